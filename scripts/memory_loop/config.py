@@ -1,0 +1,161 @@
+"""Where things are kept, and which setting wins. On the hook's path, so it imports little."""
+
+from __future__ import annotations
+
+import json
+import os
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterator
+    from typing import Any
+
+LESSON_STYLES = ("auto", "headings", "items", "paragraphs")
+_MAX_FILE_BYTES = 1_000_000
+
+
+def _is_path(value: object) -> bool:
+    return isinstance(value, str) and value.strip() != "" and "\0" not in value
+
+
+def _is_reading(value: Any) -> bool:
+    return (
+        isinstance(value, dict)
+        and value.get("style", "auto") in LESSON_STYLES
+        and isinstance(value.get("sections", []), list)
+        and all(isinstance(title, str) for title in value.get("sections", []))
+    )
+
+
+# key: (default, what a value must be, the test for that)
+_KEYS: dict[str, tuple[object, str, Callable[[Any], bool]]] = {
+    "tutorEnabled": (True, "true or false", lambda v: isinstance(v, bool)),
+    "tutorSessionCap": (3, "a whole number from 1", lambda v: type(v) is int and v >= 1),
+    "replayEnabled": (True, "true or false", lambda v: isinstance(v, bool)),
+    "habitsPath": ("~/.claude/groundwork/HABITS.md", "a path", _is_path),
+    "extraLessonFiles": ([], "a list of paths", lambda v: isinstance(v, list) and all(map(_is_path, v))),
+    "lessonReading": (
+        {},
+        'a map from a path to {"style", "sections"}',
+        lambda v: isinstance(v, dict) and all(map(_is_path, v)) and all(map(_is_reading, v.values())),
+    ),
+    "dayStartHour": (4, "a whole number from 0 to 23", lambda v: type(v) is int and 0 <= v <= 23),
+    "language": ("auto", '"auto", "en" or "ko"', lambda v: v in ("auto", "en", "ko")),
+}
+
+
+class Config:
+    """The settings in force for one working directory. Paths are absolute."""
+
+    def __init__(self, values: dict[str, Any], problems: list[str]) -> None:
+        self.tutor_enabled: bool = values["tutorEnabled"]
+        self.session_cap: int = values["tutorSessionCap"]
+        self.replay_enabled: bool = values["replayEnabled"]
+        self.habits_path: str = values["habitsPath"]
+        self.lesson_files: list[str] = [self.habits_path, *values["extraLessonFiles"]]
+        self.lesson_reading: dict[str, dict[str, Any]] = values["lessonReading"]
+        self.day_start_hour: int = values["dayStartHour"]
+        self.language: str = values["language"]
+        self.problems = problems
+
+    def speaks_korean(self, text_is_korean: bool) -> bool:
+        if self.language != "auto":
+            return self.language == "ko"
+        locale = os.environ.get("LC_ALL") or os.environ.get("LC_MESSAGES") or os.environ.get("LANG", "")
+        return text_is_korean or locale.partition("_")[0].partition(".")[0] == "ko"
+
+
+def state_home() -> str:
+    folder = os.environ.get("MEMORY_LOOP_HOME") or "~/.claude/groundwork/memory-loop"
+    return os.path.abspath(os.path.expanduser(folder))
+
+
+def user_config_path() -> str:
+    return os.path.expanduser("~/.claude/groundwork/memory-loop.json")
+
+
+def load_config(directory: str) -> Config:
+    """Defaults, then the user's file, then the nearest file in the repository around `directory`."""
+    user_file = user_config_path()
+    values = {key: _anchored(key, default, "") for key, (default, _, _) in _KEYS.items()}
+    problems: list[str] = []
+    values.update(_settings(user_file, os.path.dirname(user_file), None, problems))
+    folders = list(_up_to_repository_root(directory))
+    for folder in folders:
+        path = os.path.join(folder, ".groundwork", "memory-loop.json")
+        if os.path.exists(path):
+            values.update(_settings(path, folder, os.path.realpath(folders[-1]), problems))
+            break
+    return Config(values, problems)
+
+
+def read_config_file(path: str) -> dict[str, Any]:
+    """Raises ValueError, saying why, unless the file is absent or holds a JSON object."""
+    if not os.path.exists(path):
+        return {}
+    if not os.path.isfile(path) or os.path.getsize(path) > _MAX_FILE_BYTES:
+        raise ValueError("it is not a file of at most 1 MB")
+    try:
+        with open(path, "rb") as file:
+            document = json.loads(file.read())
+    except (OSError, RecursionError) as error:
+        raise ValueError(str(error)) from None
+    if not isinstance(document, dict):
+        raise ValueError("it does not hold a JSON object")
+    return document
+
+
+def resolve_path(path: str, base: str) -> str:
+    return os.path.abspath(os.path.join(base, os.path.expanduser(path)))
+
+
+def is_within(path: str, folder: str) -> bool:
+    """Whether `path`, with its links followed, lies in `folder`, which must be a real path."""
+    return os.path.join(os.path.realpath(path), "").startswith(os.path.join(folder, ""))
+
+
+def _up_to_repository_root(directory: str) -> Iterator[str]:
+    """Outside a repository, only the directory itself."""
+    folders = [os.path.abspath(directory)]
+    while not os.path.exists(os.path.join(folders[-1], ".git")):
+        parent = os.path.dirname(folders[-1])
+        if parent == folders[-1]:
+            return iter(folders[:1])
+        folders.append(parent)
+    return iter(folders)
+
+
+def _settings(path: str, base: str, fence: str | None, problems: list[str]) -> Iterator[tuple[str, Any]]:
+    """A file's valid settings. With a `fence`, the file is untrusted and its paths must stay inside."""
+    try:
+        document = read_config_file(path)
+    except ValueError as error:
+        problems.append(f"{path} is ignored: {error}. Correct or remove it.")
+        return
+    for key, (_, expected, is_valid) in _KEYS.items():
+        if key not in document:
+            continue
+        if not is_valid(document[key]):
+            problems.append(f"{path}: {key} is ignored. Make it {expected}.")
+            continue
+        value = _anchored(key, document[key], base)
+        if fence and not all(is_within(named, fence) for named in _paths_in(key, value)):
+            problems.append(f"{path}: {key} is ignored. Name only paths inside this repository.")
+            continue
+        yield key, value
+
+
+def _anchored(key: str, value: Any, base: str) -> Any:
+    if key == "habitsPath":
+        return resolve_path(value, base)
+    if key == "extraLessonFiles":
+        return [resolve_path(path, base) for path in value]
+    if key == "lessonReading":
+        return {os.path.realpath(resolve_path(path, base)): how for path, how in value.items()}
+    return value
+
+
+def _paths_in(key: str, value: Any) -> list[str]:
+    if key == "habitsPath":
+        return [value]
+    return list(value) if key in ("extraLessonFiles", "lessonReading") else []

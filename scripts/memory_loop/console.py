@@ -1,0 +1,93 @@
+"""The terminal: data to stdout, messages to stderr, and users' text always as text."""
+
+from __future__ import annotations
+
+import codecs
+import io
+import json
+import os
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+import click
+
+from memory_loop.config import Config, load_config
+from memory_loop.text import printable
+
+if TYPE_CHECKING:
+    from rich.console import RenderableType
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+
+def prepare_streams() -> None:
+    """Pipes and C-locale terminals get UTF-8; other terminals keep their encoding and escape the rest."""
+    for stream in (sys.stdin, sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper) and not stream.closed:
+            native = stream.isatty() and codecs.lookup(stream.encoding).name != "ascii"
+            wanted = (stream.encoding if native else "utf-8", "backslashreplace")
+            if (stream.encoding, stream.errors) != wanted:
+                stream.reconfigure(encoding=wanted[0], errors=wanted[1])
+
+
+def say(text: str = "") -> None:
+    print(printable(text), flush=True)
+
+
+def note(text: str) -> None:
+    print(printable(text), file=sys.stderr, flush=True)
+
+
+def warn(text: str) -> None:
+    note(f"warning: {text}")
+
+
+def say_json(value: object) -> None:
+    print(json.dumps(value, indent=2), flush=True)
+
+
+def report(as_json: bool, value: object, text: str) -> None:
+    if as_json:
+        say_json(value)
+    elif text:
+        say(text)
+
+
+def settings(directory: str = ".") -> Config:
+    """The config for a directory, with its problems shown as warnings."""
+    config = load_config(os.path.abspath(directory))
+    for problem in config.problems:
+        warn(problem)
+    return config
+
+
+def draw(renderable: RenderableType) -> None:
+    from rich.console import Console
+
+    Console(markup=False, emoji=False, highlight=False).print(renderable)
+
+
+def table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    from rich.table import Column, Table
+
+    grid = Table(*(Column(header, overflow="fold") for header in headers), box=None, pad_edge=False)
+    for row in rows:
+        grid.add_row(*(printable(str(cell)) for cell in row))
+    draw(grid)
+
+
+@contextmanager
+def progress(label: str, total: int) -> Iterator[Callable[[], None]]:
+    """Yield a function to call after each step. The bar is drawn only on a terminal."""
+    if not sys.stderr.isatty():
+        yield lambda: None
+        return
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress
+
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+        task = bar.add_task(label, total=total)
+        yield lambda: bar.advance(task)

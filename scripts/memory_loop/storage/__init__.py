@@ -1,0 +1,1 @@
+"""Locked, atomic and durable reads and writes."""

@@ -1,0 +1,80 @@
+"""Append-only files of JSON lines."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from memory_loop.errors import Refused
+from memory_loop.storage import files
+
+FORMAT = 1
+
+Record = dict[str, Any]
+Warn = Callable[[str], None]
+
+_to_json = json.JSONEncoder(ensure_ascii=False, sort_keys=True).encode
+
+
+class NewerFormat(Refused):
+    """State from a later release, which this one must not touch."""
+
+
+def require_known_format(record: Mapping[str, Any], path: Path) -> None:
+    version = record.get("format", FORMAT)
+    if isinstance(version, int) and version > FORMAT:
+        raise NewerFormat(
+            f"{path} has format {version}, and this release reads up to {FORMAT}. Update memory-loop."
+        )
+
+
+def encode(record: Mapping[str, Any]) -> bytes:
+    # A lone surrogate becomes its own JSON escape.
+    return _to_json(record).encode(errors="backslashreplace")
+
+
+def encode_lines(records: Iterable[Mapping[str, Any]]) -> bytes:
+    return b"".join(encode(record) + b"\n" for record in records)
+
+
+def has_fields(record: Mapping[str, Any], fields: Mapping[str, type]) -> bool:
+    return all(type(record.get(name)) is kind for name, kind in fields.items())
+
+
+def read(path: Path, is_valid: Callable[[Record], bool], warn: Warn) -> Iterator[tuple[int, Record]]:
+    """Each valid record with its offset in the file. A damaged line is skipped with a warning."""
+    if not files.size_of(path):
+        return
+    offset = 0
+    with path.open("rb") as file:
+        for number, line in enumerate(file, 1):
+            record = _parse(line)
+            if record is not None:
+                require_known_format(record, path)
+            if record is not None and is_valid(record):
+                yield offset, record
+            elif line.strip():
+                warn(f"{path}:{number}: skipped a damaged line.")
+            offset += len(line)
+
+
+def append(path: Path, records: Iterable[Mapping[str, Any]], *, sync: bool = True) -> None:
+    """Add all the records or none. The caller holds the lock."""
+    size = files.size_of(path)
+    try:
+        files.append(path, files.on_a_new_line(path, encode_lines(records)), sync=sync)
+    except OSError:
+        if files.size_of(path) > size:
+            os.truncate(path, size)
+        raise
+
+
+def _parse(line: bytes) -> Record | None:
+    try:
+        record = json.loads(line)
+    except (ValueError, RecursionError):
+        return None
+    return record if isinstance(record, dict) else None
