@@ -1,0 +1,113 @@
+"""Reads the lesson files that the user has opted in, and no others."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+from memory_loop.config import Config
+from memory_loop.errors import Refused
+from memory_loop.lessons.lesson import Lesson, Reading, parse_ref
+from memory_loop.storage import user_files
+from memory_loop.text import one_line
+
+
+def portable_name(path: str) -> str:
+    """The path with `~` for the home folder, which may itself be reached through a link."""
+    absolute = Path(os.path.abspath(path))
+    for home in (Path.home(), Path.home().resolve()):
+        if absolute.is_relative_to(home):
+            return f"~/{absolute.relative_to(home).as_posix()}"
+    return absolute.as_posix()
+
+
+def file_exists(file: str) -> bool:
+    return os.path.exists(os.path.expanduser(file))
+
+
+def read_lessons(
+    config: Config, paths: Sequence[str] = (), choice: dict[str, Any] | None = None
+) -> list[Reading]:
+    """A reading for each of `paths`, or else for each configured file. Trouble is in `Reading.error`."""
+    if not paths:
+        # Someone who keeps all their lessons elsewhere need not have the main file.
+        has_others = len(config.lesson_files) > 1 and not os.path.lexists(config.habits_path)
+        paths = config.lesson_files[1:] if has_others else config.lesson_files
+    configured = {os.path.realpath(path): path for path in reversed(config.lesson_files)}
+    readings = []
+    for real in dict.fromkeys(map(os.path.realpath, paths)):
+        # A file reached by two names keeps the refs of the name that the config gives it.
+        path = configured.get(real) or next(os.path.abspath(p) for p in paths if os.path.realpath(p) == real)
+        readings.append(_read(path, choice or config.lesson_reading.get(real, {})))
+    return readings
+
+
+def parse_source(config: Config, file: str, source: str) -> Reading:
+    """Read an earlier text of a lesson file in the way that the file is read now."""
+    path = os.path.expanduser(file)
+    return _parse(source, path, config.lesson_reading.get(os.path.realpath(path), {}))
+
+
+def lessons_by_ref(config: Config, refs: Iterable[str]) -> dict[str, Lesson]:
+    """The lessons now in the files that these refs name."""
+    paths = {os.path.expanduser(ref.file) for ref in map(parse_ref, refs) if ref}
+    readings = read_lessons(config, sorted(paths)) if paths else []
+    return {lesson.ref: lesson for lesson in all_lessons(readings)}
+
+
+def find_lesson(config: Config, name: str) -> Lesson:
+    """The one lesson that a ref, the start of a ref, or a phrase from its text names."""
+    if parse_ref(name):
+        lesson = lessons_by_ref(config, [name]).get(name)
+        matches = [lesson] if lesson else []
+    else:
+        lessons = all_lessons(read_lessons(config))
+        matches = [lesson for lesson in lessons if len(name) >= 4 and lesson.ref.startswith(name)] or [
+            lesson for lesson in lessons if name.casefold() in one_line(lesson.text).casefold()
+        ]
+    if len(matches) != 1:
+        raise Refused(f"{name!r} names {len(matches)} lessons. Take a ref from `memory-loop status --json`.")
+    return matches[0]
+
+
+def all_lessons(readings: Iterable[Reading]) -> list[Lesson]:
+    return [lesson for reading in readings for lesson in reading.lessons]
+
+
+def troubles(readings: Iterable[Reading]) -> list[str]:
+    """What the user should know about how their files were read, each with the way out."""
+    messages = []
+    for reading in readings:
+        if reading.error:
+            messages.append(reading.error)
+        elif reading.doubts:
+            messages.append(
+                f"{reading.path} was read as {reading.how}: {'; '.join(reading.doubts)}. "
+                "To read it another way: memory-loop tutor track FILE --section TITLE, or --style STYLE."
+            )
+    return messages
+
+
+def _read(path: str, choice: dict[str, Any]) -> Reading:
+    try:
+        if not os.path.lexists(path):
+            raise Refused(f"{path} does not exist. Correct the path, or start one with `memory-loop init`.")
+        source, guessed = user_files.read_file(Path(path))
+    except Refused as error:
+        return Reading(portable_name(path), path, error=str(error))
+    reading = _parse(source, path, choice)
+    if guessed:
+        reading = reading._replace(doubts=(*reading.doubts, f"it is not UTF-8, so {guessed} was assumed"))
+    return reading
+
+
+def _parse(source: str, path: str, choice: dict[str, Any]) -> Reading:
+    from memory_loop.lessons.parser import parse
+
+    file = portable_name(path)
+    try:
+        return parse(source, file, path, choice.get("style", "auto"), choice.get("sections", ()))
+    except Refused as error:
+        return Reading(file, path, source, error=str(error))

@@ -1,0 +1,98 @@
+"""Follows stored links to today's lessons, through rewording and moves."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from enum import Enum
+from typing import NamedTuple
+
+from memory_loop.lessons.lesson import Lesson, Reading, parse_ref
+from memory_loop.lessons.similarity import headline, pair_rewordings, words
+from memory_loop.lessons.vocabulary import INCIDENT, POINTER
+
+# What the original's users put before a lesson's words: "HABITS.md 🛑 Hard lines: Never...".
+_CITATION = re.compile(r"^(\W|\S+\.md\b|(habits?|lessons?|practices?|hard lines?)\s*[:>/—-])+", re.IGNORECASE)
+# Free text this like a lesson was a quotation of it, and not a mere label.
+_QUOTED_FROM = 0.75
+
+
+class Link(NamedTuple):
+    ref: str
+    text: str = ""
+    """The lesson as it read when the link was made."""
+
+    @property
+    def old_text(self) -> str:
+        return self.text if parse_ref(self.ref) else self.ref
+
+
+class Fate(Enum):
+    SAME = "same"
+    CHANGED = "changed"
+    ORPHANED = "orphaned"
+    UNLINKED = "unlinked"
+    OUT_OF_SIGHT = "out of sight"
+    """Its file was not read, so nothing is known."""
+
+
+class Match(NamedTuple):
+    fate: Fate
+    lesson: Lesson | None = None
+    likely: Lesson | None = None
+    """A guess to offer, for free text that only hints at a lesson."""
+
+
+def follow(
+    links: Iterable[Link], readings: Sequence[Reading], file_exists: Callable[[str], bool]
+) -> dict[Link, Match]:
+    lessons = [lesson for reading in readings for lesson in reading.lessons]
+    read = {reading.file for reading in readings if not reading.error}
+    by_ref = {lesson.ref: lesson for lesson in lessons}
+    by_digest = {lesson.digest: lesson for lesson in reversed(lessons)}
+    by_citation = _citations(lessons)
+
+    matches: dict[Link, Match] = {}
+    for link in links:
+        ref = parse_ref(link.ref)
+        if ref is None:
+            cited = by_citation.get(_citation_key(link.ref))
+            matches[link] = Match(Fate.SAME if cited else Fate.UNLINKED, cited)
+        elif link.ref in by_ref:
+            matches[link] = Match(Fate.SAME, by_ref[link.ref])
+        elif ref.digest in by_digest:
+            # Where the old file may still hold it, this is a second copy, as in another checkout.
+            moved = ref.file in read or not file_exists(ref.file)
+            matches[link] = Match(Fate.CHANGED if moved else Fate.SAME, by_digest[ref.digest])
+        else:
+            matches[link] = Match(Fate.ORPHANED if ref.file in read else Fate.OUT_OF_SIGHT)
+
+    claimed = {match.lesson for match in matches.values()}
+    free = [lesson for lesson in lessons if lesson not in claimed]
+    lost = [link for link, match in matches.items() if match.fate in (Fate.ORPHANED, Fate.UNLINKED)]
+    old_texts = list(dict.fromkeys(link.old_text for link in lost))
+    pairs = pair_rewordings(old_texts, [lesson.text for lesson in free])
+    reworded = {old_texts[old]: (free[new], likeness) for old, (new, likeness) in pairs.items()}
+    for link in lost:
+        if link.old_text not in reworded:
+            continue
+        lesson, likeness = reworded[link.old_text]
+        if parse_ref(link.ref) or likeness >= _QUOTED_FROM:
+            matches[link] = Match(Fate.CHANGED, lesson)
+        else:
+            matches[link] = Match(Fate.UNLINKED, likely=lesson)
+    return matches
+
+
+def _citations(lessons: Sequence[Lesson]) -> dict[str, Lesson | None]:
+    """Only the whole wording counts: a part of it would still match after a "never" was added."""
+    cited: dict[str, Lesson | None] = {}
+    for lesson in lessons:
+        names = (lesson.text, headline(lesson.text), *POINTER.findall(lesson.incident))
+        for key in set(map(_citation_key, names)) - {""}:
+            cited[key] = None if key in cited else lesson
+    return cited
+
+
+def _citation_key(text: str) -> str:
+    return " ".join(words(_CITATION.sub("", INCIDENT.sub("", text))) or words(text))

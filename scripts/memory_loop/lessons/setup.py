@@ -1,0 +1,101 @@
+"""A newcomer's first lesson file: start one, or opt one in."""
+
+from __future__ import annotations
+
+import json
+import os
+from pathlib import Path
+
+from memory_loop.config import Config, read_config_file, resolve_path, user_config_path
+from memory_loop.errors import Refused
+from memory_loop.lessons.files import portable_name
+from memory_loop.storage import files
+from memory_loop.storage.locks import locked
+
+# Never CLAUDE.md or Claude's auto-memory: those are the agent's notes, not the person's lessons.
+_USUAL_PLACES = ("tasks/lessons.md", "docs/lessons.md", "lessons.md", "LESSONS.md", "HABITS.md")
+
+_TEMPLATE = """\
+# Habits
+
+One list item is one lesson. memory-loop reads only the two sections below.
+
+## 🟢 Practices
+
+<!-- Say when it applies, what to do, and why:
+- **When a build breaks after an upgrade, read the release notes first.** The cause is usually listed.
+-->
+
+## 🛑 Hard lines
+
+<!-- For mistakes that cannot be taken back:
+- **Never delete a bucket before listing what is in it.** (← background: what happened, and when)
+-->
+"""
+_KOREAN_TEMPLATE = """\
+# 습관
+
+목록 항목 하나가 교훈 하나입니다. memory-loop는 아래 두 절만 읽습니다.
+
+## 🟢 실천할 것
+
+<!-- 언제, 무엇을, 왜 하는지 적습니다:
+- **업그레이드 뒤에 빌드가 깨지면 릴리스 노트부터 읽는다.** 원인은 대개 거기 적혀 있다.
+-->
+
+## 🛑 넘지 않을 선
+
+<!-- 되돌릴 수 없는 실수는 여기에 적습니다:
+- **버킷은 내용을 확인하기 전에 지우지 않는다.** (← background: 언제 무슨 일이 있었는지)
+-->
+"""
+
+
+def start_habits(config: Config) -> bool:
+    """Write the template. False if there is a file already, which is left alone."""
+    path = Path(config.habits_path)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        with path.open("x", encoding="utf-8") as file:
+            file.write(_KOREAN_TEMPLATE if config.speaks_korean(False) else _TEMPLATE)
+    except FileExistsError:
+        return False
+    return True
+
+
+def import_line(path: str) -> str:
+    """The line that makes CLAUDE.md load a file."""
+    return "@" + portable_name(path).replace(" ", "\\ ")
+
+
+def likely_lesson_files(config: Config, directory: str) -> list[str]:
+    """Found by name alone; nothing is read before the person opts in."""
+    paths = (os.path.join(directory, name) for name in _USUAL_PLACES)
+    return [path for path in paths if os.path.isfile(path) and not is_tracked(config, path)]
+
+
+def is_tracked(config: Config, path: str) -> bool:
+    return os.path.realpath(path) in map(os.path.realpath, config.lesson_files)
+
+
+def track(path: str, choice: dict[str, object] | None) -> None:
+    """Edit the user's config, keeping every other key: another plugin shares the file."""
+    config_path = user_config_path()
+    folder = os.path.dirname(config_path)
+    with locked(Path(folder, ".memory-loop.lock")):
+        try:
+            document = read_config_file(config_path)
+            extra = document.setdefault("extraLessonFiles", [])
+            if not (isinstance(extra, list) and all(isinstance(name, str) for name in extra)):
+                raise ValueError("extraLessonFiles is not a list of paths")
+            if not isinstance(document.get("lessonReading", {}), dict):
+                raise ValueError("lessonReading is not an object")
+        except ValueError as error:
+            raise Refused(f"{config_path} cannot be updated: {error}. Correct it first.") from None
+        if os.path.realpath(path) not in (os.path.realpath(resolve_path(name, folder)) for name in extra):
+            extra.append(portable_name(path))
+        if choice:
+            document.setdefault("lessonReading", {})[portable_name(path)] = choice
+        mode = os.stat(config_path).st_mode & 0o777 if os.path.exists(config_path) else files.PRIVATE_FILE
+        text = json.dumps(document, indent=2, ensure_ascii=False) + "\n"
+        files.replace(config_path, text.encode(errors="backslashreplace"), mode)

@@ -1,0 +1,68 @@
+"""The words and marks by which people signal structure in a lesson file."""
+
+from __future__ import annotations
+
+import re
+
+
+def _pattern(text: str) -> re.Pattern[str]:
+    return re.compile(text, re.IGNORECASE | re.VERBOSE)
+
+
+LESSON_SECTION_MARKS = ("🟢", "🛑")
+
+# Titles of sections about the file rather than of lessons. Matched in full, so that a lesson about
+# template strings is kept.
+ABOUT_THE_FILE = _pattern(
+    r"""
+    ((lesson|entry|log)\ )?(template|format)s?(\ for\ .*)? | example\ (entry|lesson|format)
+    | how\ to\ (use|add|write|update|record|maintain)(\ (this|these|it|a\ lesson|an\ entry|new|lessons)\b.*)?
+    | how\ this\ (file\ )?works | when\ to\ (add|update)(\ .*)?
+    | usage | purpose | about(\ this\ .*)? | instructions | writing\ (rules|guidelines) | upkeep
+    | (table\ of\ )?contents | index | references | see\ also | changelog
+    | (\w+\ )?(템플릿|양식) | (기록|작성)\ ?(형식|규칙|방법|가이드) | 형식 | 사용법 | 사용\ 방법 | 목차 | 목적
+    """
+)
+
+# Labels of the parts of one lesson. In other languages, a label is known by recurring.
+FIELD = _pattern(
+    r"""
+    what\ (happened|went\ wrong|i\ learned|to\ do(\ instead)?) | why(\ it\ (matters|happened))?
+    | mistake | problem | issue | symptoms? | context | situation | trigger | pattern | impact | date
+    | (root\ )?cause | fix | solution | correction | resolution | (prevention\ )?rule | prevention
+    | lesson(\ learned)? | takeaway | how\ to\ apply | examples? | wrong | right | correct
+    | 증상 | 원인 | 해결(\ ?(방법|책))? | 효과 | 문제 | 상황 | 교훈 | 규칙 | 실수 | 예방 | 이유 | 날짜 | 예시
+    """
+)
+REMARK = _pattern(r"note | last\ updated | updated | purpose | format | usage | status | 참고 | 최종\ 수정")
+LABEL = _pattern(r"\W{0,4}([^\W\d][^:：\n`]{0,30}?)\s*[:：](?:\s|$|(?<=：))")
+
+DATE = _pattern(
+    r"""
+    \b\d{4}[-./]\d{1,2}([-./]\d{1,2})?\b | \b\d{1,2}[./]\d{1,2}[./]\d{4}\b
+    | \d{4}[년年]\ ?\d{1,2}[월月](\ ?\d{1,2}[일日])?
+    | \b(\d{1,2}\ )?(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?(\ \d{1,2},?)?\ \d{4}\b
+    """
+)
+DATE_FILLER = _pattern(r"\b(session|week\ of|day|lessons?|세션|교훈)\b | [\W\d_]")
+NUMBERING = _pattern(
+    r"""
+    ^\W{0,3}?(
+        \d{1,3}(\.\d{1,2})*[.):]\ | \#\d{1,4}[.:]?\ | \[?(?-i:[A-Z]{1,4})-?\d{2,4}\]\ ?
+        | ((?-i:[A-Z]{1,2})-?|[^\W\d]{2,12}\ \#?)\d{1,4}\ ?[:：.)—–-]\s
+    )
+    """
+)
+
+TOMBSTONE = _pattern(r"(→|->)\ ?promoted\ to\b")
+POINTER = _pattern(r"\[(?-i:C)\d+\]")
+INCIDENT = _pattern(rf"\ ?({POINTER.pattern}|\(←(?:[^()]|\([^()]*\))*\))")
+CHECKBOX = _pattern(r"^\[[ x]\]\ ")
+# What remains of an unfilled template once these are removed has no words.
+PLACEHOLDER = _pattern(
+    r"""
+    \[[^\[\]\n]*\] | <[^<>\n]*> | \{[^{}\n]*\} | \b(yyyy[-./]mm[-./]dd|todo|tbd|n/a)\b | ^@\S+$
+    | ^\W*(none|nothing|no\ \w+(\ \w+)?)\ yet\b.* | ^\W*(none|empty|(아직\ )?없음)\W*$
+    | ^[^:\n]{1,30}:(?=\s*(\[|<|\{|\.\.\.|…|$))
+    """
+)
