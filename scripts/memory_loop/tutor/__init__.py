@@ -1,0 +1,1 @@
+"""Do you still know your lessons?"""

@@ -1,0 +1,62 @@
+"""Takes in items that the original wrote, or that a person edited, as they stand. Pure."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from memory_loop.storage.journal import FORMAT, Record
+from memory_loop.text import digest
+from memory_loop.tutor.checkpoint import Checkpoint
+from memory_loop.tutor.entries import ADOPT, REVIEW, Entry, entry, in_order
+from memory_loop.tutor.fold import fold
+from memory_loop.tutor.item import ARCHIVED, Item
+
+
+def adoptions(checkpoint: Checkpoint, log: Sequence[Entry]) -> list[Entry]:
+    """The entries that `log` lacks to explain what the checkpoint holds."""
+    explained, _ = fold(each for each in log if checkpoint.covers(each))
+    # The original changes an item as it appends a review, so the item reflects those lines too.
+    known = in_order(each for each in log if checkpoint.covers(each) or each.is_from_the_original)
+    last_entry = {each.item_id: each for each in known}
+    last_review = {each.item_id: each for each in known if each.kind == REVIEW}
+    adopted_before = {digest(each.record["fields"]) for each in log if each.kind == ADOPT}
+
+    found = []
+    for position, fields in enumerate(checkpoint.items):
+        item = explained.items.get(fields["id"])
+        if item and Item.from_json({**item.to_json(), **fields}) == item:
+            continue
+        if checkpoint.log_sizes is None and digest(fields) in adopted_before:
+            continue  # a copy of the original's file from before the reviews logged here
+        review = last_review.get(fields["id"])
+        defaults: Record = {"position": position}
+        if review:
+            defaults.update(last_reviewed=review.day, last_rating=review.record["rating"])
+        found.append(_adoption(fields, defaults, last_entry.get(fields["id"])))
+
+    if checkpoint.log_sizes is not None and not checkpoint.damage:
+        kept = {fields["id"] for fields in checkpoint.items}
+        for item in explained.items.values():
+            if item.id not in kept and item.status != ARCHIVED:
+                found.append(_adoption(item._replace(status=ARCHIVED).to_json(), {}, last_entry[item.id]))
+
+    logged = {each.id for each in log}
+    return [each for each in found if each.id not in logged]
+
+
+def _adoption(fields: Record, defaults: Record, last: Entry | None) -> Entry:
+    """Placed just after the last entry it reflects, so that a stale copy cannot undo a later lapse.
+
+    Nothing in it depends on the clock, so two machines that adopt the same item write the same entry.
+    """
+    record = {
+        "format": FORMAT,
+        "type": ADOPT,
+        "item_id": fields["id"],
+        "fields": fields,
+        "defaults": defaults,
+        "ts": last.at if last else "",
+        "day": last.day if last else "",
+        "seq": last.seq + 1 if last else 0,
+    }
+    return entry({**record, "id": digest(record)[:32]}, ADOPT)

@@ -1,0 +1,53 @@
+"""The commands that show, export and revise the review history."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import click
+
+from memory_loop import console
+from memory_loop.tutor.commands.group import group, open_tutor
+
+
+@group.command()
+@console.json_option
+def undo(as_json: bool) -> None:
+    """Take back the last review. Repeat it to go further back."""
+    review, item = open_tutor().undo()
+    console.report(
+        as_json,
+        {"item": item.to_json(), "rating": review.rating, "day": review.entry.day},
+        f"{item.id}: took back the {review.rating} of {review.entry.day}; box {item.box}, due {item.due}",
+    )
+
+
+@group.command()
+@click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
+@console.json_option
+def merge(folder: Path, as_json: bool) -> None:
+    """Merge another machine's tutor/ folder into this one."""
+    added = open_tutor().merge(folder)
+    console.report(as_json, {"added": added}, f"Merged {folder}. New log entries: {added}")
+
+
+@group.command()
+@console.json_option
+def stats(as_json: bool) -> None:
+    """Show boxes, recall, struggling items and a 30-day forecast."""
+    from memory_loop.tutor import progress
+
+    tutor = open_tutor()
+    history = tutor.store.history()
+    figures = progress.stats(history.state.listed(), history.reviews, tutor.today)
+    console.report(as_json, figures, progress.chart(figures))
+
+
+@group.command()
+@console.json_option
+def export(as_json: bool) -> None:
+    """Print the reviews as FSRS CSV, without practice or undone ones."""
+    from memory_loop.tutor import progress
+
+    reviews = open_tutor().store.history().reviews
+    console.report(as_json, {"reviews": progress.fsrs_rows(reviews)}, progress.fsrs_csv(reviews).rstrip("\n"))

@@ -1,0 +1,90 @@
+"""The commands of a sitting."""
+
+from __future__ import annotations
+
+import os
+from typing import Any
+
+import click
+
+from memory_loop import console
+from memory_loop.config import load_config
+from memory_loop.errors import MemoryLoopError, describe_os_error
+from memory_loop.storage import user_files
+from memory_loop.text import clip
+from memory_loop.tutor import schedule
+from memory_loop.tutor.actions import Tutor
+from memory_loop.tutor.commands.group import group, open_tutor
+
+_MOST_TROUBLES = 4
+_TROUBLE_BYTES = 400
+
+
+@group.command()
+@click.option("--count", is_flag=True, help="Print how many are due, whatever the cap.")
+@console.json_option
+def due(count: bool, as_json: bool) -> None:
+    """Print the ids for one sitting, a line each."""
+    tutor = open_tutor()
+    items = tutor.store.state().listed()
+    ids = [item.id for item in tutor.sitting(items)]
+    total = len(tutor.due(items))
+    console.report(as_json, {"due": ids, "count": total}, str(total) if count else "\n".join(ids))
+
+
+@group.command()
+@click.argument("item_id", metavar="ID")
+@click.argument("rating", metavar="RATING", type=click.Choice([str(each) for each in schedule.RATINGS]))
+@click.option("--notes", default="", help="The question asked and the misconception found; - reads stdin.")
+@console.json_option
+def record(item_id: str, rating: str, notes: str, as_json: bool) -> None:
+    """Log a review and reschedule the item.
+
+    RATING is 1 (wrong, or no attempt), 2 (partial), 3 (good) or 4 (good, and the follow-up too).
+    """
+    text = user_files.read_stdin() if notes == "-" else notes
+    item, counted, tally = open_tutor().record(item_id, int(rating), text)
+    outcome = "recorded" if counted else "recorded as practice"
+    console.report(
+        as_json,
+        {"item": item.to_json(), "counted": counted, "sitting": tally._asdict()},
+        f"{item.id}: {outcome}; box {item.box}, due {item.due}\nso_far: {tally.line()}",
+    )
+
+
+@group.command()
+@console.json_option
+def start(as_json: bool) -> None:
+    """Print all that the skill needs for one sitting, answers included. Always exits 0."""
+    from memory_loop.lessons import files, setup
+    from memory_loop.tutor import briefing
+
+    troubles: list[str] = []
+    report: dict[str, Any] = {}
+    try:
+        config = load_config(os.getcwd())
+        troubles += config.problems
+        if config.tutor_enabled:
+            readings = files.read_lessons(config)
+            report = briefing.brief(Tutor(config, troubles.append), readings)
+            troubles += files.troubles(readings)
+            if not any(reading.lessons for reading in readings):
+                report["could_track"] = setup.likely_lesson_files(config, os.getcwd())
+        else:
+            troubles.append("The tutor is off. Set tutorEnabled to true in memory-loop.json to use it.")
+    except MemoryLoopError as error:
+        troubles.insert(0, str(error))
+    except OSError as error:
+        troubles.insert(0, describe_os_error(error))
+    report["trouble"] = [clip(each, _TROUBLE_BYTES) for each in troubles[:_MOST_TROUBLES]]
+    console.report(as_json, report, briefing.render(report))
+
+
+@group.command()
+def quiz() -> None:
+    """Run a sitting in the terminal, with no model."""
+    from memory_loop.lessons.files import read_lessons
+    from memory_loop.tutor.quiz import run
+
+    tutor = open_tutor()
+    run(tutor, read_lessons(tutor.config))

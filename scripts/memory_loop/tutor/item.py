@@ -1,0 +1,96 @@
+"""One thing to be quizzed on."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from types import MappingProxyType
+from typing import Any, NamedTuple
+
+from memory_loop.clock import parse_day
+
+ACTIVE, SUSPENDED, ARCHIVED = STATUSES = ("active", "suspended", "archived")
+LAST_BOX = 4
+
+
+class Item(NamedTuple):
+    """Days are YYYY-MM-DD, which compares as dates do; "" is never."""
+
+    id: str
+    concept: str
+    model_answer: str
+    source_ref: str
+    due: str
+    box: int = 0
+    streak_ge_21d: int = 0
+    retired: bool = False
+    cue: str = ""
+    status: str = ACTIVE
+    lesson_text: str = ""
+    """The lesson as it read when the item was linked to it."""
+    standalone: bool = False
+    """The person chose to keep it without a lesson."""
+    added_on: str = ""
+    misses: int = 0
+    """Counted ratings of 1 or 2 in a row."""
+    last_reviewed: str = ""
+    last_rating: int = 0
+    """The first rating of that day; later ones were retries."""
+    last_sessions: str = ""
+    """The sessions that reviewed it that day, a line each."""
+    reviewed_ref: str = ""
+    """Its `source_ref` at that review, which tells whether the lesson has been reworded since."""
+    position: int = 0
+    as_of: str = ""
+    """When its newest log entry is ordered. No later entry is ordered earlier, whatever the clock says."""
+    extra: Mapping[str, Any] = MappingProxyType({})
+    """Keys that another program stored."""
+
+    def to_json(self) -> dict[str, Any]:
+        fields = self._asdict()
+        return {**extra, **fields} if (extra := fields.pop("extra")) else fields
+
+    @staticmethod
+    def from_json(fields: Mapping[str, Any]) -> Item:
+        if fields.keys() <= _RULES.keys():
+            return Item(**fields)
+        known = {key: value for key, value in fields.items() if key in _RULES}
+        extra = {key: value for key, value in fields.items() if key not in _RULES}
+        return Item(**{"source_ref": extra.get("source"), **known}, extra=extra)
+
+
+def is_day(value: object) -> bool:
+    try:
+        return isinstance(value, str) and bool(parse_day(value))
+    except ValueError:
+        return False
+
+
+# Not a JSON Schema, because the hook reads items too and may import no third-party code.
+_Rule = tuple[str, Callable[[Any], bool]]
+_TEXT: _Rule = ("text", lambda value: isinstance(value, str))
+_FLAG: _Rule = ("true or false", lambda value: isinstance(value, bool))
+_COUNT: _Rule = ("a whole number from 0", lambda value: type(value) is int and value >= 0)
+_DAY_OR_NEVER: _Rule = ('YYYY-MM-DD or ""', lambda value: value == "" or is_day(value))
+_RULES: dict[str, _Rule] = {
+    **{name: _TEXT for name in Item._fields if name != "extra"},
+    **dict.fromkeys(("retired", "standalone"), _FLAG),
+    **dict.fromkeys(("streak_ge_21d", "misses", "last_rating", "position"), _COUNT),
+    **dict.fromkeys(("added_on", "last_reviewed"), _DAY_OR_NEVER),
+    "due": ("a day as YYYY-MM-DD", is_day),
+    "box": (f"a whole number from 0 to {LAST_BOX}", lambda v: type(v) is int and 0 <= v <= LAST_BOX),
+    "status": (" or ".join(STATUSES), lambda value: value in STATUSES),
+}
+
+
+def problem_with(fields: object, *, whole: bool = True) -> str:
+    """Why these are not the fields of an item (or, unless `whole`, some of them); "" if they are."""
+    if not isinstance(fields, dict):
+        return "is not an object"
+    if whole:
+        fields = {"source_ref": fields.get("source"), **fields}
+        for key in ("id", "concept", "model_answer", "source_ref", "due"):
+            fields.setdefault(key, None)
+    for key, value in fields.items():
+        if key in _RULES and not _RULES[key][1](value):
+            return f"needs {key} to be {_RULES[key][0]}"
+    return ""

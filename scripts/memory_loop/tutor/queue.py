@@ -1,0 +1,73 @@
+"""Which items a sitting holds, and in what order. Pure."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Collection, Iterable
+from typing import Any, NamedTuple
+
+from memory_loop.text import is_korean
+from memory_loop.tutor.item import ACTIVE, Item
+from memory_loop.tutor.schedule import is_correct, is_struggling
+
+
+class Tally(NamedTuple):
+    reviewed: int
+    correct: int
+    next_due: str | None
+
+    def line(self) -> str:
+        return f"{self.reviewed} reviewed, {self.correct} correct, next due {self.next_due or 'never'}"
+
+
+def scheduled(items: Iterable[Item]) -> list[Item]:
+    return [item for item in items if item.status == ACTIVE]
+
+
+def due(items: Iterable[Item], today: str) -> list[Item]:
+    waiting = (item for item in scheduled(items) if item.due <= today)
+    return sorted(waiting, key=lambda item: (item.retired, item.due, item.position, item.id))
+
+
+def reviewed_today(items: Iterable[Item], today: str, session: str) -> list[Item]:
+    """Under this session id; with none, under any."""
+    return [
+        item
+        for item in items
+        if item.last_reviewed == today and (not session or session in item.last_sessions.split("\n"))
+    ]
+
+
+def room(items: Iterable[Item], today: str, cap: int, session: str) -> int:
+    return max(0, cap - len(reviewed_today(items, today, session))) if session else cap
+
+
+def sitting(items: Collection[Item], today: str, cap: int, session: str) -> list[Item]:
+    waiting = due(items, today)
+    if not all(map(is_struggling, waiting)):
+        had_one = session and any(map(is_struggling, reviewed_today(items, today, session)))
+        allowed = None if had_one else next(filter(is_struggling, waiting), None)
+        waiting = [item for item in waiting if item is allowed or not is_struggling(item)]
+    return waiting[: room(items, today, cap, session)]
+
+
+def tally(items: Collection[Item], today: str, session: str) -> Tally:
+    done = reviewed_today(items, today, session)
+    earliest = min((item.due for item in scheduled(items)), default=None)
+    return Tally(
+        len(done), sum(is_correct(item.last_rating) for item in done), earliest and max(earliest, today)
+    )
+
+
+def has_korean(item: Item) -> bool:
+    return is_korean(item.concept) or is_korean(item.model_answer) or is_korean(item.cue)
+
+
+def summarize(items: Collection[Item]) -> dict[str, Any]:
+    """All that the reminder needs, for any day to come."""
+    active = scheduled(items)
+    return {
+        "due_by_day": Counter(item.due for item in active),
+        "korean_due_from": min((item.due for item in active if has_korean(item)), default=None),
+        "reviewed_by_day": Counter(item.last_reviewed for item in items if item.last_reviewed),
+    }

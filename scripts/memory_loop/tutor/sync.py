@@ -1,0 +1,67 @@
+"""Compares the lesson files with the items."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from memory_loop.lessons.files import all_lessons, file_exists
+from memory_loop.lessons.lesson import Lesson, Reading, parse_ref
+from memory_loop.lessons.links import Fate, Link, Match, follow
+from memory_loop.tutor.fold import State
+from memory_loop.tutor.item import ARCHIVED, Item
+
+
+class Comparison(NamedTuple):
+    new: list[Lesson]
+    matches: list[tuple[Item, Match]]
+
+    def having(self, *fates: Fate) -> list[tuple[Item, Match]]:
+        return [(item, match) for item, match in self.matches if match.fate in fates]
+
+    def covered(self) -> int:
+        return len({match.lesson for _, match in self.having(Fate.SAME)})
+
+    def to_json(self) -> dict[str, Any]:
+        def without_lesson(fate: Fate) -> list[dict[str, str]]:
+            return [{"item_id": item.id, "old_text": link_of(item).old_text} for item, _ in self.having(fate)]
+
+        return {
+            "new": [
+                {"ref": lesson.ref, "text": lesson.text, "file": lesson.path, "line": lesson.line}
+                for lesson in self.new
+            ],
+            "changed": [
+                {
+                    "item_id": item.id,
+                    "ref": lesson.ref,
+                    "text": lesson.text,
+                    "old_text": link_of(item).old_text,
+                }
+                for item, match in self.having(Fate.CHANGED)
+                if (lesson := match.lesson)
+            ],
+            "orphaned": without_lesson(Fate.ORPHANED),
+            "unlinked": without_lesson(Fate.UNLINKED),
+            "covered": self.covered(),
+        }
+
+
+def link_of(item: Item) -> Link:
+    return Link(item.source_ref, item.lesson_text)
+
+
+def compare(state: State, readings: Sequence[Reading]) -> Comparison:
+    linked = [item for item in state.listed() if not item.standalone]
+    # Followed apart, so that an archived item cannot claim the rewording of a live one's lesson.
+    live = [item for item in linked if item.status != ARCHIVED]
+    found = follow(map(link_of, live), readings, file_exists)
+    archived = follow((link_of(item) for item in linked if item.status == ARCHIVED), readings, file_exists)
+
+    settled = {match.lesson.digest for match in found.values() if match.lesson}
+    settled |= {
+        match.lesson.digest for match in archived.values() if match.lesson and match.fate is Fate.SAME
+    }
+    settled |= {ref.digest for ref in map(parse_ref, state.vetoes) if ref}
+    new = [lesson for lesson in all_lessons(readings) if lesson.digest not in settled]
+    return Comparison(new, [(item, found[link_of(item)]) for item in live])
