@@ -1,0 +1,49 @@
+import os
+import time
+
+import pytest
+
+pytest.register_assert_rewrite("tests.support")
+
+from tests.support import PATH  # noqa: E402
+from tests.support.cli import Cli  # noqa: E402
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    """Every test gets an empty home, an empty project and an environment of its own."""
+    for name in list(os.environ):
+        if not name.startswith("PYTEST_"):
+            monkeypatch.delenv(name)
+    folder = tmp_path / "home"
+    for path in (folder, tmp_path / "project", tmp_path / "tmp"):
+        path.mkdir()
+    environment = {"HOME": folder, "PATH": PATH, "TMPDIR": tmp_path / "tmp", "TZ": "UTC", "LANG": "C.UTF-8"}
+    for name, value in environment.items():
+        monkeypatch.setenv(name, str(value))
+    time.tzset()
+    monkeypatch.setattr("tempfile.tempdir", None)
+    monkeypatch.chdir(tmp_path / "project")
+    return folder
+
+
+@pytest.fixture
+def project(tmp_path):
+    return tmp_path / "project"
+
+
+@pytest.fixture
+def state(home):
+    return home / ".claude/groundwork/memory-loop"
+
+
+@pytest.fixture
+def habits(home):
+    path = home / ".claude/groundwork/HABITS.md"
+    path.parent.mkdir(parents=True, exist_ok=True)
+    return path
+
+
+@pytest.fixture
+def cli():
+    return Cli()

@@ -1,0 +1,93 @@
+import json
+
+import pytest
+
+from tests.support import bullets, json_lines, write
+from tests.support.fake_api import bash, steps, text
+
+
+def record(item_id, rating):
+    notes = 'Q: a job says {"ok": `false`} $(twice)\nMisconception: none'
+    return bash(f"memory-loop tutor record '{item_id}' {rating} --notes - <<'EOF'\n{notes}\nEOF")
+
+
+def test_the_plugin_and_its_marketplace_are_valid(claude, plugin):
+    for target in (plugin, plugin / ".claude-plugin/plugin.json"):
+        assert "passed" in claude("plugin", "validate", "--strict", target)
+
+
+@pytest.mark.usefixtures("installed")
+def test_a_sitting_of_three_takes_three_calls_and_no_prompt(cli, api, screen, habits, state):
+    write(habits, bullets("Drain a node before a reboot.", "Pin base images.", "Rotate a leaked key."))
+    for item_id, ref in zip("abc", cli.refs()):
+        cli("tutor", "add", item_id, f"CONCEPT-{item_id}", f"RUBRIC-{item_id}", ref, day="2026-01-01")
+    api.respond = steps(
+        text("First question?"),
+        record("a", 3),
+        text("Second question?"),
+        record("b", 1),
+        text("Third question?"),
+        record("c", 4),
+        text("That was all."),
+        bash("memory-loop tutor record a 3; touch chained"),
+    )
+
+    screen.open()
+    screen.wait_for("memory-loop tutor: 3 lessons due — review with '/memory-loop:tutor'")
+    screen.type("/memory-loop:tutor")
+    screen.wait_for("First question?")
+    assert "RUBRIC-a" in api.heard()
+    assert "3 lessons due" in api.heard()
+    for answer, reply in (
+        ("one", "Second question?"),
+        ("two", "Third question?"),
+        ("three", "That was all."),
+    ):
+        screen.type(f"my answer {answer}")
+        screen.wait_for(reply)
+
+    reviews = json_lines(state / "tutor/reviews.jsonl")
+    assert [(review["item_id"], review["rating"]) for review in reviews] == [("a", 3), ("b", 1), ("c", 4)]
+    assert '{"ok": `false`} $(twice)' in reviews[0]["notes"]
+    assert len({review["session"] for review in reviews}) == 1
+    assert len(api.tool_results()) == 3
+    assert "3 reviewed, 2 correct" in json.dumps(api.tool_results()[-1])
+    assert "RUBRIC" not in screen.text()
+    screen.tmux("send-keys", "C-o")
+    screen.wait_for("transcript")
+    assert "RUBRIC" not in screen.text()
+    screen.tmux("send-keys", "C-o")
+
+    screen.type("now chain a command")
+    screen.wait_for("Do you want to proceed?")
+    assert len(json_lines(state / "tutor/reviews.jsonl")) == 3
+
+
+@pytest.mark.usefixtures("installed")
+def test_a_headless_run_is_neither_counted_nor_reminded(cli, api, claude, state):
+    cli.add("a", day="2026-01-01")
+    claude("-p", stdin="hello")
+    assert api.turns
+    assert "lesson due" not in api.heard()
+    assert not (state / "sessions.log").exists()
+
+
+@pytest.mark.usefixtures("installed")
+def test_a_failed_install_reaches_the_model_instead_of_aborting_the_skill(api, claude, tmp_path, monkeypatch):
+    for name, value in {"XDG_CACHE_HOME": tmp_path / "empty", "PIP_NO_INDEX": 1, "UV_OFFLINE": 1}.items():
+        monkeypatch.setenv(name, str(value))
+    claude("-p", stdin="/memory-loop:tutor")
+    assert "could not install its dependencies" in api.heard()
+    assert "## 3. Grade" in api.heard()
+
+
+def test_it_installs_from_a_git_url(cli, api, claude, plugin, dependency_cache, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(dependency_cache))
+    entry = {"name": "memory-loop", "source": {"source": "url", "url": plugin.as_uri()}}
+    market = {"name": "team", "owner": {"name": "team"}, "plugins": [entry]}
+    write(tmp_path / "market/.claude-plugin/marketplace.json", market)
+    claude("plugin", "marketplace", "add", tmp_path / "market")
+    claude("plugin", "install", "memory-loop@team")
+    cli.add("a", day="2026-01-01")
+    claude("-p", stdin="/memory-loop:tutor")
+    assert "rubric: rubric a" in api.heard()

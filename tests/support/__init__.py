@@ -1,0 +1,59 @@
+import json
+import os
+import shutil
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+FIXTURES = ROOT / "tests/fixtures"
+WHEELS = ROOT / ".dev/wheels"
+IN_CI = bool(os.environ.get("CI"))
+
+_TOOL_FOLDERS = [os.path.dirname(path) for path in map(shutil.which, ("git", "tmux", "node")) if path]
+PATH = os.pathsep.join(dict.fromkeys([os.path.dirname(sys.executable), "/usr/bin", "/bin", *_TOOL_FOLDERS]))
+
+
+def require(condition, reason):
+    if not condition:
+        (pytest.fail if IN_CI else pytest.skip)(reason)
+
+
+def write(path, content):
+    """Text as UTF-8, bytes as they are, and anything else as JSON."""
+    path = Path(path)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    if not isinstance(content, (str, bytes)):
+        content = json.dumps(content)
+    path.write_bytes(content if isinstance(content, bytes) else content.encode())
+    return path
+
+
+def configure(**settings):
+    return write(Path.home() / ".claude/groundwork/memory-loop.json", settings)
+
+
+def json_lines(path):
+    return [json.loads(line) for line in path.read_bytes().splitlines()]
+
+
+def contents(folder):
+    return {
+        path.relative_to(folder).as_posix(): path.read_bytes()
+        for path in folder.rglob("*")
+        if path.is_file() and path.suffix != ".lock" and path.name != ".lock"
+    }
+
+
+def bullets(*lessons):
+    return "".join(f"- {lesson}\n" for lesson in lessons)
+
+
+def wait_until(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "timed out"
+        time.sleep(0.05)
+    return result

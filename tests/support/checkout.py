@@ -1,0 +1,38 @@
+import shutil
+import subprocess
+
+from tests.support import ROOT, WHEELS, require
+
+_SHIPPED = (".claude-plugin", "bin", "evals", "hooks", "scripts", "skills")
+_SHIPPED_FILES = ("LICENSE", "README.md", "plugin.json", "pyproject.toml", "requirements.txt")
+
+
+def offline_installs():
+    """The variables that make pip and uv install from the downloaded wheels."""
+    require(WHEELS.is_dir(), "run scripts/check, which downloads the wheels")
+    return {
+        "PIP_NO_INDEX": "1",
+        "PIP_FIND_LINKS": str(WHEELS),
+        "UV_OFFLINE": "1",
+        "UV_FIND_LINKS": str(WHEELS),
+    }
+
+
+def git(folder, *arguments):
+    command = ["git", "-c", "user.name=test", "-c", "user.email=test@example.com", *map(str, arguments)]
+    return subprocess.run(command, cwd=folder, check=True, capture_output=True, text=True).stdout
+
+
+def commit_all(folder):
+    for arguments in (["init"], ["add", "-A"], ["commit", "--allow-empty", "-m", "all"]):
+        git(folder, *arguments)
+    return folder
+
+
+def checkout(folder):
+    """What a user would clone: the working tree, without the development tools."""
+    for name in _SHIPPED:
+        shutil.copytree(ROOT / name, folder / name, ignore=shutil.ignore_patterns("__pycache__", "results"))
+    for name in _SHIPPED_FILES:
+        shutil.copy(ROOT / name, folder / name, follow_symlinks=False)
+    return commit_all(folder)
