@@ -83,9 +83,10 @@ def troubles(readings: Iterable[Reading]) -> list[str]:
         if reading.error:
             messages.append(reading.error)
         elif reading.doubts:
+            remedy = "To read it another way" if reading.lessons else "Add one, or to read it another way"
             messages.append(
                 f"{reading.path} was read as {reading.how}: {'; '.join(reading.doubts)}. "
-                "To read it another way: memory-loop tutor track FILE --section TITLE, or --style STYLE."
+                f"{remedy}: memory-loop tutor track FILE --section TITLE, or --style STYLE."
             )
     return messages
 

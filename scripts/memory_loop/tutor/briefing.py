@@ -68,7 +68,6 @@ def brief(tutor: Tutor, readings: Sequence[Reading]) -> Briefing:
         "language": "ko" if tutor.config.speaks_korean(any(map(queue.has_korean, sitting))) else "en",
         "room_in_sitting": queue.room(items, tutor.today, cap, tutor.session),
         "due_in_all": len(tutor.due(items)),
-        "new_in_all": len(comparison.new),
         "so_far": queue.tally(items, tutor.today, tutor.session).line(),
         "due": due,
         "settle": [],
@@ -84,20 +83,22 @@ def brief(tutor: Tutor, readings: Sequence[Reading]) -> Briefing:
             briefing[name].append(block)
             if len(briefing[name]) > 1 and len(render(briefing).encode(errors="replace")) > _BUDGET_BYTES:
                 briefing[name].pop()
+    if waiting := len(new) - len(briefing["new"]):
+        briefing["new_for_next_time"] = waiting
     return briefing
 
 
 def render(briefing: Briefing) -> str:
     """Every value is folded onto one line, so that a lesson's text cannot pose as a field."""
-    lines = []
+    lines, blocks = [], []
     for name, value in briefing.items():
         if not isinstance(value, list):
             lines.append(f"{name}: {value}")
             continue
         for block in value:
-            lines.append(f"\n[{name}]")
-            lines += _block_lines(block) if isinstance(block, dict) else [one_line(block)]
-    return "\n".join(lines)
+            blocks.append(f"\n[{name}]")
+            blocks += _block_lines(block) if isinstance(block, dict) else [one_line(block)]
+    return "\n".join(lines + blocks)
 
 
 def _block_lines(block: dict[str, Any]) -> list[str]:

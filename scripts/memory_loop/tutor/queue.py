@@ -17,7 +17,8 @@ class Tally(NamedTuple):
     next_due: str | None
 
     def line(self) -> str:
-        return f"{self.reviewed} reviewed, {self.correct} correct, next due {self.next_due or 'never'}"
+        upcoming = f"next due {self.next_due}" if self.next_due else "nothing scheduled yet"
+        return f"{self.reviewed} reviewed, {self.correct} correct, {upcoming}"
 
 
 def scheduled(items: Iterable[Item]) -> list[Item]:
