@@ -75,6 +75,12 @@ STYLES = {
     "what is not a lesson": ("- [Git](#git)\n- ~~Old~~\n- (none yet)\n- @other.md\n- [x] Real", ["Real"]),
     "front matter": ("---\ntags:\n- a\n---\n- One", ["One"]),
     "folded": ("<details>\n<summary>Old</summary>\n- One\n- Two\n</details>", ["One", "Two"]),
+    "bold rules under a numbered topic": (
+        "## Phase 1: Setup\n- **One.** x\n- **Two.** y",
+        ["One. x", "Two. y"],
+    ),
+    "an introduction, then no entries": ("# L\nAdd one when:\n- It recurs\n## Entries\n(none yet)", []),
+    "a sample entry": ("## [Datum] — Beispiel\n**Was:** x\n\n**Regel:** y\n## Regeln\n- Eins", ["Eins"]),
     "a repeat": ("- One\n- **One**", ["One"]),
 }
 
@@ -129,6 +135,10 @@ def test_a_guessed_encoding_is_named(text, encoding):
     reading = read(f"- {text}".encode(encoding))
     assert reading.lessons[0].text == text
     assert encoding in reading.doubts[0]
+
+
+def test_a_footer_is_no_part_of_the_last_lesson():
+    assert read("## 1. Ask\nWhy.\n\n---\n\n_Last updated: 2026-01-02_").lessons[0].text == "Ask\nWhy."
 
 
 def test_the_user_can_choose_another_reading():

@@ -27,27 +27,27 @@ def file_exists(file: str) -> bool:
     return os.path.exists(os.path.expanduser(file))
 
 
-def read_lessons(
-    config: Config, paths: Sequence[str] = (), choice: dict[str, Any] | None = None
-) -> list[Reading]:
-    """A reading for each of `paths`, or else for each configured file. Trouble is in `Reading.error`."""
+def read_sources(config: Config, paths: Sequence[str] = ()) -> list[Reading]:
+    """The text of each of `paths`, or else of each configured file. Trouble is in `Reading.error`."""
     if not paths:
         # Someone who keeps all their lessons elsewhere need not have the main file.
         has_others = len(config.lesson_files) > 1 and not os.path.lexists(config.habits_path)
         paths = config.lesson_files[1:] if has_others else config.lesson_files
-    configured = {os.path.realpath(path): path for path in reversed(config.lesson_files)}
-    readings = []
-    for real in dict.fromkeys(map(os.path.realpath, paths)):
-        # A file reached by two names keeps the refs of the name that the config gives it.
-        path = configured.get(real) or next(os.path.abspath(p) for p in paths if os.path.realpath(p) == real)
-        readings.append(_read(path, choice or config.lesson_reading.get(real, {})))
-    return readings
+    # A file reached by two names keeps the refs of the first name that the config gives it.
+    names = {os.path.realpath(path): path for path in reversed([*config.lesson_files, *paths])}
+    return [_read(os.path.abspath(names[real])) for real in dict.fromkeys(map(os.path.realpath, paths))]
+
+
+def read_lessons(
+    config: Config, paths: Sequence[str] = (), choice: dict[str, Any] | None = None
+) -> list[Reading]:
+    """`choice` overrides how the config says that a file is read."""
+    return [each if each.error else _parse(config, each, choice) for each in read_sources(config, paths)]
 
 
 def parse_source(config: Config, file: str, source: str) -> Reading:
-    """Read an earlier text of a lesson file in the way that the file is read now."""
-    path = os.path.expanduser(file)
-    return _parse(source, path, config.lesson_reading.get(os.path.realpath(path), {}))
+    """Read any text of a lesson file in the way that the file is read now."""
+    return _parse(config, Reading(file, os.path.expanduser(file), source), None)
 
 
 def lessons_by_ref(config: Config, refs: Iterable[str]) -> dict[str, Lesson]:
@@ -91,24 +91,24 @@ def troubles(readings: Iterable[Reading]) -> list[str]:
     return messages
 
 
-def _read(path: str, choice: dict[str, Any]) -> Reading:
+def _read(path: str) -> Reading:
     try:
         if not os.path.lexists(path):
             raise Refused(f"{path} does not exist. Correct the path, or start one with `memory-loop init`.")
         source, guessed = user_files.read_file(Path(path))
     except Refused as error:
         return Reading(portable_name(path), path, error=str(error))
-    reading = _parse(source, path, choice)
-    if guessed:
-        reading = reading._replace(doubts=(*reading.doubts, f"it is not UTF-8, so {guessed} was assumed"))
-    return reading
+    doubts = (f"it is not UTF-8, so {guessed} was assumed",) if guessed else ()
+    return Reading(portable_name(path), path, source, doubts=doubts)
 
 
-def _parse(source: str, path: str, choice: dict[str, Any]) -> Reading:
+def _parse(config: Config, unparsed: Reading, choice: dict[str, Any] | None) -> Reading:
     from memory_loop.lessons.parser import parse
 
-    file = portable_name(path)
+    choice = choice or config.lesson_reading.get(os.path.realpath(unparsed.path), {})
+    style, sections = choice.get("style", "auto"), choice.get("sections", ())
     try:
-        return parse(source, file, path, choice.get("style", "auto"), choice.get("sections", ()))
+        reading = parse(unparsed.source, unparsed.file, unparsed.path, style, sections)
     except Refused as error:
-        return Reading(file, path, source, error=str(error))
+        return unparsed._replace(error=str(error))
+    return reading._replace(doubts=reading.doubts + unparsed.doubts)

@@ -21,16 +21,15 @@ class Lesson(NamedTuple):
     """The pointer or note about the original mistake. Editing it does not change the lesson."""
 
     @property
-    def path(self) -> str:
-        return os.path.expanduser(self.file)
-
-    @property
     def digest(self) -> str:
         return digest(one_line(self.text))[:12]
 
     @property
     def ref(self) -> str:
         return f"{self.digest}@{self.file}"
+
+    def to_json(self) -> dict[str, object]:
+        return {"ref": self.ref, "text": self.text, "file": os.path.expanduser(self.file), "line": self.line}
 
 
 class Reading(NamedTuple):
@@ -43,6 +42,8 @@ class Reading(NamedTuple):
     how: str = ""
     doubts: tuple[str, ...] = ()
     error: str = ""
+    repeats: tuple[Lesson, ...] = ()
+    """Later copies of a lesson, which count once but must all go when it is left out."""
 
 
 class Ref(NamedTuple):

@@ -19,6 +19,7 @@ _MAX_REPAIRS = 10
 
 _FRONT_MATTER = re.compile(r"\A---\n(?:[\w-]+:.*\n)(?:.+\n){0,100}?---(?=\n|\Z)")
 _TYPED_BULLET = re.compile(r"^([ \t]*)[•◦▪·–—][ \t]+", re.MULTILINE)
+_FOOTER = re.compile(r"([*_])[^*_].*\1$|\W*(last updated|최종|마지막)", re.IGNORECASE | re.DOTALL)
 _INVISIBLE_TAG = re.compile(r"<!--|</?(details|summary|div|p|br|a)\b", re.IGNORECASE)
 
 
@@ -61,7 +62,7 @@ def outline(source: str, name: str) -> tuple[Section, list[str]]:
     """The root section, and a note for each fence or comment that was left open."""
     tokens, doubts = _visible_tokens(source, name)
     open_sections = [Section("", 0, 0, [], [])]
-    for group in _siblings(tokens):
+    for group in _without_footer(list(_siblings(tokens))):
         if group[0].type != "heading_open":
             open_sections[-1].blocks.extend(_blocks(group, name))
             continue
@@ -71,6 +72,13 @@ def outline(source: str, name: str) -> tuple[Section, list[str]]:
         open_sections[-1].children.append(section)
         open_sections.append(section)
     return open_sections[0], doubts
+
+
+def _without_footer(groups: list[Sequence[Token]]) -> list[Sequence[Token]]:
+    """A line such as "Last updated" below a closing rule is no part of the last lesson."""
+    ends_on_a_remark = [group[0].type for group in groups[-2:]] == ["hr", "paragraph_open"]
+    is_footer = ends_on_a_remark and _FOOTER.match(groups[-1][1].content)
+    return groups[:-1] if is_footer else groups
 
 
 def _visible_tokens(source: str, name: str) -> tuple[list[Token], list[str]]:

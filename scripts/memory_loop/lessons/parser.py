@@ -29,11 +29,14 @@ def parse(source: str, file: str, path: str, style: str = "auto", sections: Sequ
         found = _most_likely(found, doubts)
 
     lessons: dict[str, Lesson] = {}
+    repeats = []
     kinds: Counter[str] = Counter()
     for each in found:
         lesson = _lesson(each.blocks, file, path)
         if lesson and lessons.setdefault(lesson.digest, lesson) is lesson:
             kinds[each.kind] += 1
+        elif lesson:
+            repeats.append(lesson)
     how = ", ".join(counted(number, kind) for kind, number in kinds.items())
     if not lessons:
         how = "no lessons"
@@ -42,7 +45,7 @@ def parse(source: str, file: str, path: str, style: str = "auto", sections: Sequ
         how += f", under {_titles(chosen)}"
     if finder.skipped:
         how += f"; skipped {_titles(finder.skipped)}"
-    return Reading(file, path, source, tuple(lessons.values()), how, tuple(doubts))
+    return Reading(file, path, source, tuple(lessons.values()), how, tuple(doubts), repeats=tuple(repeats))
 
 
 def _titles(sections: Sequence[Section]) -> str:
@@ -82,7 +85,7 @@ class _Finder:
             yield _Found("heading", _whole(section))
             return
         loose = list(self._loose_lessons(section)) if self._style != "headings" else []
-        if not loose and section.level > 1 and not section.children and section.blocks:
+        if not loose and section.level > 1 and not section.children and _is_filled_in(section.blocks):
             yield _Found("prose section", _whole(section))
         inner: list[_Found] = []
         for child in section.children:
@@ -91,11 +94,14 @@ class _Finder:
                 self.skipped.append(child)
             else:
                 inner.extend(self.lessons_in(child))
-        is_preamble = section.level <= 1 and any(each.kind == "heading" for each in inner)
-        if not is_preamble:
-            yield from loose
+        has_entries = any(each.kind == "heading" for each in inner)
+        announced = any(words.THE_LESSONS.fullmatch(_bare(child.title)) for child in section.children)
+        if section.level > 1 or not (has_entries or announced):
+            yield from (
+                each for each in loose if not (has_entries and self._is_field(_label(each.blocks[0])))
+            )
         elif any(each.kind != "bold lead" for each in loose):
-            self.skipped.append(section._replace(title="the text above the first lesson heading"))
+            self.skipped.append(section._replace(title="the text above the first heading"))
         yield from inner
 
     def _is_one_lesson(self, section: Section) -> bool:
@@ -114,7 +120,10 @@ class _Finder:
         has_fields = len(fields) > 1 or (len(fields) == 1 and self._is_field(_label(section.blocks[0])))
         if section.level == 1:
             return has_fields and self._label_uses[fields[0]] > 1
-        is_category = any(mark in section.title for mark in words.LESSON_SECTION_MARKS)
+        items = [block for block in section.blocks if block.kind == "item"]
+        is_category = any(mark in section.title for mark in words.LESSON_SECTION_MARKS) or (
+            len(items) > 1 and 2 * sum(item.lead.endswith((".", "。")) for item in items) > len(items)
+        )
         own_leads = sum(bool(block.lead) and not self._is_field(_label(block)) for block in section.blocks)
         return not is_category and (is_marked or (has_fields and len(fields) > own_leads))
 
@@ -177,6 +186,8 @@ def _most_likely(found: list[_Found], doubts: list[str]) -> list[_Found]:
     if prose and loose > 3 * prose and not kinds["heading"]:
         doubts.append(f"{counted(prose, 'section')} with only prose did not count, as the rest are lists")
         found = [each for each in found if each.kind != "prose section"]
+    if kinds["heading"] and loose:
+        doubts.append("it mixes lessons under their own headings with loose ones, and both kinds counted")
     lists = sum(
         each.kind == "heading"
         and len(each.blocks) > 2
@@ -213,13 +224,17 @@ def _whole(section: Section) -> list[Block]:
     return blocks
 
 
+def _is_filled_in(blocks: list[Block]) -> bool:
+    lines = (line for block in blocks for line in block.text.split("\n"))
+    return any(re.search(r"[^\W\d_]", words.PLACEHOLDER.sub("", line)) for line in lines)
+
+
 def _lesson(blocks: list[Block], file: str, path: str) -> Lesson | None:
     raw = words.CHECKBOX.sub("", "\n".join(block.text for block in blocks if block.text))
     line = blocks[0].start + 1
     if len(raw) > MAX_TEXT_CHARS:
         raise Refused(f"{path}:{line} is a lesson of more than {MAX_TEXT_CHARS:,} characters. Split it.")
-    filled_in = "".join(words.PLACEHOLDER.sub("", each) for each in raw.split("\n"))
-    if words.TOMBSTONE.search(blocks[0].text) or not re.search(r"[^\W\d_]", filled_in):
+    if words.TOMBSTONE.search(blocks[0].text) or not _is_filled_in(blocks):
         return None
     incident = " ".join(words.INCIDENT.findall(raw))
     return Lesson(file, words.INCIDENT.sub("", raw).strip(), line, blocks[-1].end, incident)

@@ -21,8 +21,13 @@ ABOUT_THE_FILE = _pattern(
     | usage | purpose | about(\ this\ .*)? | instructions | writing\ (rules|guidelines) | upkeep
     | (table\ of\ )?contents | index | references | see\ also | changelog
     | (\w+\ )?(템플릿|양식) | (기록|작성)\ ?(형식|규칙|방법|가이드) | 형식 | 사용법 | 사용\ 방법 | 목차 | 목적
+    | (更新|记录|記錄|使用|维护)(规则|規則|格式|说明|說明|方法)
+    | 模板 | 格式 | 目录 | テンプレート | フォーマット | 使い方
+    | (date|datum|날짜|日期|日付|yyyy\ mm\ dd)\b.*(title|beispiel|example|description|제목|标题|タイトル).*
     """
 )
+# Under a file's title, what comes before such a section is its introduction.
+THE_LESSONS = _pattern(r"entries | (lesson\ )?log | lessons(\ learned)? | 교훈(\ 목록)? | 기록")
 
 # Labels of the parts of one lesson. In other languages, a label is known by recurring.
 FIELD = _pattern(

@@ -52,3 +52,11 @@ class Summary:
             )
         except OSError:
             pass  # only a cache
+
+
+def tutor_summary(home: str) -> Summary:
+    return Summary(home, "tutor", ("items.json", "reviews.jsonl", "changes.jsonl"))
+
+
+def replay_summary(home: str) -> Summary:
+    return Summary(home, "replay", ("journal.jsonl",))

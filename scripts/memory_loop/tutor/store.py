@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from memory_loop.errors import Refused
-from memory_loop.reminder import tutor_summary
 from memory_loop.storage import files, journal
 from memory_loop.storage.journal import Warn
 from memory_loop.storage.locks import locked_state
+from memory_loop.storage.summary import tutor_summary
 from memory_loop.text import accepted_text, digest
 from memory_loop.tutor import checkpoint, entries, queue
 from memory_loop.tutor.adoption import adoptions

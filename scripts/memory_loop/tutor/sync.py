@@ -27,10 +27,7 @@ class Comparison(NamedTuple):
             return [{"item_id": item.id, "old_text": link_of(item).old_text} for item, _ in self.having(fate)]
 
         return {
-            "new": [
-                {"ref": lesson.ref, "text": lesson.text, "file": lesson.path, "line": lesson.line}
-                for lesson in self.new
-            ],
+            "new": [lesson.to_json() for lesson in self.new],
             "changed": [
                 {
                     "item_id": item.id,

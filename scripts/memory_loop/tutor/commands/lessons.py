@@ -44,7 +44,12 @@ def sync_check(paths: tuple[str, ...], sections: tuple[str, ...], style: str | N
     found = sync.compare(state, readings).to_json()
     found["vetoed"] = [{"ref": ref, "text": text} for ref, text in sorted(state.vetoes.items())]
     found["files"] = [
-        {"file": each.path, "lessons": len(each.lessons), "read_as": each.how, "error": each.error or None}
+        {
+            "file": each.path,
+            "lessons": len(each.lessons),
+            "read_as": each.how,
+            "warnings": files.troubles([each]),
+        }
         for each in readings
     ]
 
