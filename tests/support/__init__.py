@@ -13,7 +13,8 @@ WHEELS = ROOT / ".dev/wheels"
 IN_CI = bool(os.environ.get("CI"))
 
 _TOOL_FOLDERS = [os.path.dirname(path) for path in map(shutil.which, ("git", "tmux", "node")) if path]
-PATH = os.pathsep.join(dict.fromkeys([os.path.dirname(sys.executable), "/usr/bin", "/bin", *_TOOL_FOLDERS]))
+_FOLDERS = [ROOT / "tests/support/bin", os.path.dirname(sys.executable), "/usr/bin", "/bin", *_TOOL_FOLDERS]
+PATH = os.pathsep.join(dict.fromkeys(map(str, _FOLDERS)))
 
 
 def require(condition, reason):

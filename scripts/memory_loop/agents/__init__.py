@@ -1,0 +1,1 @@
+"""Cases, checks, and the only code that starts an agent."""

@@ -1,0 +1,38 @@
+import os
+from pathlib import Path
+
+from memory_loop.config import state_home
+from memory_loop.sessions import count_session, session_count
+from tests.support import json_lines, write
+
+OBEYS_THE_LESSON = 'grep -qi "use pnpm" "$MEMORY_LOOP_KNOWLEDGE"/* && echo pnpm || echo npm'
+
+
+def shell(script):
+    return {"type": "command", "argv": ["sh", "-c", script]}
+
+
+def case(case_id="pnpm", script=OBEYS_THE_LESSON, **fields):
+    spec = {"id": case_id, "prompt": "Add lodash.", "checks": [{"equals": "pnpm"}], "agent": shell(script)}
+    return write(f"{case_id}.json", {**spec, **fields})
+
+
+def accept(cli, case_id="pnpm", *arguments, **fields):
+    cli("correction", "add", case(case_id, *arguments, **fields))
+    cli("correction", "accept", case_id)
+
+
+def reach_session(number):
+    for each in range(session_count(state_home()), number):
+        count_session(state_home(), f"session-{each}")
+
+
+def events():
+    path = Path(state_home(), "replay/events.jsonl")
+    return json_lines(path) if path.exists() else []
+
+
+def is_running(pid):
+    """A zombie has ended, even where nothing reaps it."""
+    state = os.popen(f"ps -o stat= -p {int(pid)}").read().strip()
+    return bool(state) and not state.startswith("Z")
