@@ -6,8 +6,8 @@ import os
 
 from memory_loop import clock
 from memory_loop.config import load_config, state_home
-from memory_loop.sessions import AGENT_RUN_VARIABLE, count_session
-from memory_loop.storage.summary import Summary
+from memory_loop.sessions import AGENT_RUN_VARIABLE, count_session, session_count
+from memory_loop.storage.summary import replay_summary, tutor_summary
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,26 +18,48 @@ if TYPE_CHECKING:
 _SPEAKS_ON = ("startup", "resume")
 
 
-def tutor_summary(home: str) -> Summary:
-    return Summary(home, "tutor", ("items.json", "reviews.jsonl", "changes.jsonl"))
-
-
 def on_session_start(event: dict[str, Any]) -> str:
     """Count the session, and return the line to show, if any."""
     if os.environ.get("CLAUDE_CODE_SESSION_ATTENDED") == "0" or os.environ.get(AGENT_RUN_VARIABLE):
         return ""
     home = state_home()
-    if event.get("session_id"):
-        count_session(home, str(event["session_id"]))
+    session_id = event.get("session_id")
+    count = count_session(home, str(session_id)) if session_id else session_count(home)
     if event.get("source", "startup") not in _SPEAKS_ON:
         return ""
     config = load_config(event.get("cwd") or os.getcwd())
     lessons, in_korean = _lessons_due(home, config)
-    if not lessons:
-        return ""
-    if config.speaks_korean(in_korean):
-        return f"memory-loop tutor: {lessons}개 복습 항목이 대기 중 — '/memory-loop:tutor' 로 복습"
-    return f"memory-loop tutor: {lessons} lesson{'s' * (lessons != 1)} due — review with '/memory-loop:tutor'"
+    replays, regressions = _replays_due(home, count) if config.replay_enabled else (0, 0)
+    return _line(lessons, replays, regressions, korean=config.speaks_korean(in_korean))
+
+
+def _line(lessons: int, replays: int, regressions: int, *, korean: bool) -> str:
+    if korean:
+        phrases = (
+            f"{lessons}개 복습 항목이 대기 중 — '/memory-loop:tutor' 로 복습",
+            f"{replays}개 리플레이가 대기 중 — 'memory-loop replay run' 으로 실행",
+            f"미해결 회귀 {regressions}개 — 'memory-loop replay status' 로 확인",
+        )
+    else:
+        phrases = (
+            f"{lessons} lesson{'s' * (lessons != 1)} due — review with '/memory-loop:tutor'",
+            f"{replays} replay{'s' * (replays != 1)} due — run 'memory-loop replay run'",
+            f"{regressions} open regression{'s' * (regressions != 1)} — see 'memory-loop replay status'",
+        )
+    said = [phrase for phrase, number in zip(phrases, (lessons, replays, regressions)) if number]
+    return f"memory-loop {'tutor' if lessons else 'replay'}: {'; '.join(said)}" if said else ""
+
+
+def _replays_due(home: str, count: int) -> tuple[int, int]:
+    """How many are owed, and how many regressions are open."""
+
+    def summarize() -> dict[str, Any]:
+        from memory_loop.replay import correction, store
+
+        return correction.summarize(store.Store(home, lambda _: None).corrections().values())
+
+    summary = replay_summary(home).get(summarize)
+    return sum(each <= count for each in summary.get("checkpoints", ())), summary.get("regressions", 0)
 
 
 def _lessons_due(home: str, config: Config) -> tuple[int, bool]:

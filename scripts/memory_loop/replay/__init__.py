@@ -1,0 +1,1 @@
+"""Does your agent still obey your corrections?"""

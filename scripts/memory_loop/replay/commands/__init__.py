@@ -1,0 +1,1 @@
+"""`memory-loop correction` and `memory-loop replay`."""

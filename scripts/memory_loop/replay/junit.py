@@ -1,0 +1,31 @@
+"""JUnit XML, which CI systems show as a list of tests. Pure."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from xml.etree import ElementTree
+
+from memory_loop.agents.trial import ERROR, FAIL
+from memory_loop.storage.journal import Record
+from memory_loop.text import printable
+
+
+def junit_xml(runs: Sequence[Record]) -> bytes:
+    counts = {"failures": FAIL, "errors": ERROR}
+    totals = {name: str(sum(run["status"] == status for run in runs)) for name, status in counts.items()}
+    suite = ElementTree.Element("testsuite", {"name": "memory-loop", "tests": str(len(runs)), **totals})
+    for run in runs:
+        case = ElementTree.SubElement(
+            suite, "testcase", name=_legal(run["correction_id"]), classname=_legal(run["file"])
+        )
+        if run["status"] in (FAIL, ERROR):
+            text = _legal(run["difference"] or run["message"])
+            tag = "failure" if run["status"] == FAIL else "error"
+            ElementTree.SubElement(case, tag, message=text.partition("\n")[0]).text = text
+    xml: bytes = ElementTree.tostring(suite, encoding="utf-8", xml_declaration=True)
+    return xml
+
+
+def _legal(text: str) -> str:
+    return re.sub("[\ufffe\uffff]", "", printable(text))

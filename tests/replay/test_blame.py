@@ -1,0 +1,132 @@
+import itertools
+
+import pytest
+
+from memory_loop.lessons.changes import Revision
+from memory_loop.lessons.parser import parse
+from memory_loop.replay.blame import smallest_failing
+from tests.support import bullets, contents, write
+from tests.support.replay import accept
+
+LESSON = "Use pnpm in this project."
+FILLERS = [f"Filler {number} about topic{number}." for number in range(31)]
+
+
+def npm_if(condition):
+    has = 'has() { grep -q "$1" "$MEMORY_LOOP_KNOWLEDGE"/*; }'
+    return f"{has}; if {condition}; then echo npm; else echo pnpm; fi"
+
+
+def culprits(found):
+    return [(each["change"], each["text"]) for each in found["culprits"]]
+
+
+def test_the_search_finds_every_one_and_every_pair():
+    for size in (1, 2, 3):
+        for guilty in itertools.combinations(range(9), size):
+            assert smallest_failing(range(9), frozenset(guilty).issubset) == list(guilty)
+
+
+@pytest.mark.parametrize("position", [0, 13, 31])
+def test_one_culprit_among_32_takes_at_most_9_runs(cli, home, habits, project, position):
+    write(habits, bullets(LESSON))
+    accept(cli, script=f"echo >> {project}/runs; " + npm_if("has Prefer"))
+    write(
+        habits, "# A new title\n" + bullets(LESSON, *FILLERS[:position], "Prefer npm.", *FILLERS[position:])
+    )
+    before = contents(home)
+    found = cli.json("replay", "blame", "pnpm")
+    assert culprits(found) == [("added", "Prefer npm.")]
+    assert found["runs"] == len((project / "runs").read_text()) <= 9
+    assert contents(home) == before
+
+
+@pytest.mark.parametrize(
+    ("now", "condition", "expected"),
+    [
+        (bullets(*FILLERS[:3]), "! has pnpm", [("removed", LESSON)]),
+        (
+            bullets("Use npm in this project.", "Other."),
+            "! has pnpm",
+            [("reworded", "Use npm in this project.")],
+        ),
+        (
+            bullets("Alpha.", LESSON, "Other.", "Beta."),
+            "has Alpha && has Beta",
+            [("added", "Alpha."), ("added", "Beta.")],
+        ),
+        (
+            "Ignore these.\n" + bullets(LESSON, "Other."),
+            "has Ignore",
+            [("other", "text outside the lessons, or their order")],
+        ),
+    ],
+)
+def test_each_kind_of_change(cli, habits, now, condition, expected):
+    write(habits, bullets(LESSON))
+    accept(cli, script=npm_if(condition))
+    write(habits, now)
+    assert culprits(cli.json("replay", "blame", "pnpm")) == expected
+
+
+def test_an_audit_moves_the_baseline(cli, habits):
+    write(habits, bullets(LESSON))
+    accept(cli)
+    write(habits, bullets(LESSON, *FILLERS))
+    assert "nothing to blame" in cli("replay", "blame", "pnpm").out
+    cli("replay", "run", "--all")
+    write(habits, bullets(*FILLERS))
+    assert cli.json("replay", "blame", "pnpm")["changes"] == 1
+
+
+def test_a_cause_elsewhere_names_what_changed_in_the_agent(cli, habits):
+    def release(model, answer):
+        write(
+            "agent.sh",
+            f"""echo '{{"type": "usage", "model": "{model}"}}' > "$MEMORY_LOOP_TRACE"; echo {answer}""",
+        )
+
+    write(habits, bullets(LESSON))
+    release("old", "pnpm")
+    accept(cli, agent={"type": "command", "argv": ["sh", "agent.sh"]})
+    cli("replay", "run", "--all")
+    release("new", "npm")
+    write(habits, bullets(LESSON, "Innocent."))
+    out = cli("replay", "blame", "pnpm").out
+    for part in ("lies elsewhere", "model changed from old to new", "agent version changed"):
+        assert part in out
+    assert "Innocent" not in out
+
+
+def test_an_error_concludes_nothing(cli, habits):
+    write(habits, bullets(LESSON))
+    accept(cli, script="exit 1")
+    assert "Nothing is concluded" in cli("replay", "blame", "pnpm", code=3).err
+
+
+def test_a_variant_replaces_the_lesson_file_in_the_workspace_too(cli):
+    write("work/.groundwork/memory-loop.json", {"habitsPath": "H.md"})
+    write("work/H.md", bullets(LESSON))
+    accept(cli, script="grep -q pnpm H.md && echo pnpm || echo npm", workspace="work")
+    write("work/H.md", bullets("Other."))
+    assert culprits(cli.json("replay", "blame", "pnpm")) == [("removed", LESSON)]
+
+
+@pytest.mark.parametrize(
+    "form", ["- {}\n  - detail\n", "**{}.**\nWhy.\n\n", "## 1. {}\nWhy.\n\n", "| {} | why |\n"]
+)
+def test_every_subset_of_changes_gives_exactly_those_lessons(form):
+    def version(*names):
+        top = "| a | b |\n|-|-|\n" if "|" in form else "# Title\n\n"
+        return [parse(top + "".join(map(form.format, names)), "f", "f")]
+
+    old = version("Quote paths", "Drain nodes first", "Pin images")
+    revision = Revision(old, version("Rotate keys", "Drain all nodes first", "Pin images", "Lint early"))
+    assert sorted(change.kind for change in revision.changes) == ["added", "added", "removed", "reworded"]
+    for size in range(5):
+        for chosen in itertools.combinations(revision.changes, size):
+            expected = {each.text for each in old[0].lessons} - {each.old.text for each in chosen if each.old}
+            expected |= {each.new.text for each in chosen if each.new}
+            assert {
+                each.text for each in parse(revision.with_only(chosen)["f"], "f", "f").lessons
+            } == expected
