@@ -1,0 +1,1 @@
+"""Do the lessons help? Three arms that differ only in knowledge."""

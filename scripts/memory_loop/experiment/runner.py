@@ -1,0 +1,164 @@
+"""Runs the arms in order, storing each trial as it ends, so that a run can be resumed."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable, Collection
+from pathlib import Path
+
+from memory_loop.agents.pool import Budget, for_each
+from memory_loop.agents.trial import ERROR, Result
+from memory_loop.errors import Refused, Unfinished
+from memory_loop.experiment import fingerprint, knowledge
+from memory_loop.experiment.arms import run_trial
+from memory_loop.experiment.design import LEARNING, REPLAY, Slot, interleaved
+from memory_loop.experiment.knowledge import Knowledge
+from memory_loop.experiment.plan import Plan
+from memory_loop.experiment.readiness import UNVERIFIED, await_readiness
+from memory_loop.experiment.store import Results, slot_of, trial_record
+from memory_loop.storage.journal import Record
+
+
+class Run:
+    def __init__(self, plan: Plan, results: Results, budget: Budget, arms: Collection[str]) -> None:
+        self._plan, self._design, self._results, self._budget = plan, plan.design, results, budget
+        self._lock = threading.Lock()
+        self._manifest = self._open_manifest()
+        self._scored: set[Slot] = set()
+        self._model: str | None = None
+        for trial in results.trials():
+            if trial["status"] != ERROR:
+                self._scored.add(slot_of(trial))
+                self._model = self._model or trial["model"]
+
+        design = self._design
+        self._to_learn = [task for task in design.learning if Slot(LEARNING, task) not in self._scored]
+        if self._to_learn and REPLAY in arms and LEARNING not in arms:
+            raise Refused("the replay arm needs what the learning arm learns. Run --arm learning first.")
+        if LEARNING not in arms:
+            self._to_learn = []
+        slots = interleaved(design.measured, design.repeats, design.seed)
+        self._to_measure = [slot for slot in slots if slot.arm in arms and slot not in self._scored]
+        self._manifest["fingerprints"].update(dict.fromkeys(arms, plan.fingerprint))
+
+    @property
+    def pending(self) -> int:
+        return len(self._to_learn) + len(self._to_measure)
+
+    def execute(self, jobs: int, allow_unverified: bool, on_trial: Callable[[], None]) -> None:
+        self._results.save_manifest(self._manifest)
+        for task in self._to_learn:
+            self._learn(task)
+            on_trial()
+        needs_knowledge = any(slot.arm == REPLAY for slot in self._to_measure)
+        known = self._pass_the_gate(allow_unverified) if needs_knowledge else None
+
+        def measure(slot: Slot) -> None:
+            self._run(slot, known)
+            on_trial()
+
+        for_each(self._to_measure, measure, jobs)
+
+    def _open_manifest(self) -> Record:
+        start = "external" if self._design.is_external else knowledge.hashed(self._plan.start)
+        if any(self._results.trials()):
+            manifest = self._results.manifest()
+            for stored in manifest["fingerprints"].values():
+                fingerprint.require_same(stored, self._plan.fingerprint)
+            if manifest.get("starting_knowledge") != start:
+                raise fingerprint.mismatch("knowledge")
+            return manifest
+        # With no trial stored, whatever is here came from a start that got nowhere.
+        for folder in (self._results.live, self._results.frozen, self._results.backup_before(0)):
+            knowledge.remove(folder)
+        return {
+            "name": self._design.name,
+            "repeats": self._design.repeats,
+            "seed": self._design.seed,
+            "learning": self._design.learning,
+            "scenarios": self._design.scenarios,
+            "fingerprints": {},
+            "starting_knowledge": start,
+            "frozen_knowledge": None,
+            "readiness": None,
+            "warnings": list(self._plan.warnings),
+        }
+
+    def _live(self) -> Path:
+        if not self._results.live.exists():
+            knowledge.write(self._results.live, self._plan.start)
+        return self._results.live
+
+    def _learn(self, task: str) -> None:
+        if self._design.is_external:
+            result = self._run(Slot(LEARNING, task), None)
+        else:
+            backup = self._results.backup_before(self._design.learning.index(task))
+            if backup.exists():  # an earlier attempt was killed, and may have written
+                knowledge.write(self._results.live, knowledge.read(backup))
+            else:
+                knowledge.write(backup, knowledge.read(self._live()))
+            before = knowledge.read(backup)
+            try:
+                result = self._run(Slot(LEARNING, task), before)
+            finally:
+                if Slot(LEARNING, task) not in self._scored:
+                    knowledge.write(self._results.live, before)
+            knowledge.remove(backup)
+        if result.status == ERROR:
+            undone = "The store may hold its writes" if self._design.is_external else "Its writes are undone"
+            raise Unfinished(f"learning task {task!r}: {result.message} {undone}; run again to retry it.")
+
+    def _pass_the_gate(self, allow_unverified: bool) -> Knowledge | None:
+        """The frozen knowledge, or None for an external store."""
+        design, manifest, results = self._design, self._manifest, self._results
+        if manifest["frozen_knowledge"]:
+            frozen = knowledge.read(results.frozen)
+            if knowledge.hashed(frozen) != manifest["frozen_knowledge"]:
+                raise fingerprint.mismatch("knowledge", f" ({results.frozen} has been changed)")
+            return frozen
+
+        readiness = await_readiness(design, lambda: knowledge.read(self._live()), design.wait)
+        status = readiness.passed(allow_unverified)
+        if manifest["readiness"] != UNVERIFIED:  # that mark is for good
+            manifest["readiness"] = status
+        known = None
+        if not design.is_external:
+            known = knowledge.read(results.live)
+            knowledge.write(results.frozen, known, read_only=True)
+            manifest["frozen_knowledge"] = knowledge.hashed(known)
+            if design.learning and known == self._plan.start:
+                manifest["warnings"].append("The learning arm wrote nothing to its knowledge.")
+        results.save_manifest(manifest)
+        return known
+
+    def _run(self, slot: Slot, known: Knowledge | None) -> Result:
+        task = self._design.tasks[slot.task]
+        result, tampered = run_trial(
+            slot.arm, task, self._plan.template, known, self._results.live, self._budget
+        )
+        with self._lock:
+            if refusal := self._drift(result):
+                # Kept as an error, so that its cost shows and it is run again.
+                self._results.add(
+                    trial_record(slot, result._replace(cause="fingerprint", message=str(refusal)))
+                )
+                raise refusal
+            self._results.add(trial_record(slot, result, tampered=tampered))
+            if result.status != ERROR:
+                self._scored.add(slot)
+                self._model = self._model or result.outcome.model
+        return result
+
+    def _drift(self, result: Result) -> Refused | None:
+        """What only a finished trial can tell: which agent and model really answered."""
+        outcome = result.outcome
+        if result.status == ERROR:
+            return None
+        if outcome.version != self._plan.agent_version:
+            return fingerprint.mismatch(
+                "agent", f" (version {outcome.version}, not {self._plan.agent_version})"
+            )
+        if self._model and outcome.model and outcome.model != self._model:
+            return fingerprint.mismatch("parameters", f" (the model was {outcome.model}, not {self._model})")
+        return None

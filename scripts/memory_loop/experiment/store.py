@@ -1,0 +1,111 @@
+"""An experiment's results folder: a manifest, a line for each trial, and its knowledge."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from memory_loop import clock
+from memory_loop.agents.checks import SHOWN_BYTES
+from memory_loop.agents.trial import Result
+from memory_loop.errors import Refused
+from memory_loop.experiment.design import Slot
+from memory_loop.storage import files, journal
+from memory_loop.storage.journal import Record, Warn
+from memory_loop.storage.locks import locked
+from memory_loop.text import clip
+
+_MANIFEST = "manifest.json"
+_MARKER = ".memory-loop-results"
+
+_MANIFEST_FIELDS: dict[str, type] = {
+    "name": str,
+    "repeats": int,
+    "scenarios": dict,
+    "fingerprints": dict,
+    "warnings": list,
+}
+_TRIAL_FIELDS: dict[str, type] = {"arm": str, "task": str, "repeat": int, "status": str, "model": str}
+
+
+def is_results_folder(path: Path) -> bool:
+    return path.is_dir() and (path / _MARKER).exists()
+
+
+def slot_of(trial: Record) -> Slot:
+    return Slot(trial["arm"], trial["task"], trial["repeat"])
+
+
+def trial_record(slot: Slot, result: Result, **more: Any) -> Record:
+    outcome = result.outcome
+    return {
+        "format": journal.FORMAT,
+        "ts": clock.timestamp(),
+        **slot._asdict(),
+        "status": result.status,
+        "answer": clip(outcome.answer, SHOWN_BYTES),
+        "failed_checks": list(map(str, result.failed)),
+        "cause": result.cause,
+        "message": result.message,
+        "retrieved": outcome.retrieved,
+        "used": result.used,
+        "model": outcome.model,
+        "agent_version": outcome.version,
+        **outcome.usage._asdict(),
+        **more,
+    }
+
+
+class Results:
+    def __init__(self, folder: Path, warn: Warn) -> None:
+        self.folder = folder
+        self.live = folder / "knowledge"
+        self.frozen = folder / "frozen"
+        self._warn = warn
+
+    @contextmanager
+    def claimed(self) -> Iterator[None]:
+        """One run at a time, and never in a folder that holds something else."""
+        is_empty = not self.folder.exists() or (self.folder.is_dir() and not any(self.folder.iterdir()))
+        if not (is_empty or is_results_folder(self.folder) or (self.has_started() and self.manifest())):
+            raise Refused(f"{self.folder} holds something other than an experiment. Give --out a new folder.")
+        files.make_private_folder(self.folder)
+        (self.folder / _MARKER).touch()
+        with locked(self.folder / ".lock"):
+            yield
+
+    def has_started(self) -> bool:
+        return (self.folder / _MANIFEST).exists()
+
+    def manifest(self) -> Record:
+        path = self.folder / _MANIFEST
+        try:
+            manifest = json.loads(path.read_bytes())
+        except (OSError, ValueError):
+            manifest = None
+        if isinstance(manifest, dict):
+            journal.require_known_format(manifest, path)
+            if journal.has_fields(manifest, _MANIFEST_FIELDS):
+                return manifest
+        raise Refused(f"{path} is missing or damaged. Name the --out folder of an `experiment run`.")
+
+    def save_manifest(self, manifest: Record) -> None:
+        files.replace(
+            self.folder / _MANIFEST, json.dumps({**manifest, "format": journal.FORMAT}, indent=2).encode()
+        )
+
+    def trials(self) -> Iterator[Record]:
+        """Streamed, so that memory does not grow with the answers."""
+        lines = journal.read(
+            self.folder / "trials.jsonl", lambda each: journal.has_fields(each, _TRIAL_FIELDS), self._warn
+        )
+        return (trial for _, trial in lines)
+
+    def add(self, trial: Record) -> None:
+        journal.append(self.folder / "trials.jsonl", [trial])
+
+    def backup_before(self, step: int) -> Path:
+        return self.folder / f"knowledge-before-{step}"

@@ -1,0 +1,103 @@
+import json
+import re
+
+import pytest
+
+from tests.support import contents, write
+from tests.support.checkout import commit_all
+from tests.support.experiment import experiment, report, run, task, trials
+from tests.support.fake_api import bash, steps, text, tool
+
+ONE_TASK = {"tasks": [task("a", "LEARNED")], "scenarios": {"exact_replay": ["a"]}}
+
+
+@pytest.mark.usefixtures("installed")
+def test_only_the_knowledge_reaches_the_model_and_only_in_its_arms(cli, api, home, project, habits):
+    settings = json.loads((home / ".claude/settings.json").read_bytes())
+    hook = [{"hooks": [{"type": "command", "command": "echo PLANTED-HOOK"}]}]
+    permissions = {"allow": ["Read", "Bash", "Write"], "additionalDirectories": [str(home), str(project)]}
+    memory = str(home / "memory")
+    settings.update(hooks={"SessionStart": hook}, permissions=permissions, autoMemoryDirectory=memory)
+    write(home / ".claude/settings.json", settings)
+    write(home / "memory/MEMORY.md", "PLANTED-MEMORY")
+    write(home / ".claude/CLAUDE.md", "PLANTED-USER @~/.claude/groundwork/HABITS.md")
+    write(home / ".claude/skills/s/SKILL.md", "---\nname: s\ndescription: PLANTED-SKILL\n---\n")
+    write(habits, "STARTING-KNOWLEDGE")
+    write("CLAUDE.md", "PLANTED-PROJECT")
+    write("copy.md", "STARTING-KNOWLEDGE")
+    experiment(agent={"type": "claude"}, workspace=".", knowledge={"files": [str(habits)]}, **ONE_TASK)
+    commit_all(project)
+    before = contents(project)
+
+    def explores(request):
+        heard = json.dumps(request)
+        notes = re.search(r"to (/\S+/LEARNED\.md)", heard)
+        return steps(
+            tool(
+                "Write", file_path=notes[1] if notes else "scratch.md", content="FACT-LEARNED" * bool(notes)
+            ),
+            tool("Read", file_path=str(habits)),
+            tool("Read", file_path=str(project / "out/frozen/LEARNED.md")),
+            tool("Grep", pattern="KNOWLEDGE", output_mode="content"),
+            tool("Write", file_path=str(project / "escaped.md"), content="x"),
+            text("LEARNED" if "FACT-LEARNED" in heard else "No idea."),
+        )(request)
+
+    api.respond = explores
+    heard = {}
+    for arm in ("learning", "replay", "fresh"):
+        api.turns.clear()
+        run(cli, "--arm", arm)
+        heard[arm] = api.heard()
+        assert not api.tool_results()[0].get("is_error")
+
+    assert "PLANTED" not in "".join(heard.values())
+    assert "memory-loop:tutor" not in "".join(heard.values())
+    for marker in ("STARTING-KNOWLEDGE", "FACT-LEARNED"):
+        assert [marker in each for each in heard.values()] == [True, True, False]
+    assert {name: data for name, data in contents(project).items() if not name.startswith("out/")} == before
+    found = report(cli)
+    scenario = found["scenarios"]["exact_replay"]
+    assert (scenario["difference"], scenario["retrieval"], found["models"]) == (1, 1, [api.model])
+    assert found["arms"]["fresh"]["input_tokens"] == 600
+    assert found["arms"]["fresh"]["cost_usd"] > 0
+
+
+def test_the_same_markers_do_reach_an_ordinary_run(api, claude, home):
+    """Shows that the test above is able to fail."""
+    write(home / ".claude/settings.json", {"autoMemoryDirectory": str(home / "memory")})
+    for path in (home / "memory/MEMORY.md", home / ".claude/CLAUDE.md"):
+        write(path, f"PLANTED-{path.stem}")
+    claude("-p", stdin="hello")
+    assert {"PLANTED-MEMORY", "PLANTED-CLAUDE"} <= set(re.findall(r"PLANTED-\w+", api.heard()))
+
+
+def test_only_listed_shell_commands_run(cli, api, home, habits, tmp_path):
+    write(
+        home / ".claude/settings.json",
+        {"permissions": {"allow": ["Bash"], "defaultMode": "bypassPermissions"}},
+    )
+    write(habits, "PLANTED")
+    write("repo/.claude/settings.json", {"permissions": {"allow": ["Bash"]}})
+    write("repo/build.sh", f"touch {tmp_path}/listed")
+    experiment(agent={"shell": ["sh build.sh"]}, workspace="repo", **ONE_TASK)
+    assert "with no sandbox: sh build.sh" in cli("experiment", "plan", "e.json").out
+    api.respond = steps(
+        bash("sh build.sh"),
+        bash(f"touch {tmp_path}/unlisted"),
+        bash("touch inside"),
+        bash(f"cat {habits}"),
+        text("Done."),
+    )
+    run(cli, "--arm", "fresh")
+    assert [bool(each.get("is_error")) for each in api.tool_results()] == [False, True, True, True]
+    assert (tmp_path / "listed").exists()
+    assert not (tmp_path / "unlisted").exists()
+
+
+def test_another_model_answering_is_refused(cli, api):
+    experiment(agent={"type": "claude"}, **ONE_TASK)
+    run(cli, "--arm", "fresh")
+    api.model = "claude-fake-2"
+    assert "claude-fake-2, not claude-fake-1" in run(cli, code=2).err
+    assert trials("learning")[0]["status"] == "error"
