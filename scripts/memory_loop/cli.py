@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import importlib
-from collections.abc import Sequence
+import signal
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 import click
 
@@ -13,7 +16,12 @@ from memory_loop.errors import MemoryLoopError, Unfinished, describe_os_error
 # Imported on use, so that a review does not wait for the experiment's libraries.
 _COMMANDS = {
     "init": "lessons.commands:init",
+    "demo": "demo.commands:demo",
+    "status": "ledger.commands:status",
     "tutor": "tutor.commands:group",
+    "correction": "replay.commands.correction:group",
+    "replay": "replay.commands.replay:group",
+    "experiment": "ledger.commands:experiment",
     "doctor": "doctor:doctor",
 }
 
@@ -39,7 +47,8 @@ def cli() -> None:
 def main(arguments: Sequence[str] | None = None) -> int:
     console.prepare_streams()
     try:
-        return cli.main(arguments, prog_name="memory-loop", standalone_mode=False) or 0
+        with _termination_as_interrupt():
+            return cli.main(arguments, prog_name="memory-loop", standalone_mode=False) or 0
     except click.ClickException as error:
         error.show()
         return error.exit_code
@@ -49,6 +58,21 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return _fail(error)
     except OSError as error:
         return _fail(Unfinished(describe_os_error(error)))
+
+
+@contextmanager
+def _termination_as_interrupt() -> Iterator[None]:
+    """Agents run in process groups of their own, and would outlive a plain exit."""
+    names = ("SIGTERM", "SIGHUP") if threading.current_thread() is threading.main_thread() else ()
+    numbers = [getattr(signal, name) for name in names if hasattr(signal, name)]
+    unhandled = [number for number in numbers if signal.getsignal(number) is signal.SIG_DFL]
+    for number in unhandled:
+        signal.signal(number, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        for number in unhandled:
+            signal.signal(number, signal.SIG_DFL)
 
 
 def _fail(error: MemoryLoopError) -> int:

@@ -1,0 +1,1 @@
+"""The whole product on sample lessons, in a scratch folder."""

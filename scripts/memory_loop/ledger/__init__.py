@@ -1,0 +1,1 @@
+"""The one place that joins the tutor, replay and the experiment, lesson by lesson."""

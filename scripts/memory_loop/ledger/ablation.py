@@ -1,0 +1,163 @@
+"""Measures one lesson: its corrections, run with all the lessons and with all but that one."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from memory_loop import clock
+from memory_loop.agents.pool import Budget, OverBudget, for_each
+from memory_loop.agents.trial import ERROR, PASS, Result
+from memory_loop.errors import Refused
+from memory_loop.experiment.design import FRESH, REPLAY, Slot, interleaved
+from memory_loop.experiment.statistics import Score, can_reach_verdict, compare
+from memory_loop.ledger.links import corrections_by_lesson
+from memory_loop.lessons.changes import without
+from memory_loop.lessons.files import all_lessons
+from memory_loop.lessons.lesson import Lesson
+from memory_loop.replay.correction import Correction
+from memory_loop.replay.projects import Project
+from memory_loop.storage import journal
+from memory_loop.storage.journal import Record, Warn
+from memory_loop.storage.locks import locked_state
+from memory_loop.text import counted, one_line
+
+_FIELDS: dict[str, type] = {
+    "lesson": str,
+    "text": str,
+    "pairs": int,
+    "passed_with": int,
+    "passed_without": int,
+    "verdict": str,
+}
+
+
+class Target(NamedTuple):
+    lesson: Lesson
+    corrections: list[Correction]
+
+
+def targets(corrections: Sequence[Correction], projects: Mapping[Path, Project]) -> list[Target]:
+    """Each lesson that has a correction. A correction's own project says what its lessons are."""
+    found: dict[str, Target] = {}
+    for folder, project in projects.items():
+        readings = project.readings(project.snapshot)
+        linked = corrections_by_lesson((each for each in corrections if each.project == folder), readings)
+        for lesson in all_lessons(readings):
+            if own := linked.pop(lesson.digest, None):
+                found.setdefault(lesson.digest, Target(lesson, [])).corrections.extend(own)
+    return list(found.values())
+
+
+def ablate(
+    target: Target,
+    projects: Mapping[Path, Project],
+    repeats: int,
+    budget: Budget,
+    jobs: int,
+    on_run: Callable[[], None],
+) -> Record:
+    """Both arms get their lessons by the same route, so that they differ in the one lesson alone."""
+    corrections = {each.id: each for each in target.corrections}
+    variants = {}
+    for folder in {each.project for each in target.corrections}:
+        project = projects[folder]
+        variants[folder] = {
+            REPLAY: project.snapshot,
+            FRESH: without(project.readings(project.snapshot), target.lesson),
+        }
+    results: dict[Slot, Result] = {}
+
+    def attempt(slot: Slot) -> None:
+        correction = corrections[slot.task]
+        variant = variants[correction.project][slot.arm]
+        results[slot] = projects[correction.project].attempt(correction, budget, variant)
+        on_run()
+
+    slots = list(interleaved(list(corrections), repeats, seed=0))
+    with suppress(OverBudget):  # the pairs that did run still count
+        for_each(slots, attempt, jobs)
+    return _record(target, results, repeats, not_run=len(slots) - len(results))
+
+
+def _record(target: Target, results: Mapping[Slot, Result], repeats: int, not_run: int) -> Record:
+    scored = {slot: result for slot, result in results.items() if result.status != ERROR}
+    scores = []
+    for correction in target.corrections:
+        slots = [
+            (Slot(REPLAY, correction.id, each), Slot(FRESH, correction.id, each)) for each in range(repeats)
+        ]
+        pairs = [
+            (scored[first], scored[second]) for first, second in slots if first in scored and second in scored
+        ]
+        agents = {(each.outcome.model, each.outcome.version) for pair in pairs for each in pair}
+        if len(agents) > 1:
+            raise Refused(
+                f"the model or agent changed while {correction.id} ran: {sorted(agents)}. Run it again."
+            )
+        scores.append(Score.of((first.status == PASS, second.status == PASS) for first, second in pairs))
+    comparison = compare(scores)
+    errors = [result.message for result in results.values() if result.status == ERROR]
+    return {
+        "format": journal.FORMAT,
+        "ts": clock.timestamp(),
+        "lesson": target.lesson.ref,
+        "text": target.lesson.text,
+        "corrections": [each.id for each in target.corrections],
+        "pairs": sum(score.pairs for score in scores),
+        "passed_with": sum(score.first for score in scores),
+        "passed_without": sum(score.second for score in scores),
+        "difference": comparison.difference,
+        "interval": list(comparison.interval),
+        "p_value": comparison.p_value,
+        "method": comparison.method,
+        "verdict": comparison.verdict,
+        "errors": len(errors),
+        "error_messages": sorted(set(errors)),
+        "not_run": not_run,
+    }
+
+
+def design_warning(target: Target, repeats: int) -> str:
+    if can_reach_verdict(len(target.corrections), repeats):
+        return ""
+    return (
+        f"{counted(len(target.corrections), 'correction')} with {counted(repeats, 'repeat')} cannot reach a "
+        "verdict, so only the counts will tell. It takes 6 corrections, or one with 4 repeats."
+    )
+
+
+def describe(record: Record) -> str:
+    pairs = record["pairs"]
+    lines = [one_line(record["text"])]
+    if pairs:
+        lines += [
+            f"  The agent passed with it in {record['passed_with']} of {pairs} runs.",
+            f"  The agent passed without it in {record['passed_without']} of {pairs} runs.",
+            f"  Verdict: {record['verdict']} (p = {record['p_value']:.3g}, {record['method']})",
+        ]
+    if pairs and record["passed_without"] == pairs:
+        lines.append("  That is no proof that it is useless: other tasks or models may need it.")
+    if record["errors"]:
+        lines.append(f"  {counted(record['errors'], 'run')} errored: {' '.join(record['error_messages'])}")
+    if record["not_run"]:
+        lines.append(f"  The cost cap left out {counted(record['not_run'], 'run')}. Raise --max-cost.")
+    return "\n".join(lines)
+
+
+def store(home: str, record: Record) -> None:
+    with locked_state(_path(home).parent):
+        journal.append(_path(home), [record])
+
+
+def stored(home: str, warn: Warn) -> list[Record]:
+    """Oldest first."""
+    return [
+        each for _, each in journal.read(_path(home), lambda each: journal.has_fields(each, _FIELDS), warn)
+    ]
+
+
+def _path(home: str) -> Path:
+    return Path(home, "ledger", "ablations.jsonl")

@@ -1,0 +1,135 @@
+"""Gathers, for each lesson, what the tutor, replay and the ablations know of it."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Sequence
+
+from memory_loop.config import Config, state_home
+from memory_loop.errors import Refused
+from memory_loop.ledger import ablation
+from memory_loop.ledger.advice import STALE, UNMEASURED, Row, estimated_tokens, next_step
+from memory_loop.ledger.links import by_lesson, corrections_by_lesson
+from memory_loop.lessons.files import parse_source
+from memory_loop.lessons.lesson import Lesson, Reading, parse_ref
+from memory_loop.lessons.links import Fate, Link
+from memory_loop.replay import store as replay_store
+from memory_loop.replay.correction import ACCEPTED, Correction
+from memory_loop.sessions import session_count
+from memory_loop.storage.journal import Record, Warn
+from memory_loop.tutor import schedule, sync
+from memory_loop.tutor.actions import Tutor
+from memory_loop.tutor.item import ACTIVE, Item
+
+
+def rows(config: Config, readings: Sequence[Reading], warn: Warn) -> list[Row]:
+    home = state_home()
+    tutor = Tutor(config, warn)
+    comparison = sync.compare(tutor.store.state(), readings)
+    unasked = {lesson.digest for lesson in comparison.new}
+    items: dict[str, list[tuple[Item, Fate]]] = {}
+    for item, match in comparison.matches:
+        if match.lesson:
+            items.setdefault(match.lesson.digest, []).append((item, match.fate))
+
+    store = replay_store.Store(home, warn)
+    corrections = corrections_by_lesson(store.corrections().values(), readings)
+    count = session_count(home)
+    measured = (record for record in ablation.stored(home, warn) if record["pairs"])
+    ablations = by_lesson(((Link(record["lesson"], record["text"]), record) for record in measured), readings)
+
+    @functools.cache
+    def digests_in(snapshot: str) -> set[str]:
+        try:
+            texts = store.snapshot(snapshot)
+        except Refused as error:
+            warn(str(error))
+            return set()
+        return {
+            each.digest for file, text in texts.items() for each in parse_source(config, file, text).lessons
+        }
+
+    found = []
+    for reading in readings:
+        lines = reading.source.split("\n")
+        for lesson in reading.lessons:
+            recall = _recall(lesson, items.get(lesson.digest, []), tutor.today, lesson.digest in unasked)
+            replay = _replay(lesson, corrections.get(lesson.digest, []), count, digests_in)
+            effect = _effect(lesson, ablations.get(lesson.digest, []))
+            found.append(
+                {
+                    **lesson.to_json(),
+                    "tokens": estimated_tokens("\n".join(lines[lesson.line - 1 : lesson.end_line]).strip()),
+                    "recall": recall,
+                    "replay": replay,
+                    "effect": effect,
+                    "next_step": next_step(recall, replay, effect),
+                }
+            )
+    return found
+
+
+def _is_of_this_wording(ref: str, lesson: Lesson) -> bool:
+    parsed = parse_ref(ref)
+    return parsed is not None and parsed.digest == lesson.digest
+
+
+def _recall(lesson: Lesson, linked: Sequence[tuple[Item, Fate]], today: str, is_unasked: bool) -> Row:
+    """A lesson that was split into several items is known as well as the weakest of them."""
+
+    def status(item: Item, fate: Fate) -> str:
+        if not item.last_reviewed or item.last_reviewed == item.added_on:
+            return UNMEASURED  # a warm-up is no measure
+        ref = item.reviewed_ref or item.source_ref
+        is_quoted_still = fate is Fate.SAME and ref == item.source_ref
+        if not (is_quoted_still or _is_of_this_wording(ref, lesson)):
+            return STALE
+        if schedule.is_struggling(item):
+            return "struggling"
+        return "recalled" if schedule.is_correct(item.last_rating) else "missed"
+
+    statuses = {status(item, fate) for item, fate in linked}
+    worst = next(
+        (each for each in ("struggling", STALE, "missed", UNMEASURED, "recalled") if each in statuses),
+        UNMEASURED,
+    )
+    active = [(item, fate) for item, fate in linked if item.status == ACTIVE]
+    return {
+        "status": worst,
+        "items": [item.id for item, _ in linked],
+        "box": min((item.box for item, _ in linked), default=None),
+        "due": min((item.due for item, _ in active), default=None),
+        "needs_review": is_unasked or any(item.due <= today or fate is Fate.CHANGED for item, fate in active),
+    }
+
+
+def _replay(
+    lesson: Lesson, linked: Sequence[Correction], count: int, digests_in: Callable[[str], set[str]]
+) -> Row:
+    def status(correction: Correction) -> str:
+        run = correction.last_run
+        if correction.regressions:
+            return "regression"
+        if run is None:
+            return UNMEASURED
+        return str(run["status"]) if lesson.digest in digests_in(run["snapshot"]) else STALE
+
+    live = [each for each in linked if each.status == ACCEPTED or each.regressions]
+    statuses = set(map(status, live))
+    order = ("regression", STALE, "fail", "error", UNMEASURED, "pass")
+    return {
+        "status": next((each for each in order if each in statuses), UNMEASURED),
+        "corrections": [each.id for each in live],
+        "due": any(each.owed(count) for each in live),
+    }
+
+
+def _effect(lesson: Lesson, records: Sequence[Record]) -> Row:
+    if not records:
+        return {"status": UNMEASURED}
+    current = [record for record in records if _is_of_this_wording(record["lesson"], lesson)]
+    record = (current or records)[-1]
+    figures = {
+        key: record.get(key) for key in ("pairs", "passed_with", "passed_without", "interval", "p_value")
+    }
+    return {"status": record["verdict"] if current else STALE, **figures}
