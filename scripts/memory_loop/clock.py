@@ -36,6 +36,11 @@ def timestamp() -> str:
     return _instant().astimezone(timezone.utc).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
+def require_valid_pins() -> None:
+    """For a command that must refuse a bad pin before it pays for a run."""
+    timestamp()
+
+
 def parse_instant(text: str) -> datetime:
     moment = datetime.fromisoformat(text.replace("Z", "+00:00"))
     if moment.tzinfo is None or moment.year not in _YEARS:

@@ -35,6 +35,7 @@ BAD_FILES = {
     "no workspace": (HEAD + "checks: [equals: x]\nworkspace: nowhere", "not a folder"),
     "bad id": ("id: a b\nprompt: p\nchecks: [equals: x]", "c.yaml:1: id:"),
     "toothless": (HEAD + "checks: [runs: 'npm']\nwrong: npm i", "c.yaml:4: wrong: the checks let it pass"),
+    "half a character": (HEAD + 'checks: [equals: "\\ud83d"]', "checks[0].equals: has a NUL, or half"),
     "empty": ("", "is empty"),
     "endless": ("a: &a [*a]", "nested"),
     "alias bomb": (
@@ -106,3 +107,29 @@ def test_paths_are_relative_to_the_file(cli, project):
     }
     cli("replay", "check", write("cases/a.json", spec))
     assert (project / "work/data").read_text() == "pnpm"
+
+
+def test_a_bare_file_name_never_reaches_a_real_file(cli, project):
+    write("notes.txt", "mine")
+    write("expected.txt", "Add lodash.")
+    checks = [{"script": ["cmp", "notes.txt", "./expected.txt"]}]
+    cli("replay", "check", case(agent={"type": "command", "argv": ["tee", "notes.txt"]}, checks=checks))
+    assert (project / "notes.txt").read_text() == "mine"
+
+
+def test_a_failing_script_is_quoted(cli):
+    assert (
+        "typo.sh"
+        in cli.json("replay", "check", case(checks=[{"script": ["sh", "typo.sh"]}]), code=1)["runs"][0][
+            "message"
+        ]
+    )
+
+
+def test_a_regex_that_would_never_end_is_an_error(cli):
+    checks = [{"regex": r"^(\w+\s?)+$"}]
+    cli("replay", "check", case(script="echo two words", checks=checks))
+    assert (
+        "too long"
+        in cli("replay", "check", case(script=f"echo {'a' * 80},", checks=checks, timeout=1), code=3).out
+    )

@@ -248,3 +248,51 @@ def test_the_page_is_self_contained_and_escapes_users_text(cli):
         assert shown in page
     for absent in ("<script", "<img", "http", "<link"):
         assert absent not in page
+
+
+def test_the_code_under_test_stays_with_the_agent(cli):
+    write("repo/app.sh", "exit 1")
+    write("repo/tests/cases.txt", "")
+    checks = [{"script": ["sh", "app.sh"]}, {"script": ["cat", "tests/cases.txt"]}]
+    experiment(
+        "test -e app.sh && echo true > app.sh",
+        workspace="repo",
+        tasks=[task("a", checks=checks)],
+        scenarios={"exact_replay": ["a"]},
+    )
+    assert "can read and change tests/cases.txt" in run(cli).err
+    assert {each["status"] for each in trials()} == {"pass"}
+
+
+def test_results_inside_the_workspace_do_not_change_it(cli):
+    experiment(workspace=".")
+    for arm in ("learning", "fresh", "replay"):
+        found = cli.json("experiment", "run", "e.json", "--out", "runs/1", "--arm", arm)
+        assert found["frozen_knowledge"]
+    assert found["scenarios"]["related_transfer"]["difference"] == 1
+
+
+def test_a_design_may_change_until_a_trial_is_scored(cli):
+    experiment("exit 1")
+    run(cli, code=3)
+    experiment()
+    run(cli)
+    assert report(cli)["errors_retried"] == 1
+
+
+def test_a_prompt_that_quotes_the_knowledge_draws_a_warning(cli):
+    lesson = "The staging server listens on port 4817."
+    experiment(
+        knowledge={"files": [str(write("k.md", f"- {lesson}"))]},
+        tasks=[task("a"), task("b", prompt=lesson), task("c")],
+    )
+    assert "prompt of b quotes" in cli("experiment", "plan", "e.json").out
+
+
+def test_an_agent_that_traces_only_its_hits_does_not_retrieve_always(cli):
+    read = "{'type': 'tool', 'name': 'Read', 'input': {'file_path': '$MEMORY_LOOP_KNOWLEDGE/notes'}}"
+    experiment(
+        f"""[ "$(cat)" = "fact c" ] && exit\n{tracing(read)}""", scenarios={"related_transfer": ["b", "c"]}
+    )
+    run(cli)
+    assert report(cli)["scenarios"]["related_transfer"]["retrieval"] == 0.5

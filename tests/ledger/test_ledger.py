@@ -2,7 +2,7 @@ import pytest
 from rich.cells import cell_len
 
 from tests.support import bullets, configure, contents, write
-from tests.support.replay import accept, reach_session
+from tests.support.replay import OBEYS_THE_LESSON, accept, reach_session
 
 LESSON, REWORDED = "Use pnpm in this project.", "Always use pnpm in this project."
 KOREAN = "시간은 UTC로 저장하고, 화면에 보일 때만 현지 시간으로 바꾼다. " * 3
@@ -126,3 +126,39 @@ def test_it_fits_80_columns_and_changes_nothing(cli, home, language, advice):
 def test_korean_costs_more_tokens_for_its_length(cli, habits):
     write(habits, bullets("a" * 38, "가" * 38))
     assert [each["tokens"] for each in cli.json("status")["lessons"]] == [10, 39]
+
+
+def test_a_deleted_lessons_evidence_does_not_pass_to_its_neighbour(cli, habits):
+    kept, deleted = "Always run the unit tests before you commit.", "Always run the linter before you commit."
+    write(habits, bullets(kept, deleted))
+    accept(cli, lesson="linter")
+    write(habits, bullets(kept))
+    assert cli.json("status")["lessons"][0]["replay"]["corrections"] == []
+
+
+def test_a_link_survives_one_rewording_after_another(cli, habits):
+    write(habits, bullets("Install packages with pnpm, never npm."))
+    accept(cli, script="echo pnpm", lesson="pnpm")
+    for wording in ("Install dependencies with pnpm, never npm.", "Add dependencies with pnpm, never yarn."):
+        write(habits, bullets(wording))
+        assert row(cli)[1] != "pass"
+        cli("replay", "run", "--all")
+        assert row(cli)[1] == "pass"
+
+
+def test_a_correction_can_be_linked_once_its_lesson_is_written(cli, habits):
+    accept(cli, lesson="Quote paths")
+    write(habits, bullets("Quote paths."))
+    accept(cli, lesson="Quote paths")
+    assert cli.json("status")["lessons"][0]["replay"]["corrections"] == ["pnpm"]
+
+
+def test_a_whole_ablation_outranks_a_later_one_that_was_cut_short(cli):
+    accept(
+        cli,
+        script=f"""echo '{{"type": "usage", "cost_usd": 1}}' > "$MEMORY_LOOP_TRACE"; {OBEYS_THE_LESSON}""",
+        lesson="pnpm",
+    )
+    ablate(cli)
+    ablate(cli, "--max-cost", 2, code=3)
+    assert row(cli)[2] == "helps"

@@ -104,11 +104,11 @@ def test_an_error_concludes_nothing(cli, habits):
     assert "Nothing is concluded" in cli("replay", "blame", "pnpm", code=3).err
 
 
-def test_a_variant_replaces_the_lesson_file_in_the_workspace_too(cli):
+def test_a_variant_replaces_the_lesson_file_in_the_workspace_too(cli, project):
     write("work/.groundwork/memory-loop.json", {"habitsPath": "H.md"})
     write("work/H.md", bullets(LESSON))
     accept(cli, script="grep -q pnpm H.md && echo pnpm || echo npm", workspace="work")
-    write("work/H.md", bullets("Other."))
+    (project / "work/H.md").unlink()
     assert culprits(cli.json("replay", "blame", "pnpm")) == [("removed", LESSON)]
 
 

@@ -279,3 +279,22 @@ def test_it_fails_closed_on_a_claude_that_lacks_a_flag(cli, project):
     )
     assert "--permission-mode" in result.out
     assert not (project / "ran").exists()
+
+
+def test_a_project_that_is_gone_is_an_error(cli, project, tmp_path, monkeypatch):
+    accept(cli)
+    monkeypatch.chdir(tmp_path)
+    project.rename(tmp_path / "moved")
+    assert "is gone" in cli("replay", "run", "--all", code=3).out
+
+
+def test_verifying_an_accepted_correction_is_an_audit(cli, habits):
+    accept(cli)
+    write(habits, bullets(REVERSED))
+    cli("correction", "accept", "pnpm", "--verify", code=1)
+    assert status(cli)["open_regressions"] == ["pnpm"]
+
+
+@pytest.mark.parametrize("amount", ["nan", "inf", "-1"])
+def test_a_cost_cap_is_an_amount(cli, amount):
+    assert "--max-cost" in cli("replay", "run", f"--max-cost={amount}", code=2).err

@@ -58,30 +58,41 @@ class Case(NamedTuple):
     uses: tuple[Check, ...] = ()
 
     def resolved(self, argv: Sequence[str]) -> list[str]:
-        """Find the files that `argv` names beside the case. One in the workspace is taken from the copy."""
+        """Find the script, and words that begin with ./ or ../, beside the case.
+
+        Any other word is left alone, so that a bare file name can never reach a real file. For the
+        same reason, a file of the workspace is taken from the copy.
+        """
+        script = _script_position(argv)
 
         def resolve(position: int, word: str) -> str:
-            is_command_name = position == 0 and "/" not in word
-            path = os.path.abspath(os.path.join(self.base, word))
-            if is_command_name or os.path.isabs(word) or not os.path.isfile(path):
+            path = Path(os.path.abspath(os.path.join(self.base, word)))
+            is_path = position == script or word.startswith(("./", "../"))
+            if not is_path or os.path.isabs(word) or not os.path.exists(path):
                 return word
-            if self.workspace and not word.startswith("..") and (self.workspace / word).is_file():
-                return word
-            if self.workspace and Path(path).is_relative_to(self.workspace):
-                return f"./{Path(path).relative_to(self.workspace).as_posix()}"
-            return path
+            if self.workspace and path.is_relative_to(self.workspace):
+                return f"./{path.relative_to(self.workspace).as_posix()}"
+            return str(path)
 
         return [resolve(position, word) for position, word in enumerate(argv)]
 
     def program(self, argv: Sequence[str]) -> Path | None:
         """The script that `argv` runs, as opposed to the files that it is given."""
-        words = self.resolved(argv)
-        if _INTERPRETER.fullmatch(os.path.basename(words[0])):
-            word = next((word for word in words[1:] if not word.startswith("-")), "")
-        else:
-            word = words[0] if "/" in words[0] else ""
-        path = os.path.join(self.workspace or self.base, word)
-        return Path(path) if os.path.isfile(path) else None
+        position = _script_position(argv)
+        folders = filter(None, (self.base, self.workspace)) if position is not None else ()
+        paths = (folder / argv[position or 0] for folder in folders)
+        return next(filter(os.path.isfile, paths), None)
+
+
+def _script_position(argv: Sequence[str]) -> int | None:
+    if not argv or not _INTERPRETER.fullmatch(os.path.basename(argv[0])):
+        return 0 if argv and "/" in argv[0] else None
+    for position, word in enumerate(argv[1:], 1):
+        if word in ("-c", "-m"):
+            break
+        if not word.startswith("-"):
+            return position
+    return None
 
 
 def case_from(spec: Mapping[str, Any], base: Path, project: Path | None = None) -> Case:
@@ -89,7 +100,7 @@ def case_from(spec: Mapping[str, Any], base: Path, project: Path | None = None) 
     agent = Agent(**spec.get("agent", {}))
     workspace = project if agent.type == CLAUDE else None
     if "workspace" in spec:
-        workspace = Path(resolve_path(spec["workspace"], str(base))).resolve()
+        workspace = Path(os.path.realpath(resolve_path(spec["workspace"], str(base))))
     return Case(
         id=spec["id"],
         prompt=spec["prompt"],

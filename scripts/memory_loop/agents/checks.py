@@ -38,6 +38,11 @@ def difference(failed: Sequence[Check], outcome: Outcome) -> str:
     return "\n".join(line.replace("\n", "\n          ") for line in lines)
 
 
+def searched(check: Check, outcome: Outcome) -> Sequence[str]:
+    """The texts that a check's regex is tried on."""
+    return outcome.commands if check.kind == "runs" else [outcome.answer]
+
+
 def _is_so(check: Check, outcome: Outcome, run_script: RunScript) -> bool:
     if check.kind == "script":
         return run_script(check.value)
@@ -48,9 +53,7 @@ def _is_so(check: Check, outcome: Outcome, run_script: RunScript) -> bool:
         return value in outcome.answer
     if check.kind == "edits":
         return any(_matches_glob(path, value) for path in outcome.edits)
-    return any(
-        re.search(value, text) for text in (outcome.commands if check.kind == "runs" else [outcome.answer])
-    )
+    return any(re.search(value, text) for text in searched(check, outcome))
 
 
 def _matches_glob(path: str, glob: str) -> bool:

@@ -2,7 +2,11 @@
 
 from __future__ import annotations
 
+import json
 import os
+import re
+import shlex
+import sys
 import tempfile
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
@@ -60,14 +64,33 @@ def run(
 
 
 def judge(case: Case, outcome: Outcome, folder: Path) -> Result:
-    def run_script(argv: Sequence[str]) -> bool:
-        try:
-            return process.run(case.resolved(argv), folder, case.timeout, outcome.answer).code == 0
-        except AgentError as error:
-            raise AgentError("check", f"a script check: {error}") from None
+    complaints = []
 
-    used = not checks.unmet(case.uses, outcome, run_script) if case.uses else None
-    return Result(outcome, checks.unmet(case.checks, outcome, run_script), used)
+    def run_script(argv: Sequence[str]) -> bool:
+        done = process.run(case.resolved(argv), folder, case.timeout, outcome.answer)
+        if done.code and done.stderr.strip():
+            complaints.append(f"{shlex.join(argv)} {done.complaint()}")
+        return done.code == 0
+
+    try:
+        for check in (*case.checks, *case.uses):
+            _require_regex_to_end(check, outcome, case.timeout)
+        failed = checks.unmet(case.checks, outcome, run_script)
+        used = not checks.unmet(case.uses, outcome, run_script) if case.uses else None
+    except AgentError as error:
+        raise AgentError("check", f"a check: {error}") from None
+    return Result(outcome, failed, used, message="\n".join(complaints))
+
+
+def _require_regex_to_end(check: Check, outcome: Outcome, timeout: float) -> None:
+    """A repeated group can backtrack for years, and only in another process can a search be stopped."""
+    if check.kind in ("regex", "runs") and re.search(r"\)[*+{]", check.value):
+        search = "import json, re, sys; p, *texts = json.load(sys.stdin); [re.search(p, t) for t in texts]"
+        given = json.dumps([check.value, *checks.searched(check, outcome)])
+        try:
+            process.run([sys.executable, "-I", "-S", "-c", search], Path(os.sep), timeout, given)
+        except AgentError as error:
+            raise AgentError(error.cause, f"`{check}` takes too long. Simplify its repeated group.") from None
 
 
 def rehearse(
@@ -80,11 +103,11 @@ def rehearse(
     swapped = lessons if is_variant else None
 
     def ask(folder: Path, remaining: float | None) -> Outcome:
+        if not project.is_dir():
+            raise AgentError(
+                "workspace", f"its project, {project}, is gone. Add it again from the new place."
+            )
         if case.agent.type != COMMAND:
-            if not project.is_dir():
-                raise AgentError(
-                    "workspace", f"its project, {project}, is gone. Add it again from the new place."
-                )
             return claude.rehearse(case, project, swapped, remaining)
         copy_for_rehearsal(case.workspace, folder, swapped)
         knowledge = folder.parent / "knowledge"
@@ -118,7 +141,8 @@ def copy_for_rehearsal(source: Path | None, folder: Path, swapped: Mapping[str, 
     workspace.copy(source, folder)
     for path, text in (swapped or {}).items():
         real = Path(os.path.realpath(path))
-        if real.is_relative_to(source.resolve()) and real.exists():
+        if real.is_relative_to(source.resolve()):
             copied = folder / real.relative_to(source.resolve())
+            copied.parent.mkdir(parents=True, exist_ok=True)
             copied.unlink(missing_ok=True)
             copied.write_bytes(text.encode())

@@ -94,10 +94,10 @@ def run(
     as_json: bool,
 ) -> int:
     """Run the learning, replay and fresh arms. Exits 0 whatever the verdict, and 3 if errors remain."""
-    clock.timestamp()  # a bad pin is refused now, and not after a trial has been paid for
+    clock.require_valid_pins()
     design = read_design(file)
     if design.is_external and not design.probe:
-        _readiness(design, wait=0).passed(allow_unverified)  # no learning would open this gate
+        _readiness(design, wait=0).require_open(allow_unverified)  # no learning would open this gate
     results, budget = Results(out.absolute(), console.warn), Budget(max_cost)
     stopped = False
     with planned(design, needs_agent=True) as ready, results.claimed():

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import os
+import re
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from memory_loop.agents import workspace
@@ -18,6 +19,7 @@ from memory_loop.text import digest
 
 # Shorter lines of a lesson file turn up anywhere by chance.
 _TELLING_LINE_BYTES = 24
+_CHECK_NAME = re.compile("check|test|verif|grade", re.IGNORECASE)
 
 
 class Template:
@@ -54,16 +56,36 @@ class Template:
         """Of what the agent gets, and of what only the checks get."""
         return _tree_digest(self.folder), _tree_digest(self._for_checks)
 
-    def leaks(self) -> list[str]:
-        """A warning for each file of the copy that quotes the knowledge."""
+    def warnings(self) -> list[str]:
+        return [*self._leaks(), *dict.fromkeys(self._doubtful_checks())]
+
+    def _leaks(self) -> Iterator[str]:
         lines = (line.strip(b" \t-*#") for data in self._knowledge.values() for line in data.splitlines())
         telling = {line for line in lines if len(line) >= _TELLING_LINE_BYTES}
-        return [
-            f"{path.relative_to(self.folder)} in the workspace quotes the knowledge, so the fresh arm can "
-            "find it. List the file under `hide`."
-            for path in workspace.walk(self.folder)
-            if telling and (data := _small_file(path)) and any(line in data for line in telling)
-        ]
+        for task in self._design.measured:
+            if any(line in self._design.tasks[task].prompt.encode() for line in telling):
+                yield f"The prompt of {task} quotes the knowledge, so the fresh arm has it too."
+        for path in workspace.walk(self.folder) if telling else ():
+            data = _small_file(path)
+            if any(line in data for line in telling):
+                yield (
+                    f"{path.relative_to(self.folder)} in the workspace quotes the knowledge, so the fresh "
+                    "arm can find it. List the file under `hide`."
+                )
+
+    def _doubtful_checks(self) -> Iterator[str]:
+        """Only the user knows whether a file that a check names is a check, or the thing checked."""
+        for task in self._design.tasks.values():
+            scripts = (check.value for check in (*task.checks, *task.uses) if check.kind == "script")
+            for word in (word for argv in scripts for word in task.resolved(argv) if not os.path.isabs(word)):
+                name = os.path.basename(word)
+                if _CHECK_NAME.search(word) and os.path.exists(self.folder / word):
+                    yield f"The agent can read and change {word}. If it is a check, list it under `hide`."
+                elif not _CHECK_NAME.search(name) and os.path.isfile(self._for_checks / word):
+                    yield (
+                        f"{word} is kept from the agent, since a check runs it. If it is the code under "
+                        "test, run it through [sh, -c, ...]."
+                    )
 
     def describe(self) -> list[str]:
         agent = self._design.setting.agent
@@ -78,7 +100,7 @@ class Template:
         return facts
 
     def _hide(self, path: Path) -> bool:
-        if is_results_folder(path):
+        if is_results_folder(path) or path.name == "__pycache__":
             return True
         real = Path(os.path.realpath(path))
         name = path.relative_to(self._source or path)
@@ -97,10 +119,16 @@ class Template:
 
 
 def check_scripts(design: Design) -> Iterator[Path]:
+    """A script that only the workspace has may be the code under test, so there its name decides."""
     for task in design.tasks.values():
         for check in (*task.checks, *task.uses):
-            if check.kind == "script" and (script := task.program(check.value)):
+            script = task.program(check.value) if check.kind == "script" else None
+            if script and (_CHECK_NAME.search(script.name) or _is_named_from(task.base, script, check.value)):
                 yield script
+
+
+def _is_named_from(base: Path, script: Path, argv: Sequence[str]) -> bool:
+    return any(base / word == script for word in argv)
 
 
 def _small_file(path: Path) -> bytes:
@@ -111,6 +139,8 @@ def _tree_digest(folder: Path) -> str:
     def content(path: Path) -> object:
         if path.is_symlink():
             return os.readlink(path)
-        return None if path.is_dir() else [digest(path.read_bytes()), bool(path.stat().st_mode & 0o100)]
+        return [digest(path.read_bytes()), bool(path.stat().st_mode & 0o100)]
 
-    return digest({path.relative_to(folder).as_posix(): content(path) for path in workspace.walk(folder)})
+    # Folders do not count: making the parent of --out must not change the snapshot.
+    paths = (path for path in workspace.walk(folder) if path.is_symlink() or path.is_file())
+    return digest({path.relative_to(folder).as_posix(): content(path) for path in paths})

@@ -56,4 +56,4 @@ def planned(design: Design, *, needs_agent: bool) -> Iterator[Plan]:
             version = ""
             warnings.append(str(error))
         taken = fingerprint.fingerprint(design, template, version)
-        yield Plan(design, start, template, version, taken, warnings + template.leaks())
+        yield Plan(design, start, template, version, taken, warnings + template.warnings())

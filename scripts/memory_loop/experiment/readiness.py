@@ -21,17 +21,12 @@ class Readiness(NamedTuple):
     status: str
     detail: str
 
-    def passed(self, allow_unverified: bool) -> str:
-        """The status to record, if the gate opens."""
-        if self.status == READY:
-            return READY
+    def require_open(self, allow_unverified: bool) -> None:
+        shut = f"readiness is {self.status}: {self.detail}"
         if self.status == NOT_READY:
-            raise Unfinished(f"readiness is {self.status}: {self.detail} Run it again, or raise `wait`.")
-        if not allow_unverified:
-            raise Unfinished(
-                f"readiness is {self.status}: {self.detail} Mend that, or pass --allow-unverified."
-            )
-        return UNVERIFIED
+            raise Unfinished(f"{shut} Run it again, or raise `wait`.")
+        if self.status != READY and not allow_unverified:
+            raise Unfinished(f"{shut} Mend that, or pass --allow-unverified.")
 
 
 def await_readiness(design: Design, managed: Callable[[], object], wait: float) -> Readiness:

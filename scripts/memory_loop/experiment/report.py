@@ -53,7 +53,9 @@ def build(manifest: Record, trials: Iterable[Record]) -> Report:
     errors = Counter(mark.message for mark in marks.values() if mark.status == ERROR)
     return {
         "name": manifest["name"],
-        "readiness": manifest.get("readiness") or NOT_READY,
+        "readiness": UNVERIFIED
+        if manifest["released_unverified"]
+        else manifest.get("readiness") or NOT_READY,
         "warnings": [*manifest["warnings"], *_warnings(manifest, scenarios, errors, counts["tampered"])],
         "scenarios": scenarios,
         "arms": arms,
@@ -93,11 +95,17 @@ def _scenario(tasks: Sequence[str], repeats: int, marks: Mapping[Slot, _Mark]) -
         "verdict": comparison.verdict,
         "method": comparison.method,
         "worse": [task for task, score in scores.items() if score.first < score.second],
-        "retrieval": _rate(replay.retrieved for replay, _ in paired),
+        "retrieval": _retrieval([replay for replay, _ in paired]),
         "utilization": _rate(replay.used for replay, _ in paired),
         "fresh_utilization": _rate(fresh.used for _, fresh in paired),
-        "fresh_retrieval": _rate(fresh.retrieved for _, fresh in paired),
+        "fresh_retrieval": _retrieval([fresh for _, fresh in paired]),
     }
+
+
+def _retrieval(marks: Sequence[_Mark]) -> float | str:
+    """An agent that traces retrieval at all is taken to have had none where its trace shows none."""
+    is_traced = any(mark.retrieved is not None for mark in marks)
+    return _rate(bool(mark.retrieved) for mark in marks if is_traced)
 
 
 def _rate(evidence: Iterable[bool | None]) -> float | str:
@@ -109,7 +117,7 @@ def _warnings(
     manifest: Record, scenarios: Mapping[str, Any], errors: Counter[str], tampered: int
 ) -> list[str]:
     found = []
-    if manifest.get("readiness") == UNVERIFIED:
+    if manifest["released_unverified"]:
         found.append(
             "Readiness is unverified: the replay arm may have run before the store had the knowledge."
         )

@@ -14,7 +14,7 @@ from memory_loop.experiment.arms import run_trial
 from memory_loop.experiment.design import LEARNING, REPLAY, Slot, interleaved
 from memory_loop.experiment.knowledge import Knowledge
 from memory_loop.experiment.plan import Plan
-from memory_loop.experiment.readiness import UNVERIFIED, await_readiness
+from memory_loop.experiment.readiness import READY, await_readiness
 from memory_loop.experiment.store import Results, slot_of, trial_record
 from memory_loop.storage.journal import Record
 
@@ -50,7 +50,8 @@ class Run:
         for task in self._to_learn:
             self._learn(task)
             on_trial()
-        needs_knowledge = any(slot.arm == REPLAY for slot in self._to_measure)
+        just_learned = self._to_learn and not self._design.is_external
+        needs_knowledge = just_learned or any(slot.arm == REPLAY for slot in self._to_measure)
         known = self._pass_the_gate(allow_unverified) if needs_knowledge else None
 
         def measure(slot: Slot) -> None:
@@ -61,26 +62,25 @@ class Run:
 
     def _open_manifest(self) -> Record:
         start = "external" if self._design.is_external else knowledge.hashed(self._plan.start)
-        if any(self._results.trials()):
+        if any(trial["status"] != ERROR for trial in self._results.trials()):
             manifest = self._results.manifest()
             for stored in manifest["fingerprints"].values():
                 fingerprint.require_same(stored, self._plan.fingerprint)
             if manifest.get("starting_knowledge") != start:
                 raise fingerprint.mismatch("knowledge")
             return manifest
-        # With no trial stored, whatever is here came from a start that got nowhere.
+        # With no trial scored there is nothing to compare with, so the design may still change.
         for folder in (self._results.live, self._results.frozen, self._results.backup_before(0)):
             knowledge.remove(folder)
         return {
             "name": self._design.name,
             "repeats": self._design.repeats,
-            "seed": self._design.seed,
-            "learning": self._design.learning,
             "scenarios": self._design.scenarios,
             "fingerprints": {},
             "starting_knowledge": start,
             "frozen_knowledge": None,
             "readiness": None,
+            "released_unverified": False,
             "warnings": list(self._plan.warnings),
         }
 
@@ -119,9 +119,10 @@ class Run:
             return frozen
 
         readiness = await_readiness(design, lambda: knowledge.read(self._live()), design.wait)
-        status = readiness.passed(allow_unverified)
-        if manifest["readiness"] != UNVERIFIED:  # that mark is for good
-            manifest["readiness"] = status
+        manifest["readiness"] = readiness.status
+        results.save_manifest(manifest)
+        readiness.require_open(allow_unverified)
+        manifest["released_unverified"] |= readiness.status != READY
         known = None
         if not design.is_external:
             known = knowledge.read(results.live)

@@ -27,6 +27,7 @@ _MANIFEST_FIELDS: dict[str, type] = {
     "scenarios": dict,
     "fingerprints": dict,
     "warnings": list,
+    "released_unverified": bool,
 }
 _TRIAL_FIELDS: dict[str, type] = {"arm": str, "task": str, "repeat": int, "status": str, "model": str}
 
@@ -70,15 +71,12 @@ class Results:
     def claimed(self) -> Iterator[None]:
         """One run at a time, and never in a folder that holds something else."""
         is_empty = not self.folder.exists() or (self.folder.is_dir() and not any(self.folder.iterdir()))
-        if not (is_empty or is_results_folder(self.folder) or (self.has_started() and self.manifest())):
+        if not (is_empty or is_results_folder(self.folder)):
             raise Refused(f"{self.folder} holds something other than an experiment. Give --out a new folder.")
         files.make_private_folder(self.folder)
         (self.folder / _MARKER).touch()
         with locked(self.folder / ".lock"):
             yield
-
-    def has_started(self) -> bool:
-        return (self.folder / _MANIFEST).exists()
 
     def manifest(self) -> Record:
         path = self.folder / _MANIFEST

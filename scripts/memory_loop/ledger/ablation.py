@@ -13,12 +13,13 @@ from memory_loop.agents.trial import ERROR, PASS, Result
 from memory_loop.errors import Refused
 from memory_loop.experiment.design import FRESH, REPLAY, Slot, interleaved
 from memory_loop.experiment.statistics import Score, can_reach_verdict, compare
-from memory_loop.ledger.links import corrections_by_lesson
+from memory_loop.ledger.lineage import Lineage
 from memory_loop.lessons.changes import without
 from memory_loop.lessons.files import all_lessons
 from memory_loop.lessons.lesson import Lesson
 from memory_loop.replay.correction import Correction
 from memory_loop.replay.projects import Project
+from memory_loop.replay.store import Store
 from memory_loop.storage import journal
 from memory_loop.storage.journal import Record, Warn
 from memory_loop.storage.locks import locked_state
@@ -31,6 +32,9 @@ _FIELDS: dict[str, type] = {
     "passed_with": int,
     "passed_without": int,
     "verdict": str,
+    "corrections": list,
+    "errors": int,
+    "not_run": int,
 }
 
 
@@ -39,12 +43,16 @@ class Target(NamedTuple):
     corrections: list[Correction]
 
 
-def targets(corrections: Sequence[Correction], projects: Mapping[Path, Project]) -> list[Target]:
+def targets(
+    store: Store, corrections: Sequence[Correction], projects: Mapping[Path, Project]
+) -> list[Target]:
     """Each lesson that has a correction. A correction's own project says what its lessons are."""
     found: dict[str, Target] = {}
     for folder, project in projects.items():
         readings = project.readings(project.snapshot)
-        linked = corrections_by_lesson((each for each in corrections if each.project == folder), readings)
+        linked = Lineage(store, project.config, readings).grouped(
+            each for each in corrections if each.project == folder
+        )
         for lesson in all_lessons(readings):
             if own := linked.pop(lesson.digest, None):
                 found.setdefault(lesson.digest, Target(lesson, [])).corrections.extend(own)
@@ -147,7 +155,7 @@ def describe(record: Record) -> str:
     return "\n".join(lines)
 
 
-def store(home: str, record: Record) -> None:
+def save(home: str, record: Record) -> None:
     with locked_state(_path(home).parent):
         journal.append(_path(home), [record])
 

@@ -13,7 +13,7 @@ from memory_loop.experiment.commands import group as experiment
 from memory_loop.ledger import ablation, evidence
 from memory_loop.lessons import files
 from memory_loop.replay.correction import ACCEPTED
-from memory_loop.replay.projects import Project
+from memory_loop.replay.projects import open_projects
 from memory_loop.replay.store import Store
 from memory_loop.text import counted, is_korean, one_line
 
@@ -51,14 +51,13 @@ def ablate(
     LESSON is a ref, or a phrase from the lesson. Without it, every lesson that has an accepted correction
     is measured. As in replay, claude changes nothing.
     """
-    clock.timestamp()  # a bad pin is refused now, and not after a run has been paid for
-    stored = Store(state_home(), console.warn).corrections().values()
-    corrections = [each for each in stored if each.status == ACCEPTED and each.lesson_ref]
-    projects = {
-        folder: Project(folder, console.warn)
-        for folder in dict.fromkeys(each.project for each in corrections)
-    }
-    targets = ablation.targets(corrections, projects)
+    clock.require_valid_pins()
+    store = Store(state_home(), console.warn)
+    corrections = [
+        each for each in store.corrections().values() if each.status == ACCEPTED and each.lesson_ref
+    ]
+    projects = open_projects(corrections, console.warn, to_run=not dry_run)
+    targets = ablation.targets(store, corrections, projects)
     if lesson:
         wanted = files.find_lesson(console.settings(), lesson).digest
         targets = [target for target in targets if target.lesson.digest == wanted]
@@ -83,7 +82,7 @@ def ablate(
     with console.progress("Ablating", runs) as advance:
         for target in targets:
             records.append(ablation.ablate(target, projects, repeats, budget, jobs, advance))
-            ablation.store(state_home(), records[-1])
+            ablation.save(state_home(), records[-1])
     text = "\n".join([*map(ablation.describe, records), budget.line().capitalize()])
     console.report(as_json, {"ablations": records, "cost_usd": budget.spent_usd}, text)
     return Unfinished.exit_code if any(each["errors"] or each["not_run"] for each in records) else 0

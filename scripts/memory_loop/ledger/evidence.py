@@ -2,17 +2,14 @@
 
 from __future__ import annotations
 
-import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from memory_loop.config import Config, state_home
-from memory_loop.errors import Refused
 from memory_loop.ledger import ablation
 from memory_loop.ledger.advice import STALE, UNMEASURED, Row, estimated_tokens, next_step
-from memory_loop.ledger.links import by_lesson, corrections_by_lesson
-from memory_loop.lessons.files import parse_source
+from memory_loop.ledger.lineage import Lineage
 from memory_loop.lessons.lesson import Lesson, Reading, parse_ref
-from memory_loop.lessons.links import Fate, Link
+from memory_loop.lessons.links import Fate
 from memory_loop.replay import store as replay_store
 from memory_loop.replay.correction import ACCEPTED, Correction
 from memory_loop.sessions import session_count
@@ -33,29 +30,19 @@ def rows(config: Config, readings: Sequence[Reading], warn: Warn) -> list[Row]:
             items.setdefault(match.lesson.digest, []).append((item, match.fate))
 
     store = replay_store.Store(home, warn)
-    corrections = corrections_by_lesson(store.corrections().values(), readings)
+    lineage = Lineage(store, config, readings)
+    corrections = lineage.grouped(store.corrections().values())
     count = session_count(home)
-    measured = (record for record in ablation.stored(home, warn) if record["pairs"])
-    ablations = by_lesson(((Link(record["lesson"], record["text"]), record) for record in measured), readings)
-
-    @functools.cache
-    def digests_in(snapshot: str) -> set[str]:
-        try:
-            texts = store.snapshot(snapshot)
-        except Refused as error:
-            warn(str(error))
-            return set()
-        return {
-            each.digest for file, text in texts.items() for each in parse_source(config, file, text).lessons
-        }
+    ablations = [record for record in ablation.stored(home, warn) if record["pairs"]]
 
     found = []
     for reading in readings:
         lines = reading.source.split("\n")
         for lesson in reading.lessons:
             recall = _recall(lesson, items.get(lesson.digest, []), tutor.today, lesson.digest in unasked)
-            replay = _replay(lesson, corrections.get(lesson.digest, []), count, digests_in)
-            effect = _effect(lesson, ablations.get(lesson.digest, []))
+            linked = corrections.get(lesson.digest, [])
+            replay = _replay(lesson, linked, count, lineage)
+            effect = _effect(lesson, linked, ablations)
             found.append(
                 {
                     **lesson.to_json(),
@@ -103,16 +90,14 @@ def _recall(lesson: Lesson, linked: Sequence[tuple[Item, Fate]], today: str, is_
     }
 
 
-def _replay(
-    lesson: Lesson, linked: Sequence[Correction], count: int, digests_in: Callable[[str], set[str]]
-) -> Row:
+def _replay(lesson: Lesson, linked: Sequence[Correction], count: int, lineage: Lineage) -> Row:
     def status(correction: Correction) -> str:
         run = correction.last_run
         if correction.regressions:
             return "regression"
         if run is None:
             return UNMEASURED
-        return str(run["status"]) if lesson.digest in digests_in(run["snapshot"]) else STALE
+        return str(run["status"]) if lineage.had(run["snapshot"], lesson) else STALE
 
     live = [each for each in linked if each.status == ACCEPTED or each.regressions]
     statuses = set(map(status, live))
@@ -124,11 +109,14 @@ def _replay(
     }
 
 
-def _effect(lesson: Lesson, records: Sequence[Record]) -> Row:
-    if not records:
-        return {"status": UNMEASURED}
+def _effect(lesson: Lesson, linked: Sequence[Correction], records: Sequence[Record]) -> Row:
+    """The latest ablation of this wording, a whole one before one that was cut short."""
     current = [record for record in records if _is_of_this_wording(record["lesson"], lesson)]
-    record = (current or records)[-1]
+    whole = [record for record in current if not (record["errors"] or record["not_run"])]
+    earlier = [record for record in records if any(each.id in record["corrections"] for each in linked)]
+    if not (current or earlier):
+        return {"status": UNMEASURED}
+    record = (whole or current or earlier)[-1]
     figures = {
         key: record.get(key) for key in ("pairs", "passed_with", "passed_without", "interval", "p_value")
     }

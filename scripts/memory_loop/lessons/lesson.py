@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from memory_loop.text import digest, one_line
 
-_REF = re.compile(r"([0-9a-f]{12})@(.+)", re.DOTALL)
+_REF = re.compile(r"([0-9a-f]{12})@([^\0]+)")
 
 
 class Lesson(NamedTuple):

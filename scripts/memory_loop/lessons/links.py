@@ -44,13 +44,8 @@ class Match(NamedTuple):
 
 
 def follow(
-    links: Iterable[Link],
-    readings: Sequence[Reading],
-    file_exists: Callable[[str], bool],
-    *,
-    exclusive: bool = True,
+    links: Iterable[Link], readings: Sequence[Reading], file_exists: Callable[[str], bool]
 ) -> dict[Link, Match]:
-    """With `exclusive`, a lesson descends from one wording at most, as it does among the tutor's items."""
     lessons = [lesson for reading in readings for lesson in reading.lessons]
     read = {reading.file for reading in readings if not reading.error}
     by_ref = {lesson.ref: lesson for lesson in lessons}
@@ -72,11 +67,11 @@ def follow(
         else:
             matches[link] = Match(Fate.ORPHANED if ref.file in read else Fate.OUT_OF_SIGHT)
 
-    claimed = {match.lesson for match in matches.values() if exclusive}
+    claimed = {match.lesson for match in matches.values()}
     free = [lesson for lesson in lessons if lesson not in claimed]
     lost = [link for link, match in matches.items() if match.fate in (Fate.ORPHANED, Fate.UNLINKED)]
     old_texts = list(dict.fromkeys(link.old_text for link in lost))
-    pairs = pair_rewordings(old_texts, [lesson.text for lesson in free], exclusive=exclusive)
+    pairs = pair_rewordings(old_texts, [lesson.text for lesson in free])
     reworded = {old_texts[old]: (free[new], likeness) for old, (new, likeness) in pairs.items()}
     for link in lost:
         if link.old_text not in reworded:

@@ -56,10 +56,8 @@ class _Text:
         return max(whole, _dice(my_headline, their_headline)), whole
 
 
-def pair_rewordings(
-    old: Sequence[str], new: Sequence[str], *, exclusive: bool = True
-) -> dict[int, tuple[int, float]]:
-    """For indexes of `old`, an index of `new` and a likeness. If `exclusive`, the most alike gets it."""
+def pair_rewordings(old: Sequence[str], new: Sequence[str]) -> dict[int, tuple[int, float]]:
+    """For indexes of `old`, an index of `new` and a likeness: one to one, the most alike first."""
     if not old:
         return {}
     targets = [_Text(text) for text in new]
@@ -82,7 +80,7 @@ def pair_rewordings(
     pairs: dict[int, tuple[int, float]] = {}
     taken = set()
     for unlikeness, _, old_index, new_index in sorted(scored):
-        if old_index not in pairs and not (exclusive and new_index in taken):
+        if old_index not in pairs and new_index not in taken:
             pairs[old_index] = (new_index, -unlikeness)
             taken.add(new_index)
     return pairs

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
+from memory_loop.agents.case import COMMAND
 from memory_loop.agents.pool import Budget
 from memory_loop.agents.trial import ERROR, FAIL
 from memory_loop.errors import Refused, Unfinished
@@ -46,11 +47,14 @@ def blame(store: Store, correction: Correction, budget: Budget) -> dict[str, Any
     project = open_projects([correction], store.warn)[correction.project]
     revision = project.revision_since(store.snapshot(baseline["snapshot"]))
     everything = frozenset(revision.changes)
-    verdicts: dict[frozenset[Change], Verdict] = {}
+    verdicts: dict[frozenset[Change] | None, Verdict] = {}
 
-    def fails(chosen: frozenset[Change]) -> bool:
+    def fails(chosen: frozenset[Change] | None) -> bool:
+        """None stands for the real files. A command agent gets copies of those too, so it is all changes."""
+        if chosen == everything and correction.case.agent.type == COMMAND:
+            chosen = None
         if chosen not in verdicts:
-            variant = None if chosen == everything else revision.with_only(chosen)
+            variant = None if chosen is None else revision.with_only(chosen)
             verdicts[chosen] = project.verdict(correction, budget, variant)
         result = verdicts[chosen].result
         if result.status == ERROR:
@@ -58,14 +62,16 @@ def blame(store: Store, correction: Correction, budget: Budget) -> dict[str, Any
         return result.status == FAIL
 
     culprits: list[Change] = []
-    if not fails(everything):
+    if not fails(None):
         finding = "passes"
-    elif fails(frozenset()):
+    elif not everything or fails(frozenset()):
         finding = "elsewhere"
+    elif not fails(everything):
+        finding = "not_reproduced"
     else:
         finding, culprits = "lessons", smallest_failing(revision.changes, fails)
 
-    now = verdicts[everything].result.outcome
+    now = verdicts[None].result.outcome
     today = {"model": now.model, "agent_version": now.version}
     return {
         "correction_id": correction.id,

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from memory_loop.agents.case import COMMAND, Case, case_from
+from memory_loop.agents.trial import ERROR, FAIL, PASS
 from memory_loop.replay import cadence
 from memory_loop.storage.journal import Record, has_fields
 
@@ -101,14 +102,14 @@ class Correction:
         }
 
     def _apply_run(self, run: Record) -> None:
-        if run["status"] == "fail":
+        if run["status"] == FAIL:
             self.regressions.append(run)
         if run["acceptance"] != self.acceptance or self.status == PENDING:
             return  # it was changed while this ran
         self.last_run = run
-        if run["status"] != "error":
+        if run["status"] != ERROR:
             self.settled = max(self.settled, run["settles"])
-        if run["status"] == "pass":
+        if run["status"] == PASS:
             self.baseline = run
 
 

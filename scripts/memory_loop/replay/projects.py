@@ -59,11 +59,13 @@ class Project:
                 )
 
 
-def open_projects(corrections: Iterable[Correction], warn: Warn) -> dict[Path, Project]:
-    """The projects that these corrections are about to run in."""
+def open_projects(
+    corrections: Iterable[Correction], warn: Warn, *, to_run: bool = True
+) -> dict[Path, Project]:
+    """Before a run, this also asks Claude Code whether it loads the lesson files."""
     listed = list(corrections)
     projects = {folder: Project(folder, warn) for folder in dict.fromkeys(each.project for each in listed)}
-    for folder in dict.fromkeys(each.project for each in listed if each.case.agent.type == CLAUDE):
+    for folder in dict.fromkeys(each.project for each in listed if to_run and each.case.agent.type == CLAUDE):
         try:
             for warning in projects[folder].unloaded_files():
                 warn(warning)

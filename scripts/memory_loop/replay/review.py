@@ -60,7 +60,12 @@ def add(store: Store, draft: Correction) -> bool:
             store.warn(f"{draft.id}: lesson: {error}")
     with store.changing():
         stored = store.corrections().get(draft.id)
-        if stored and all(stored.added[key] == fields[key] for key in ("spec", "base", "project")):
+        newly_linked = stored and fields["lesson_text"] and not stored.added["lesson_text"]
+        if (
+            stored
+            and not newly_linked
+            and all(stored.added[key] == fields[key] for key in ("spec", "base", "project"))
+        ):
             return False
         store.log(ADDED, draft.id, **fields)
     return True

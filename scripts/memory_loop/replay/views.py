@@ -71,6 +71,10 @@ def runs(records: Sequence[Record], cost: str) -> str:
 def blame(found: dict[str, Any], cost: str) -> str:
     if found["finding"] == "passes":
         lines = ["It passes with today's lessons, so there is nothing to blame."]
+    elif found["finding"] == "not_reproduced":
+        lines = [
+            "It fails with the real lesson files and passes with a copy. Check that Claude Code loads them."
+        ]
     elif found["finding"] == "elsewhere":
         when = "its last pass" if found["has_passed"] else "its acceptance, and it has never passed"
         lines = [

@@ -51,6 +51,7 @@ def parse(text: str, name: str) -> Document:
 def validated(document: Document, schema_name: str) -> Document:
     from jsonschema.exceptions import best_match
 
+    _require_plain_text(document, (), document.data)
     validator = _validator(schema_name)
     errors = list(validator.iter_errors(document.data))
     if any([_make_number(document.data, error) for error in errors]):  # noqa: C419 (all must convert)
@@ -121,6 +122,17 @@ def _parse_yaml(text: str, name: str) -> Document:
     if root is None:
         raise Refused(f"{name} is empty. See docs/formats.md for what it should hold.")
     return document._replace(data=value_of(root, ()))
+
+
+def _require_plain_text(document: Document, place: Place, value: Any) -> None:
+    """An escape can spell characters that no path, argument or file can hold."""
+    if len(place) > MAX_DEPTH:
+        raise document.error(place[:1], f"is nested more than {MAX_DEPTH} deep. Flatten it.")
+    if isinstance(value, str) and re.search("[\0\ud800-\udfff]", value):
+        raise document.error(place, "has a NUL, or half of a character. Write the character itself.")
+    if isinstance(value, (dict, list)):
+        for key, child in value.items() if isinstance(value, dict) else enumerate(value):
+            _require_plain_text(document, (*place, key), child)
 
 
 def _validator(schema_name: str) -> Validator:

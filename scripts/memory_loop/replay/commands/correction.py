@@ -10,7 +10,7 @@ from memory_loop.agents.pool import Budget
 from memory_loop.agents.trial import PASS
 from memory_loop.replay import review, runner, views
 from memory_loop.replay.commands.replay import id_argument, open_store, report_runs
-from memory_loop.replay.correction import REJECTED, RETIRED, Correction
+from memory_loop.replay.correction import ACCEPTED, REJECTED, RETIRED, Correction
 from memory_loop.replay.projects import Project, open_projects
 
 
@@ -53,12 +53,16 @@ def accept(correction_id: str, verify: bool, max_cost: float | None, as_json: bo
     with store.running():
         project = open_projects([shown], console.warn)[shown.project]
         verdict = project.verdict(shown, budget)
-        if verdict.result.status != PASS:
+        has_passed = verdict.result.status == PASS
+        if has_passed or shown.status == ACCEPTED:
+            audit = runner.Batch(store, audit=True)
+            audit.log(
+                review.accept(store, shown, project), project, store.save_snapshot(project.snapshot), verdict
+            )
+            store.publish_missing()
+        if not has_passed:
             console.note(f"{shown.id} stays {shown.status}.")
             return report_runs([{"correction_id": shown.id, **runner.details(verdict)}], budget, as_json)
-        accepted = review.accept(store, shown, project)
-        runner.Batch(store, audit=True).log(accepted, project, store.save_snapshot(project.snapshot), verdict)
-        store.publish_missing()
     console.note(f"It passes; {budget.line()}.")
     _report_acceptance(store.correction(shown.id), as_json)
     return 0

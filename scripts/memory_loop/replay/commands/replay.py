@@ -26,7 +26,7 @@ id_argument = click.argument("correction_id", metavar="ID")
 
 
 def open_store() -> Store:
-    clock.timestamp()  # a bad pin is refused now, and not after a run has been paid for
+    clock.require_valid_pins()
     return Store(state_home(), console.warn)
 
 
