@@ -29,7 +29,8 @@ def test_nothing_above_the_repository_counts(repository):
 
 
 @pytest.mark.parametrize(
-    "content", ["{", "[]", b"\xff", *({"tutorSessionCap": v} for v in (0, True, "9", 1.5))]
+    "content",
+    ["{", "[]", b"\xff", {"habitsPath": "\ud800"}, *({"tutorSessionCap": v} for v in (0, True, "9", 1.5))],
 )
 def test_a_bad_file_or_value_warns_and_falls_back(repository, content):
     configure(tutorSessionCap=5)

@@ -15,7 +15,11 @@ _MAX_FILE_BYTES = 1_000_000
 
 
 def _is_path(value: object) -> bool:
-    return isinstance(value, str) and value.strip() != "" and "\0" not in value
+    return (
+        isinstance(value, str)
+        and value.strip() != ""
+        and not any(c == "\0" or "\ud800" <= c <= "\udfff" for c in value)
+    )
 
 
 def _is_reading(value: Any) -> bool:
@@ -47,12 +51,14 @@ _KEYS: dict[str, tuple[object, str, Callable[[Any], bool]]] = {
 class Config:
     """The settings in force for one working directory. Paths are absolute."""
 
-    def __init__(self, values: dict[str, Any], problems: list[str]) -> None:
+    def __init__(self, values: dict[str, Any], personal: dict[str, Any], problems: list[str]) -> None:
         self.tutor_enabled: bool = values["tutorEnabled"]
         self.session_cap: int = values["tutorSessionCap"]
         self.replay_enabled: bool = values["replayEnabled"]
         self.habits_path: str = values["habitsPath"]
         self.lesson_files: list[str] = [self.habits_path, *values["extraLessonFiles"]]
+        self.personal_lesson_files: list[str] = [personal["habitsPath"], *personal["extraLessonFiles"]]
+        """Those that would be read if the repository had no config."""
         self.lesson_reading: dict[str, dict[str, Any]] = values["lessonReading"]
         self.day_start_hour: int = values["dayStartHour"]
         self.language: str = values["language"]
@@ -80,13 +86,14 @@ def load_config(directory: str) -> Config:
     values = {key: _anchored(key, default, "") for key, (default, _, _) in _KEYS.items()}
     problems: list[str] = []
     values.update(_settings(user_file, os.path.dirname(user_file), None, problems))
+    personal = dict(values)
     folders = list(_up_to_repository_root(directory))
     for folder in folders:
         path = os.path.join(folder, ".groundwork", "memory-loop.json")
         if os.path.exists(path):
             values.update(_settings(path, folder, os.path.realpath(folders[-1]), problems))
             break
-    return Config(values, problems)
+    return Config(values, personal, problems)
 
 
 def read_config_file(path: str) -> dict[str, Any]:

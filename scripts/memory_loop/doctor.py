@@ -70,7 +70,7 @@ def _lesson_files(config: Config) -> Iterator[Remark]:
 
 def _tutor_state(config: Config) -> Iterator[Remark]:
     warnings: list[str] = []
-    store = Store(Path(state_home(), "tutor"), warnings.append)
+    store = Store.in_home(state_home(), warnings.append)
     if damage := store.damage():
         yield Remark(damage)
     store.history()
@@ -116,7 +116,7 @@ def _remarks(check: Callable[[Config], Iterator[Remark]], config: Config) -> Ite
 
 
 def _repair() -> str:
-    store = Store(Path(state_home(), "tutor"), console.warn)
+    store = Store.in_home(state_home(), console.warn)
     if not store.damage():
         return "Nothing to repair."
     history, kept = store.repair()

@@ -66,11 +66,9 @@ def _lessons_due(home: str, config: Config) -> tuple[int, bool]:
     """How many to mention, and whether one of them is Korean."""
 
     def summarize() -> dict[str, Any]:
-        from pathlib import Path
-
         from memory_loop.tutor import queue, store
 
-        return queue.summarize(store.Store(Path(home, "tutor"), lambda _: None).state().listed())
+        return queue.summarize(store.Store.in_home(home, lambda _: None).state().listed())
 
     summary = tutor_summary(home).get(summarize) if config.tutor_enabled else {}
     today = clock.today(config.day_start_hour).isoformat()

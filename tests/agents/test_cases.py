@@ -36,6 +36,7 @@ BAD_FILES = {
     "bad id": ("id: a b\nprompt: p\nchecks: [equals: x]", "c.yaml:1: id:"),
     "toothless": (HEAD + "checks: [runs: 'npm']\nwrong: npm i", "c.yaml:4: wrong: the checks let it pass"),
     "half a character": (HEAD + 'checks: [equals: "\\ud83d"]', "checks[0].equals: has a NUL, or half"),
+    "no such character": ('id: "\\U99999999"', "not valid YAML"),
     "empty": ("", "is empty"),
     "endless": ("a: &a [*a]", "nested"),
     "alias bomb": (

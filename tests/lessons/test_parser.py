@@ -81,6 +81,14 @@ STYLES = {
     ),
     "an introduction, then no entries": ("# L\nAdd one when:\n- It recurs\n## Entries\n(none yet)", []),
     "a sample entry": ("## [Datum] — Beispiel\n**Was:** x\n\n**Regel:** y\n## Regeln\n- Eins", ["Eins"]),
+    "topics that recur": ("- Git: a\n- CSS: b\n- Git: c\n- CSS: d", ["Git: a", "CSS: b", "Git: c", "CSS: d"]),
+    "one field among bullets": ("## Git\n- Problem: a\n- Two", ["Problem: a", "Two"]),
+    "only like a placeholder": (
+        "- No tests yet? Add one.\n- [A](#a) is (b)",
+        ["No tests yet? Add one.", "A is (b)"],
+    ),
+    "a marked heading as a lesson": ("## Ask\nWhy.\n## 🛑 Stop\nWhy.", ["Ask", "🛑 Stop"]),
+    "wrapped at a dash or in Japanese": ("- One\n  — two\n- 先に\n  確認する", ["One — two", "先に確認する"]),
     "a repeat": ("- One\n- **One**", ["One"]),
 }
 

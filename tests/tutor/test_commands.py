@@ -49,7 +49,7 @@ def test_the_cap_is_per_session_and_day(cli, state):
 def test_one_struggling_item_a_sitting_until_an_edit(cli, state):
     given_items(state, s1={"misses": 4}, s2={"misses": 4}, a={}, b={})
     assert due(cli) == ["s1", "a", "b"]
-    cli.record("s1", 1, DAY, CLAUDE_CODE_SESSION_ID="one")
+    cli.record("s1", 3, DAY, CLAUDE_CODE_SESSION_ID="one")
     assert due(cli, CLAUDE_CODE_SESSION_ID="one") == ["a", "b"]
     assert "struggling: yes" in cli("tutor", "start", day=DAY).out
     cli("tutor", "edit", "s2", "--cue", "better", day=DAY)
@@ -155,12 +155,12 @@ def test_start_always_exits_0(cli, state):
 def test_the_skill_and_its_briefing_stay_within_10_kb(cli, habits):
     write(habits, bullets(*(f"교훈 {number}번: {'아주 긴 설명이 이어진다 ' * 40}" for number in range(300))))
     for number, ref in enumerate(cli.refs()[:3]):
-        cli.add(number, ref, day="2026-01-01")
+        cli("tutor", "add", number, "개념", "채점 기준 " * 20, ref, day="2026-01-01")
         for day in range(10, 20):
             cli.record(number, 1, f"2026-01-{day}", "--notes", "긴 메모 " * 100)
     briefing = cli("tutor", "start", day=DAY).out
     assert briefing.count("[due]") == 3
-    assert "[new]" in briefing
+    assert briefing.count("채점 기준") == 60
     assert len(briefing.encode()) + (ROOT / "skills/tutor/SKILL.md").stat().st_size <= 10_000
 
 

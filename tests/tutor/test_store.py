@@ -237,3 +237,39 @@ def test_a_stale_laptop_cannot_overwrite_a_later_lapse(cli, folder, original, tm
     assert cli.items() == cli.items(MEMORY_LOOP_HOME=laptop)
     assert (cli.items()["drain-node"]["box"], cli.items()["drain-node"]["concept"]) == (0, "edited there")
     assert len(json_lines(folder / "reviews.jsonl")) == 6
+
+
+def test_mending_a_typo_does_not_undo_another_machines_lapse(cli, folder, tmp_path):
+    cli.add("a", day="2026-01-01")
+    cli.record("a", 3, "2026-01-02")
+    shutil.copytree(folder, tmp_path / "laptop/tutor")
+    cli.record("a", 1, "2026-01-08", MEMORY_LOOP_HOME=tmp_path / "laptop")
+    cli("tutor", "edit", "a", "--cue", "later", day="2026-01-09")
+    edit_by_hand(folder, lambda items: items[0].update(concept="mended"))
+    cli("tutor", "merge", tmp_path / "laptop")
+    assert [cli.items()["a"][key] for key in ("box", "concept", "cue")] == [0, "mended", "later"]
+
+
+@pytest.mark.usefixtures("original")
+def test_a_machine_that_still_runs_the_original_does_not_undo_an_edit(cli, folder, tmp_path):
+    laptop = shutil.copytree(folder, tmp_path / "laptop")
+    cli("tutor", "edit", "pin-images", "--model-answer", "better", day="2026-03-05")
+    write(laptop / "reviews.jsonl", {"item_id": "pin-images", "rating": 3, "ts": "2026-03-09T09:00:00Z"})
+    edit_by_hand(laptop, lambda items: items[2].update(box=3, due="2026-03-30"))
+    cli("tutor", "merge", laptop)
+    assert [cli.items()["pin-images"][key] for key in ("box", "model_answer")] == [3, "better"]
+    write(laptop / "items.json", "{")
+    assert "on the other machine" in cli("tutor", "merge", laptop, code=2).err
+
+
+@pytest.mark.usefixtures("original")
+def test_the_originals_evening_review_west_of_utc_is_not_todays(cli, folder):
+    write(folder / "reviews.jsonl", {"item_id": "로그-비밀", "rating": 1, "ts": "2026-03-02T01:00:00Z"})
+    assert cli.json("tutor", "record", "로그-비밀", 3, day="2026-03-02")["counted"]
+
+
+def test_undo_takes_the_last_review_though_the_clock_went_back(cli):
+    for name, day in (("a", "2026-03-05"), ("b", "2026-03-04")):
+        cli.add(name, day="2026-03-01")
+        cli.record(name, 3, day)
+    assert cli.json("tutor", "undo")["item"]["id"] == "b"

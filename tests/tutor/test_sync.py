@@ -133,3 +133,31 @@ def test_a_file_tracked_twice_is_read_once(cli, habits):
     (habits.parent / "link.md").symlink_to(habits)
     configure(extraLessonFiles=["link.md"])
     assert len(cli.refs()) == 1
+
+
+def test_a_lesson_that_was_moved_and_reversed_is_changed(cli, habits, linked):
+    linked("Squash commits on merge.")
+    habits.unlink()
+    cli("tutor", "track", write("new.md", bullets("Never squash commits on merge.")))
+    assert [change["item_id"] for change in check(cli)["changed"]] == ["a"]
+
+
+def test_a_vetoed_neighbour_is_not_a_rewording_and_its_veto_moves_with_it(cli, habits):
+    staging = "Never deploy to staging on a Friday."
+    write(habits, bullets("Never deploy to production on a Friday.", staging))
+    cli.add("a", cli.refs()[0])
+    cli("tutor", "veto", "staging")
+    write(habits, bullets(staging))
+    assert list(check(cli)) == ["orphaned"]
+    write(habits, "")
+    cli("tutor", "track", write("new.md", bullets(staging)))
+    cli("tutor", "unveto", "staging")
+    assert cli.json("tutor", "sync-check")["vetoed"] == []
+
+
+def test_another_repository_does_not_ask_about_free_text(cli, habits):
+    write(habits, bullets(OTHER))
+    cli.add("a", f"- **{OTHER}**")
+    assert check(cli) == {}
+    write(".groundwork/memory-loop.json", {"habitsPath": str(write("H.md", bullets("Quote paths.")))})
+    assert "settle_first" not in cli("tutor", "start").out

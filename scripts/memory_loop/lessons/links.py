@@ -53,6 +53,7 @@ def follow(
     by_citation = _citations(lessons)
 
     matches: dict[Link, Match] = {}
+    elsewhere = set()
     for link in links:
         ref = parse_ref(link.ref)
         if ref is None:
@@ -66,10 +67,12 @@ def follow(
             matches[link] = Match(Fate.CHANGED if moved else Fate.SAME, by_digest[ref.digest])
         else:
             matches[link] = Match(Fate.ORPHANED if ref.file in read else Fate.OUT_OF_SIGHT)
+            if ref.file not in read and file_exists(ref.file):
+                elsewhere.add(link)
 
     claimed = {match.lesson for match in matches.values()}
     free = [lesson for lesson in lessons if lesson not in claimed]
-    lost = [link for link, match in matches.items() if match.fate in (Fate.ORPHANED, Fate.UNLINKED)]
+    lost = [link for link, match in matches.items() if match.lesson is None and link not in elsewhere]
     old_texts = list(dict.fromkeys(link.old_text for link in lost))
     pairs = pair_rewordings(old_texts, [lesson.text for lesson in free])
     reworded = {old_texts[old]: (free[new], likeness) for old, (new, likeness) in pairs.items()}

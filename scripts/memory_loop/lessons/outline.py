@@ -18,8 +18,11 @@ MAX_NESTING = 20
 _MAX_REPAIRS = 10
 
 _FRONT_MATTER = re.compile(r"\A---\n(?:[\w-]+:.*\n)(?:.+\n){0,100}?---(?=\n|\Z)")
-_TYPED_BULLET = re.compile(r"^([ \t]*)[•◦▪·–—][ \t]+", re.MULTILINE)
+_TYPED_BULLET = re.compile(r"^(?:([ \t]*)[•◦▪·]|[–—])[ \t]+", re.MULTILINE)
 _FOOTER = re.compile(r"([*_])[^*_].*\1$|\W*(last updated|최종|마지막)", re.IGNORECASE | re.DOTALL)
+_CONTENTS_ENTRY = re.compile(r"\[[^\]]*\]\(#[^)]*\)")
+# Chinese and Japanese are wrapped where there is no space.
+_UNSPACED_WRAP = re.compile(r"(?<=[\u3000-\u9fff\uff00-\uffef])\n\s*(?=[\u3000-\u9fff\uff00-\uffef])")
 _INVISIBLE_TAG = re.compile(r"<!--|</?(details|summary|div|p|br|a)\b", re.IGNORECASE)
 
 
@@ -177,9 +180,11 @@ def _text(tokens: Sequence[Token], name: str) -> str:
 
 
 def _plain(markdown: str) -> str:
+    if _CONTENTS_ENTRY.fullmatch(markdown):
+        return ""
     parts = []
     struck = False
-    for token in _MARKDOWN.parseInline(markdown)[0].children or []:
+    for token in _MARKDOWN.parseInline(_UNSPACED_WRAP.sub("", markdown))[0].children or []:
         if token.type in ("s_open", "s_close"):
             struck = token.type == "s_open"
         elif struck:
@@ -190,8 +195,6 @@ def _plain(markdown: str) -> str:
             token.type == "html_inline" and _INVISIBLE_TAG.match(token.content)
         ):
             parts.append(" ")
-        elif token.type == "link_open" and str(token.attrs["href"]).startswith("#"):
-            struck = markdown.startswith("[") and markdown.endswith(")")  # a table of contents
         else:
             parts.append(token.content)
     return one_line("".join(parts))

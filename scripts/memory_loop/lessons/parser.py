@@ -53,10 +53,11 @@ def _titles(sections: Sequence[Section]) -> str:
 
 
 def _chosen_sections(root: Section, wanted: Sequence[str], path: str) -> list[Section]:
-    marks = [one_line(title).casefold() for title in wanted] or words.LESSON_SECTION_MARKS
+    marks = [one_line(title).casefold() for title in wanted]
 
     def outermost(section: Section) -> Iterator[Section]:
-        if any(mark in section.title.casefold() for mark in marks):
+        is_named = any(mark in section.title.casefold() for mark in marks)
+        if is_named or (not marks and _is_marked_category(section)):
             yield section
         else:
             for child in section.children:
@@ -73,11 +74,7 @@ def _chosen_sections(root: Section, wanted: Sequence[str], path: str) -> list[Se
 class _Finder:
     def __init__(self, root: Section, style: str) -> None:
         self._style = style
-        self._label_uses = Counter(
-            label
-            for section in root.walk()
-            for label in [*map(_label, section.blocks), *(_bare(child.title) for child in section.children)]
-        )
+        self._recurring = _recurring_labels(root)
         self.skipped: list[Section] = []
 
     def lessons_in(self, section: Section) -> Iterator[_Found]:
@@ -111,24 +108,28 @@ class _Finder:
         if section.children:
             titles = [_bare(child.title) for child in section.children]
             known = sum(bool(words.FIELD.fullmatch(title)) for title in titles)
-            return 2 * known > len(titles) or (is_marked and all(self._label_uses[t] > 1 for t in titles))
+            return 2 * known > len(titles) or (is_marked and all(each in self._recurring for each in titles))
         if self._style == "headings":
             return True
         fields = [label for label in map(_label, section.blocks) if self._is_field(label)]
         if fields and fields.count(fields[0]) > 1:
             return False  # several lessons, each with its own fields
-        has_fields = len(fields) > 1 or (len(fields) == 1 and self._is_field(_label(section.blocks[0])))
+        has_fields = len(fields) > 1 or (
+            len(fields) == 1
+            and section.blocks[0].kind == "paragraph"
+            and self._is_field(_label(section.blocks[0]))
+        )
         if section.level == 1:
-            return has_fields and self._label_uses[fields[0]] > 1
+            return has_fields and fields[0] in self._recurring
         items = [block for block in section.blocks if block.kind == "item"]
-        is_category = any(mark in section.title for mark in words.LESSON_SECTION_MARKS) or (
+        is_category = _is_marked_category(section) or (
             len(items) > 1 and 2 * sum(item.lead.endswith((".", "。")) for item in items) > len(items)
         )
         own_leads = sum(bool(block.lead) and not self._is_field(_label(block)) for block in section.blocks)
         return not is_category and (is_marked or (has_fields and len(fields) > own_leads))
 
     def _is_field(self, label: str) -> bool:
-        return bool(label) and (self._label_uses[label] > 1 or bool(words.FIELD.fullmatch(label)))
+        return label in self._recurring or bool(words.FIELD.fullmatch(label))
 
     def _loose_lessons(self, section: Section) -> Iterator[_Found]:
         current: _Found | None = None
@@ -176,6 +177,26 @@ class _Finder:
             is_detail = block.kind == "item" and not block.lead
             return is_detail or (not kind and not block.lead)
         return block.kind == "code"
+
+
+def _recurring_labels(root: Section) -> set[str]:
+    """Labels that follow one another in two sections are a form's fields, in any language."""
+    pairs: Counter[tuple[str, str]] = Counter()
+    for section in root.walk():
+        titles = [_bare(child.title) for child in section.children]
+        for labels in (list(filter(None, map(_label, section.blocks))), titles):
+            if not _is_marked_category(section) and len(set(labels)) == len(labels):
+                pairs.update(zip(labels, labels[1:]))
+    return {label for pair, sections in pairs.items() if sections > 1 for label in pair}
+
+
+def _is_marked_category(section: Section) -> bool:
+    """With only prose below it, a marked heading is itself the lesson."""
+    is_prose = section.blocks and all(
+        block.kind == "paragraph" and not block.lead for block in section.blocks
+    )
+    is_lesson = is_prose and not section.children and _is_filled_in(section.blocks)
+    return any(mark in section.title for mark in words.LESSON_SECTION_MARKS) and not is_lesson
 
 
 def _most_likely(found: list[_Found], doubts: list[str]) -> list[_Found]:

@@ -67,7 +67,8 @@ CHECKBOX = _pattern(r"^\[[ x]\]\ ")
 PLACEHOLDER = _pattern(
     r"""
     \[[^\[\]\n]*\] | <[^<>\n]*> | \{[^{}\n]*\} | \b(yyyy[-./]mm[-./]dd|todo|tbd|n/a)\b | ^@\S+$
-    | ^\W*(none|nothing|no\ \w+(\ \w+)?)\ yet\b.* | ^\W*(none|empty|(아직\ )?없음)\W*$
+    | ^\W*no\ (lessons|entries)(\ \w+)?\ yet\b.*
+    | ^\W*((none|nothing)(\ yet)?|empty|(아직\ )?없음)\W*$
     | ^[^:\n]{1,30}:(?=\s*(\[|<|\{|\.\.\.|…|$))
     """
 )

@@ -117,7 +117,7 @@ def _parse_yaml(text: str, name: str) -> Document:
             f"{name}:{line}: not valid YAML: {error.problem}. "
             "Indent with spaces, and put text with punctuation in single quotes."
         ) from None
-    except yaml.YAMLError as error:
+    except (yaml.YAMLError, ValueError, OverflowError) as error:
         raise Refused(f"{name}: not valid YAML: {str(error).splitlines()[0]}. Remove it.") from None
     if root is None:
         raise Refused(f"{name} is empty. See docs/formats.md for what it should hold.")

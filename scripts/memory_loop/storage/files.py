@@ -50,6 +50,12 @@ def append(path: StrPath, data: bytes, *, sync: bool = True) -> None:
     _write(path, data, os.O_APPEND, PRIVATE_FILE, sync)
 
 
+def cut_back(path: StrPath, size: int) -> None:
+    """Take back an append that failed part of the way."""
+    if size_of(path) > size:
+        os.truncate(path, size)
+
+
 def replace(path: StrPath, data: bytes, mode: int = PRIVATE_FILE) -> None:
     commit({}, path, data, mode)
 
@@ -69,8 +75,7 @@ def commit(appends: Mapping[StrPath, bytes], path: StrPath, data: bytes, mode: i
         os.replace(staged, target)
     except OSError:
         for log, size in sizes.items():
-            if size_of(log) > size:
-                os.truncate(log, size)
+            cut_back(log, size)
         raise
     finally:
         if os.path.exists(staged):

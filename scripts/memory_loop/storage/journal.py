@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -67,8 +66,7 @@ def append(path: Path, records: Iterable[Mapping[str, Any]], *, sync: bool = Tru
     try:
         files.append(path, files.on_a_new_line(path, encode_lines(records)), sync=sync)
     except OSError:
-        if files.size_of(path) > size:
-            os.truncate(path, size)
+        files.cut_back(path, size)
         raise
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -34,7 +35,7 @@ class Tutor:
     def __init__(self, config: Config, warn: Warn) -> None:
         self.config = config
         self.warn = warn
-        self.store = Store(Path(state_home(), "tutor"), warn)
+        self.store = Store.in_home(state_home(), warn)
         self.today = clock.today(config.day_start_hour).isoformat()
         self.session = os.environ.get("CLAUDE_CODE_SESSION_ID", "").replace("\n", " ")
 
@@ -88,15 +89,19 @@ class Tutor:
 
     def unveto(self, ref: str) -> None:
         with self.store.transaction(self.today, clock.timestamp()) as change:
-            if ref not in change.state.vetoes:
+            # A veto follows the lesson's words into any file.
+            vetoes = [each for each in change.state.vetoes if each.partition("@")[0] == ref.partition("@")[0]]
+            if not vetoes:
                 raise Refused(f"{ref} is not vetoed. `memory-loop tutor sync-check` lists the vetoes.")
-            change.log(UNVETO, ref=ref)
+            for each in vetoes:
+                change.log(UNVETO, ref=each)
 
     def undo(self) -> tuple[Review, Item]:
         with self.store.revision(self.today, clock.timestamp()) as (history, change):
             if not history.reviews:
                 raise Refused("there is no review to take back.")
-            review = history.reviews[-1]
+            # By sequence, not by time: the clock may have been set back since the one before.
+            review = max(history.reviews, key=lambda each: (each.entry.seq, each.entry))
             adopted_since = (
                 entry.kind == ADOPT and entry.item_id == review.entry.item_id and entry > review.entry
                 for entry in history.entries
@@ -114,6 +119,8 @@ class Tutor:
         other = Store(folder / "tutor" if (folder / "tutor").is_dir() else folder, self.warn)
         if not (other.items_path.exists() or other.changes_path.exists()):
             raise Refused(f"{folder} has no items.json. Name the other machine's tutor/ folder.")
+        if other.items_path.exists() and (damage := other.damage()):
+            raise Refused(f"on the other machine: {damage}")
         theirs = other.history()
         with self.store.revision(self.today, clock.timestamp()) as (ours, change):
             known = {entry.id for entry in ours.entries}
@@ -122,7 +129,10 @@ class Tutor:
             for entry in missing.values():
                 mine = ours.state.items.get(entry.item_id)
                 if entry.kind == ADD and mine and mine.concept != entry.record["fields"]["concept"]:
-                    self.warn(f"both machines added {mine.id!r}, in other words. The earlier wording stands.")
+                    self.warn(
+                        f"both machines added {mine.id!r}, with other texts. It is now one item, with the "
+                        "earlier text and the reviews of both. Check it with `tutor list`."
+                    )
         return len(missing)
 
     def _edit(self, item_id: str, fields: Mapping[str, Any]) -> Item:
@@ -141,6 +151,6 @@ def _checked_fields(texts: Mapping[str, str]) -> dict[str, Any]:
         if name in fields and not fields[name].strip():
             raise Refused(f"{name} is empty. Give it some text.")
     item_id = fields.get("id", "")
-    if len(item_id) > MAX_ID_CHARS or printable(item_id) != item_id or set(item_id) & set("\n\t"):
-        raise Refused(f"an id is one line of at most {MAX_ID_CHARS} printable characters. Choose another.")
+    if len(item_id) > MAX_ID_CHARS or printable(item_id) != item_id or re.search(r"^-|[\n\t]", item_id):
+        raise Refused(f"an id is one line of at most {MAX_ID_CHARS} printable characters, with no - first.")
     return fields

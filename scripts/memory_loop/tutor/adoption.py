@@ -10,6 +10,9 @@ from memory_loop.tutor.checkpoint import Checkpoint
 from memory_loop.tutor.entries import ADOPT, REVIEW, Entry, entry, in_order
 from memory_loop.tutor.fold import fold
 from memory_loop.tutor.item import ARCHIVED, Item
+from memory_loop.tutor.schedule import days_after
+
+_SCHEDULE = {"box", "due", "streak_ge_21d", "retired"}
 
 
 def adoptions(checkpoint: Checkpoint, log: Sequence[Entry]) -> list[Entry]:
@@ -24,27 +27,41 @@ def adoptions(checkpoint: Checkpoint, log: Sequence[Entry]) -> list[Entry]:
     found = []
     for position, fields in enumerate(checkpoint.items):
         item = explained.items.get(fields["id"])
-        if item and Item.from_json({**item.to_json(), **fields}) == item:
+        changed = _changed_keys(item, fields)
+        if not changed:
             continue
         if checkpoint.log_sizes is None and digest(fields) in adopted_before:
             continue  # a copy of the original's file from before the reviews logged here
         review = last_review.get(fields["id"])
         defaults: Record = {"position": position}
         if review:
-            defaults.update(last_reviewed=review.day, last_rating=review.record["rating"])
-        found.append(_adoption(fields, defaults, last_entry.get(fields["id"])))
+            # The original's lines have only a UTC day, but a review always comes before its due date.
+            day = min(review.day, days_after(max(fields["due"], "1970-01-02"), -1))
+            defaults.update(last_reviewed=day, last_rating=review.record["rating"])
+        found.append(_adoption(fields, changed, defaults, last_entry.get(fields["id"])))
 
     if checkpoint.log_sizes is not None and not checkpoint.damage:
         kept = {fields["id"] for fields in checkpoint.items}
         for item in explained.items.values():
             if item.id not in kept and item.status != ARCHIVED:
-                found.append(_adoption(item._replace(status=ARCHIVED).to_json(), {}, last_entry[item.id]))
+                found.append(
+                    _adoption(item._replace(status=ARCHIVED).to_json(), ["status"], {}, last_entry[item.id])
+                )
 
     logged = {each.id for each in log}
     return [each for each in found if each.id not in logged]
 
 
-def _adoption(fields: Record, defaults: Record, last: Entry | None) -> Entry:
+def _changed_keys(known: Item | None, fields: Record) -> list[str]:
+    """Only these override the item, so that mending a typo cannot undo another machine's review."""
+    before = known.to_json() if known else {}
+    changed = {key for key, value in fields.items() if known and (key not in before or before[key] != value)}
+    if not known or changed & _SCHEDULE:
+        changed |= _SCHEDULE & fields.keys()
+    return sorted(changed)
+
+
+def _adoption(fields: Record, changed: list[str], defaults: Record, last: Entry | None) -> Entry:
     """Placed just after the last entry it reflects, so that a stale copy cannot undo a later lapse.
 
     Nothing in it depends on the clock, so two machines that adopt the same item write the same entry.
@@ -54,6 +71,7 @@ def _adoption(fields: Record, defaults: Record, last: Entry | None) -> Entry:
         "type": ADOPT,
         "item_id": fields["id"],
         "fields": fields,
+        "changed": changed,
         "defaults": defaults,
         "ts": last.at if last else "",
         "day": last.day if last else "",

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
+from memory_loop.lessons.files import file_exists
 from memory_loop.lessons.lesson import Reading
 from memory_loop.lessons.links import Fate
 from memory_loop.text import one_line
@@ -17,7 +18,7 @@ HANDFUL = 3
 EARLIER_NOTES = 3
 _LESSON_BYTES = 500
 _NOTE_BYTES = 240
-_BUDGET_BYTES = 4000
+_BUDGET_BYTES = 4800
 _UNSETTLED = (Fate.CHANGED, Fate.ORPHANED, Fate.UNLINKED)
 
 Briefing = dict[str, Any]
@@ -29,11 +30,15 @@ def brief(tutor: Tutor, readings: Sequence[Reading]) -> Briefing:
     sitting = tutor.sitting(items)
     comparison = sync.compare(history.state, readings)
     matches = {item.id: match for item, match in comparison.matches}
-    any_file_was_read = any(not reading.error for reading in readings)
+    # Free text names no file, so it can be called unlinked only when all the person's own files were read.
+    read = {reading.path for reading in readings if not reading.error}
+    saw_all = read and all(
+        path in read or not file_exists(path) for path in tutor.config.personal_lesson_files
+    )
     unsettled = {
         item.id: item
-        for item, _ in comparison.having(*_UNSETTLED)
-        if item.status == ACTIVE and any_file_was_read
+        for item, match in comparison.having(*_UNSETTLED)
+        if item.status == ACTIVE and (saw_all or match.likely or match.fate is not Fate.UNLINKED)
     }
 
     def describe(item: Item) -> dict[str, Any]:
@@ -70,22 +75,30 @@ def brief(tutor: Tutor, readings: Sequence[Reading]) -> Briefing:
         "due_in_all": len(tutor.due(items)),
         "so_far": queue.tally(items, tutor.today, tutor.session).line(),
         "due": due,
-        "settle": [],
-        "new": [],
-    }
-    # Due items are never dropped. The rest can wait for another sitting, but one of each always fits.
-    proposals = {
         "settle": [describe(item) for item in list(unsettled.values())[:HANDFUL]],
         "new": [{"ref": each.ref, "lesson": _short(each.text)} for each in new[:HANDFUL]],
     }
-    for name, blocks in proposals.items():
-        for block in blocks:
-            briefing[name].append(block)
-            if len(briefing[name]) > 1 and len(render(briefing).encode(errors="replace")) > _BUDGET_BYTES:
-                briefing[name].pop()
+    _fit(briefing)
     if waiting := len(new) - len(briefing["new"]):
         briefing["new_for_next_time"] = waiting
     return briefing
+
+
+def _fit(briefing: Briefing) -> None:
+    """Shed what can wait for another sitting, the least needed first. A due item's rubric always stays."""
+
+    def is_too_long() -> bool:
+        return len(render(briefing).encode(errors="replace")) > _BUDGET_BYTES
+
+    for blocks in (briefing["new"], briefing["settle"]):
+        while len(blocks) > 1 and is_too_long():
+            blocks.pop()
+    for block in briefing["due"]:
+        while len(block["earlier"]) > 1 and is_too_long():
+            block["earlier"].pop(0)
+    for blocks in (briefing["settle"], briefing["new"]):
+        if is_too_long():
+            blocks.clear()
 
 
 def render(briefing: Briefing) -> str:

@@ -60,12 +60,13 @@ def decode(data: bytes, path: Path) -> Checkpoint:
 
     whole: dict[str, Record] = {}
     damage = ""
-    for index, fields in enumerate(document["items"]):
+    for index, stored in enumerate(document["items"]):
+        fields = {"source_ref": stored.get("source"), **stored} if isinstance(stored, dict) else stored
         problem = problem_with(fields) or ("repeats an id" if fields["id"] in whole else "")
         if problem:
             damage = damage or f"items[{index}] {problem}"
         else:
-            whole[fields["id"]] = {"source_ref": fields.get("source"), **fields}
+            whole[fields["id"]] = fields
     return Checkpoint(list(whole.values()), _log_sizes(header), damage=damage)
 
 

@@ -18,7 +18,7 @@ REVIEW, ADD, ADOPT, EDIT, UNDO, VETO, UNVETO = "review", "add", "adopt", "edit",
 _STAMP: dict[str, type] = {"id": str, "seq": int, "ts": str, "day": str}
 _CHANGE_FIELDS: dict[str, dict[str, type]] = {
     ADD: {"item_id": str},
-    ADOPT: {"item_id": str, "defaults": dict},
+    ADOPT: {"item_id": str, "changed": list, "defaults": dict},
     EDIT: {"item_id": str},
     UNDO: {"review": str},
     VETO: {"ref": str, "text": str},

@@ -66,8 +66,9 @@ def fold(entries: Iterable[Entry]) -> tuple[State, list[Review]]:
 def _changed(item: Item | None, entry: Entry) -> Item | None:
     record = entry.record
     if entry.kind == ADOPT:
-        base = item.to_json() if item else record["defaults"]
-        return Item.from_json({**base, **record["fields"], "added_on": ""})
+        base = item.to_json() if item else {**record["defaults"], **record["fields"]}
+        changed = {key: value for key, value in record["fields"].items() if key in record["changed"]}
+        return Item.from_json({**base, **changed, "added_on": ""})
     if item is None:
         return Item.from_json(record["fields"]) if entry.kind == ADD else None
     if entry.kind == REVIEW:

@@ -37,6 +37,8 @@ class Item(NamedTuple):
     """The first rating of that day; later ones were retries."""
     last_sessions: str = ""
     """The sessions that reviewed it that day, a line each."""
+    was_struggling: bool = False
+    """Before that day's review, which may have ended it."""
     reviewed_ref: str = ""
     """Its `source_ref` at that review, which tells whether the lesson has been reworded since."""
     position: int = 0
@@ -55,7 +57,7 @@ class Item(NamedTuple):
             return Item(**fields)
         known = {key: value for key, value in fields.items() if key in _RULES}
         extra = {key: value for key, value in fields.items() if key not in _RULES}
-        return Item(**{"source_ref": extra.get("source"), **known}, extra=extra)
+        return Item(**known, extra=extra)
 
 
 def is_day(value: object) -> bool:
@@ -73,7 +75,7 @@ _COUNT: _Rule = ("a whole number from 0", lambda value: type(value) is int and v
 _DAY_OR_NEVER: _Rule = ('YYYY-MM-DD or ""', lambda value: value == "" or is_day(value))
 _RULES: dict[str, _Rule] = {
     **{name: _TEXT for name in Item._fields if name != "extra"},
-    **dict.fromkeys(("retired", "standalone"), _FLAG),
+    **dict.fromkeys(("retired", "standalone", "was_struggling"), _FLAG),
     **dict.fromkeys(("streak_ge_21d", "misses", "last_rating", "position"), _COUNT),
     **dict.fromkeys(("added_on", "last_reviewed"), _DAY_OR_NEVER),
     "due": ("a day as YYYY-MM-DD", is_day),
@@ -87,9 +89,7 @@ def problem_with(fields: object, *, whole: bool = True) -> str:
     if not isinstance(fields, dict):
         return "is not an object"
     if whole:
-        fields = {"source_ref": fields.get("source"), **fields}
-        for key in ("id", "concept", "model_answer", "source_ref", "due"):
-            fields.setdefault(key, None)
+        fields = {**dict.fromkeys(("id", "concept", "model_answer", "source_ref", "due")), **fields}
     for key, value in fields.items():
         if key in _RULES and not _RULES[key][1](value):
             return f"needs {key} to be {_RULES[key][0]}"

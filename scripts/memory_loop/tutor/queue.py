@@ -46,7 +46,7 @@ def room(items: Iterable[Item], today: str, cap: int, session: str) -> int:
 def sitting(items: Collection[Item], today: str, cap: int, session: str) -> list[Item]:
     waiting = due(items, today)
     if not all(map(is_struggling, waiting)):
-        had_one = session and any(map(is_struggling, reviewed_today(items, today, session)))
+        had_one = session and any(item.was_struggling for item in reviewed_today(items, today, session))
         allowed = None if had_one else next(filter(is_struggling, waiting), None)
         waiting = [item for item in waiting if item is allowed or not is_struggling(item)]
     return waiting[: room(items, today, cap, session)]

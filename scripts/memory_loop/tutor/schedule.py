@@ -35,7 +35,11 @@ def review(item: Item, rating: int, day: str, session: str = "") -> Item:
     moved = item if is_practice(item, rating, day) else _reschedule(item, rating, day)
     if item.last_reviewed != day:
         return moved._replace(
-            last_reviewed=day, last_rating=rating, last_sessions=session, reviewed_ref=item.source_ref
+            last_reviewed=day,
+            last_rating=rating,
+            last_sessions=session,
+            was_struggling=is_struggling(item),
+            reviewed_ref=item.source_ref,
         )
     sessions = {*item.last_sessions.split("\n"), session} - {""}
     return moved._replace(last_sessions="\n".join(sorted(sessions)))

@@ -76,6 +76,10 @@ class Store:
         self.changes_path = folder / "changes.jsonl"
         self._warn = warn
 
+    @staticmethod
+    def in_home(home: str, warn: Warn) -> Store:
+        return Store(Path(home, "tutor"), warn)
+
     def state(self) -> State:
         saved = self._checkpoint(writing=False)
         return self._current(saved) or self._history(saved).state

@@ -52,7 +52,11 @@ def compare(state: State, readings: Sequence[Reading]) -> Comparison:
     linked = [item for item in state.listed() if not item.standalone]
     # Followed apart, so that an archived item cannot claim the rewording of a live one's lesson.
     live = [item for item in linked if item.status != ARCHIVED]
-    found = follow(map(link_of, live), readings, file_exists)
+    # A vetoed lesson is followed too, so that it is not taken for the rewording of a deleted one.
+    followed = follow(
+        [*map(link_of, live), *(Link(*veto) for veto in state.vetoes.items())], readings, file_exists
+    )
+    found = {link_of(item): followed[link_of(item)] for item in live}
     archived = follow((link_of(item) for item in linked if item.status == ARCHIVED), readings, file_exists)
 
     settled = {match.lesson.digest for match in found.values() if match.lesson}

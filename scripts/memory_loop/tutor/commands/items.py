@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 import click
 
 from memory_loop import console
@@ -18,7 +20,8 @@ def _report(item: Item, what: str, as_json: bool) -> None:
     console.report(as_json, {"item": item.to_json()}, f"{item.id}: {what}")
 
 
-@group.command()
+# A lesson pasted as SOURCE_REF begins with "- ", which must not be read as flags.
+@group.command(context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]})
 @click.argument("fields", nargs=-1, metavar="ID CONCEPT MODEL_ANSWER SOURCE_REF | -")
 @click.option("--cue", default="", help="A question for `tutor quiz` that does not give the answer away.")
 @console.json_option
@@ -32,7 +35,7 @@ def add(fields: tuple[str, ...], cue: str, as_json: bool) -> None:
 
     if fields == ("-",):
         drafts = _drafts_from_stdin()
-    elif len(fields) == 4:
+    elif len(fields) == 4 and not any(re.fullmatch(r"--[\w-]+", each) for each in fields):
         drafts = [dict(zip(("id", "concept", "model_answer", "source_ref", "cue"), (*fields, cue)))]
     else:
         raise click.UsageError("Give ID CONCEPT MODEL_ANSWER SOURCE_REF, or - to read items from stdin.")
