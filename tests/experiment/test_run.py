@@ -277,7 +277,8 @@ def test_a_design_may_change_until_a_trial_is_scored(cli):
     run(cli, code=3)
     experiment()
     run(cli)
-    assert report(cli)["errors_retried"] == 1
+    assert len(trials()) == 7
+    assert "exited with 1" in Path("out/earlier-errors.jsonl").read_text()
 
 
 def test_a_prompt_that_quotes_the_knowledge_draws_a_warning(cli):

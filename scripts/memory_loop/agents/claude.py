@@ -15,6 +15,7 @@ from typing import Any
 from memory_loop.agents import process, stream
 from memory_loop.agents.case import Case
 from memory_loop.agents.outcome import AgentError, Outcome
+from memory_loop.agents.workspace import scratch_folder
 
 _READING_TOOLS = ["Read", "Grep", "Glob"]
 _ACTING_TOOLS = ["Bash", "Edit", "Write"]
@@ -98,8 +99,8 @@ def _converse(
     flags = [*flags, "--disable-slash-commands", "--settings", json.dumps(settings)]
     flags += ["--model", case.agent.model] if case.agent.model else []
     flags += ["--max-budget-usd", f"{budget:.6f}"] if budget else []
-    with tempfile.TemporaryDirectory(prefix="memory-loop-") as scratch:
-        note_path = Path(scratch, "note.md")
+    with scratch_folder() as scratch:
+        note_path = scratch / "note.md"
         note_path.write_bytes(note.encode(errors="replace"))
         # `--help` does not list these two, but a Claude Code without them stops at the unknown option.
         unlisted = [f"--max-turns={case.agent.max_turns}", f"--append-system-prompt-file={note_path}"]

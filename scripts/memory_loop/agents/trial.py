@@ -7,7 +7,6 @@ import os
 import re
 import shlex
 import sys
-import tempfile
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -47,8 +46,8 @@ def run(
     """`ask` gets the path for the trial's copy and the money left. `before_scripts` completes that copy."""
     remaining = budget.remaining()
     outcome = Outcome()
-    with tempfile.TemporaryDirectory(prefix="memory-loop-") as scratch:
-        folder = Path(scratch, "workspace")
+    with workspace.scratch_folder() as scratch:
+        folder = scratch / "workspace"
         try:
             outcome = ask(folder, remaining)
             if any(check.kind == "script" for check in (*case.checks, *case.uses)):

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import os
 import shutil
+import tempfile
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from memory_loop.agents import process
@@ -18,6 +20,17 @@ _NEUTRAL_GIT = {
     **{f"GIT_{role}_EMAIL": "memory-loop@example.invalid" for role in ("AUTHOR", "COMMITTER")},
     **{f"GIT_{role}_DATE": "2000-01-01T00:00:00Z" for role in ("AUTHOR", "COMMITTER")},
 }
+
+
+@contextmanager
+def scratch_folder() -> Iterator[Path]:
+    """A process still writing there can block its removal, which must not cost a run its result."""
+    scratch = tempfile.TemporaryDirectory(prefix="memory-loop-")
+    try:
+        yield Path(scratch.name)
+    finally:
+        with suppress(OSError):
+            scratch.cleanup()
 
 
 def walk(root: Path, is_hidden: Callable[[Path], bool] = lambda _: False) -> Iterator[Path]:

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-
 from memory_loop.agents import claude, command
 from memory_loop.agents.case import CLAUDE
 from memory_loop.agents.checks import EVALUATOR_VERSION
@@ -33,11 +31,6 @@ def fingerprint(design: Design, template: Template, version: str) -> Fingerprint
         "limits": [{task.id: task.timeout for task in tasks}, agent.max_turns],
     }
     return {key: digest(part)[:16] for key, part in parts.items()}
-
-
-def require_same(stored: Mapping[str, str], current: Mapping[str, str]) -> None:
-    if differing := [key for key in current if stored.get(key) != current[key]]:
-        raise mismatch(", ".join(differing))
 
 
 def mismatch(key: str, detail: str = "") -> Refused:

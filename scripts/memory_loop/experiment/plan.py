@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,6 +9,7 @@ from typing import NamedTuple
 
 from memory_loop.agents.case import vet_setting
 from memory_loop.agents.outcome import AgentError
+from memory_loop.agents.workspace import scratch_folder
 from memory_loop.errors import Unfinished
 from memory_loop.experiment import fingerprint, knowledge
 from memory_loop.experiment.design import Design, design_from
@@ -43,9 +43,9 @@ def read_design(path: Path) -> Design:
 def planned(design: Design, *, needs_agent: bool) -> Iterator[Plan]:
     start = knowledge.starting(design.knowledge_files)
     warnings = design.warnings()
-    with tempfile.TemporaryDirectory(prefix="memory-loop-") as scratch:
+    with scratch_folder() as scratch:
         try:
-            template = Template(design, start, Path(scratch))
+            template = Template(design, start, scratch)
         except AgentError as error:
             raise Unfinished(str(error)) from None
         try:

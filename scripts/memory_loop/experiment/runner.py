@@ -62,16 +62,18 @@ class Run:
 
     def _open_manifest(self) -> Record:
         start = "external" if self._design.is_external else knowledge.hashed(self._plan.start)
-        if any(trial["status"] != ERROR for trial in self._results.trials()):
+        if any(self._results.trials()):
             manifest = self._results.manifest()
-            for stored in manifest["fingerprints"].values():
-                fingerprint.require_same(stored, self._plan.fingerprint)
-            if manifest.get("starting_knowledge") != start:
-                raise fingerprint.mismatch("knowledge")
-            return manifest
-        # With no trial scored there is nothing to compare with, so the design may still change.
-        for folder in (self._results.live, self._results.frozen, self._results.backup_before(0)):
-            knowledge.remove(folder)
+            current = {**self._plan.fingerprint, "knowledge": start}
+            arms = manifest["fingerprints"].values()
+            stored = [{**each, "knowledge": manifest.get("starting_knowledge")} for each in arms]
+            differing = [key for key in current if any(each.get(key) != current[key] for each in stored)]
+            if not differing:
+                return manifest
+            # With no trial scored there is nothing to compare with, so the design may still change.
+            if any(trial["status"] != ERROR for trial in self._results.trials()):
+                raise fingerprint.mismatch(", ".join(differing))
+        self._results.start_over()
         return {
             "name": self._design.name,
             "repeats": self._design.repeats,

@@ -12,6 +12,7 @@ from memory_loop import clock
 from memory_loop.agents.checks import SHOWN_BYTES
 from memory_loop.agents.trial import Result
 from memory_loop.errors import Refused
+from memory_loop.experiment import knowledge
 from memory_loop.experiment.design import Slot
 from memory_loop.storage import files, journal
 from memory_loop.storage.journal import Record, Warn
@@ -65,6 +66,7 @@ class Results:
         self.folder = folder
         self.live = folder / "knowledge"
         self.frozen = folder / "frozen"
+        self._trials = folder / "trials.jsonl"
         self._warn = warn
 
     @contextmanager
@@ -97,13 +99,19 @@ class Results:
 
     def trials(self) -> Iterator[Record]:
         """Streamed, so that memory does not grow with the answers."""
-        lines = journal.read(
-            self.folder / "trials.jsonl", lambda each: journal.has_fields(each, _TRIAL_FIELDS), self._warn
-        )
+        lines = journal.read(self._trials, lambda each: journal.has_fields(each, _TRIAL_FIELDS), self._warn)
         return (trial for _, trial in lines)
 
     def add(self, trial: Record) -> None:
-        journal.append(self.folder / "trials.jsonl", [trial])
+        journal.append(self._trials, [trial])
+
+    def start_over(self) -> None:
+        """Set aside the errors of a design that got nowhere, and drop its knowledge."""
+        if earlier := files.read_or_empty(self._trials):
+            files.append(self.folder / "earlier-errors.jsonl", earlier)
+            self._trials.unlink()
+        for folder in (self.live, self.frozen, self.backup_before(0)):
+            knowledge.remove(folder)
 
     def backup_before(self, step: int) -> Path:
         return self.folder / f"knowledge-before-{step}"

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import tempfile
 from pathlib import Path
 from typing import Any
 
 from memory_loop.agents import checks, trial
 from memory_loop.agents.case import case_from, idle_agent_warning, vet_checks, vet_setting
 from memory_loop.agents.outcome import AgentError, Outcome, normalized
+from memory_loop.agents.workspace import scratch_folder
 from memory_loop.config import load_config
 from memory_loop.errors import Refused, Unfinished
 from memory_loop.lessons.files import find_lesson
@@ -90,8 +90,8 @@ def verify_wrong_fails(correction: Correction) -> None:
     case, wrong = correction.case, correction.added["spec"].get("wrong")
     if wrong is None or all(check.kind != "script" for check in case.checks):
         return
-    with tempfile.TemporaryDirectory(prefix="memory-loop-") as scratch:
-        folder = Path(scratch, "workspace")
+    with scratch_folder() as scratch:
+        folder = scratch / "workspace"
         try:
             trial.copy_for_rehearsal(case.workspace, folder)
             result = trial.judge(case, _as_outcome(wrong), folder)
