@@ -79,7 +79,7 @@ def table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
 
 
 @contextmanager
-def progress(label: str, total: int) -> Iterator[Callable[[], None]]:
+def progress(label: str, total: int | None) -> Iterator[Callable[[], None]]:
     """Yield a function to call after each step. The bar is drawn only on a terminal."""
     if not sys.stderr.isatty():
         yield lambda: None

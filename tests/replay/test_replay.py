@@ -208,7 +208,11 @@ def test_two_runs_at_once_settle_a_checkpoint_once(cli):
     accept(cli, script="sleep 0.5; echo pnpm")
     reach_session(5)
     runs = [cli.spawn("replay", "run") for _ in range(3)]
-    assert [(run.communicate()[1], run.returncode) for run in runs] == [("", 0)] * 3
+    assert sorted(("Nothing ran" in run.communicate()[1], run.returncode) for run in runs) == [
+        (False, 0),
+        (True, 0),
+        (True, 0),
+    ]
     assert len(events()) == 1
 
 

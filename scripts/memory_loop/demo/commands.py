@@ -68,7 +68,7 @@ def _replay(stage: Stage, habits: Path) -> None:
     edited = habits.read_text(encoding="utf-8").replace("packages with pnpm.", "packages with care.")
     habits.write_text(edited + "- **Never log an access token.**\n", encoding="utf-8")
     reach_session(25)
-    say("\nSomeone tidies HABITS.md. At session 25:")
+    say("\nSomeone rewords a lesson, and adds one. At session 25:")
     stage.show("replay", "run", expect=1)
     stage.show("replay", "blame", "use-pnpm")
 

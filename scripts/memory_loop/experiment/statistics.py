@@ -59,7 +59,7 @@ def compare(scores: Sequence[Score]) -> Comparison:
     differences = [score.difference for score in scores]
     if len(scores) == 1:
         interval, p_value = newcombe_unpaired(scores[0]), fisher(scores[0])
-        method = "Fisher's exact test; holds for this one task only"
+        method = "Fisher's exact test, for this one task only"
     elif all(score.pairs == 1 for score in scores):
         cells = Counter((score.first, score.second) for score in scores)
         interval = newcombe_paired(cells[1, 1], cells[1, 0], cells[0, 1], cells[0, 0])

@@ -39,7 +39,9 @@ def smallest_failing(changes: Sequence[_T], fails: Callable[[frozenset[_T]], boo
     return found
 
 
-def blame(store: Store, correction: Correction, budget: Budget) -> dict[str, Any]:
+def blame(
+    store: Store, correction: Correction, budget: Budget, on_step: Callable[[], None]
+) -> dict[str, Any]:
     """Stores nothing: these runs are of lessons that the person never had."""
     if correction.status != ACCEPTED or correction.baseline is None:
         raise Refused(f"{correction.id} is {correction.status}, and only accepted corrections are run.")
@@ -56,6 +58,7 @@ def blame(store: Store, correction: Correction, budget: Budget) -> dict[str, Any
         if chosen not in verdicts:
             variant = None if chosen is None else revision.with_only(chosen)
             verdicts[chosen] = project.verdict(correction, budget, variant)
+            on_step()
         result = verdicts[chosen].result
         if result.status == ERROR:
             raise Unfinished(f"{correction.id}: {result.message} Nothing is concluded from an error.")

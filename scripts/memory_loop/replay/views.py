@@ -36,7 +36,7 @@ def what_will_run(correction: Correction) -> str:
         ("runs in", place),
         *(("check", str(check)) for check in checks),
         ("wrong", correction.added["spec"].get("wrong", "")),
-        ("lesson", correction.added["lesson_text"] or correction.lesson_ref),
+        ("lesson", correction.added["lesson_text"] or "none is linked, so `status` will not show this"),
         ("limits", f"{counted(correction.attempts, 'attempt')} of {case.timeout:g} s"),
     ]
     lines = [f"  {name:<8} {value}".replace("\n", "\n" + " " * 11) for name, value in rows if value]

@@ -14,22 +14,22 @@ from memory_loop.tutor.actions import Tutor
 
 _ENGLISH = {
     "explain": "Explain, with the reason: {}",
-    "warm-up": "(A warm-up: this item was added today.)",
+    "warm-up": "(A warm-up: added today, so it returns tomorrow whatever the rating.)",
     "answer": "Your answer: ",
     "rubric": "Rubric: {}",
     "rating": "Rate it (1 wrong, 2 partial, 3 good, 4 easy): ",
     "unsettled": "Left out {}: its lesson has changed or gone. See `memory-loop tutor sync-check`.",
-    "nothing": "Nothing is due.",
+    "nothing": "Nothing is due. `memory-loop tutor sync-check` lists the lessons that have no item yet.",
     "tally": "{} reviewed, {} correct, next due {}",
 }
 _KOREAN = {
     "explain": "이유와 함께 설명해 보세요: {}",
-    "warm-up": "(오늘 추가한 항목이라 몸풀기 문제입니다.)",
+    "warm-up": "(오늘 추가한 몸풀기 문제라서, 평가와 상관없이 내일 다시 나옵니다.)",
     "answer": "답: ",
     "rubric": "채점 기준: {}",
     "rating": "평가 (1 틀림, 2 일부만, 3 맞음, 4 쉬움): ",
     "unsettled": "{} 항목은 교훈이 바뀌거나 사라져 뺐습니다. 확인: `memory-loop tutor sync-check`",
-    "nothing": "복습할 항목이 없습니다.",
+    "nothing": "복습할 항목이 없습니다. 아직 항목이 없는 교훈: `memory-loop tutor sync-check`",
     "tally": "복습 {}개, 정답 {}개, 다음 복습 {}",
 }
 

@@ -48,7 +48,7 @@ def group() -> None:
 @group.command()
 @console.json_option
 def status(as_json: bool) -> None:
-    """Show each correction's verdict, what is owed, and the open regressions."""
+    """Show each correction's verdict, what is owed, and the open regressions. Exits 0 with those too."""
     store = open_store()
     corrections, count = store.corrections(), session_count(store.home)
     due = [each.id for each in runner.select(corrections, count, audit=False)]
@@ -104,6 +104,10 @@ def run(audit: bool, dry_run: bool, jobs: int, max_cost: float | None, as_json: 
                 batch.run(budget, jobs, advance)
         except OverBudget as error:
             console.note(f"stopped: {error}")
+    if not batch.chosen:
+        console.note(
+            f"Nothing ran: {'no correction is accepted' if audit else 'none is owed. --all runs each now'}."
+        )
     runs = [batch.runs[each.id] for each in batch.chosen if each.id in batch.runs]
     return report_runs(runs, budget, as_json, [each.id for each in batch.chosen if each.id not in batch.runs])
 
@@ -162,5 +166,6 @@ def resolve(correction_id: str, note: str, as_json: bool) -> None:
 def blame_command(correction_id: str, max_cost: float | None, as_json: bool) -> None:
     """Name the lesson change that broke a correction."""
     store, budget = open_store(), Budget(max_cost)
-    found = blame(store, store.correction(correction_id), budget)
+    with console.progress("Bisecting", None) as advance:
+        found = blame(store, store.correction(correction_id), budget, advance)
     console.report(as_json, found, views.blame(found, budget.line()))

@@ -28,6 +28,8 @@ def _report(item: Item, what: str, as_json: bool) -> None:
 def add(fields: tuple[str, ...], cue: str, as_json: bool) -> None:
     """Add an item, due today.
 
+    SOURCE_REF ties it to a lesson: give a ref from `sync-check`. Other text is kept as a note.
+
     With -, stdin holds several, as a YAML or JSON list or as JSON lines, with the keys id, concept,
     model_answer, source_ref and cue. Either all are added or none is.
     """
@@ -48,6 +50,8 @@ def add(fields: tuple[str, ...], cue: str, as_json: bool) -> None:
             console.warn(
                 f"no lesson has the ref {ref} now. `memory-loop tutor sync-check` gives today's refs."
             )
+    if not all(map(parse_ref, refs)):
+        console.note("Free text is no firm link to a lesson. For one: memory-loop tutor relink ID PHRASE")
     console.report(
         as_json,
         {"items": [item.to_json() for item in added]},
