@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.support import bullets, json_lines, write
+from tests.support import ROOT, bullets, code_blocks, json_lines, write
 from tests.support.fake_api import bash, steps, text
 
 
@@ -91,3 +91,22 @@ def test_it_installs_from_a_git_url(cli, api, claude, plugin, dependency_cache, 
     cli.add("a", day="2026-01-01")
     claude("-p", stdin="/memory-loop:tutor")
     assert "rubric: rubric a" in api.heard()
+
+
+@pytest.mark.usefixtures("installed", "sandbox")
+def test_the_documented_settings_allow_a_sitting_in_the_sandbox_and_no_more(cli, api, claude, home):
+    cli.add("a", day="2026-01-01")
+    documented = json.loads(code_blocks(ROOT / "docs/tutor.md", "json")[0])
+    documented["sandbox"].update(enabled=True, autoAllowBashIfSandboxed=False)
+    without_write_access = {**documented, "sandbox": {**documented["sandbox"], "filesystem": {}}}
+    calls = ("tutor start", "tutor record a 3", "correction list")
+    api.respond = steps(*(bash(f"memory-loop {call}") for call in calls), text("Done."))
+
+    def failures(settings):
+        claude("-p", "--permission-mode", "dontAsk", "--settings", json.dumps(settings), stdin="Go on.")
+        return [bool(each.get("is_error")) for each in api.tool_results()]
+
+    assert failures(without_write_access) == [False, True, True]
+    assert "allowWrite" in json.dumps(api.tool_results()[1])
+    assert failures(documented) == [False, False, True]
+    assert cli.items()["a"]["box"] == 1

@@ -1,0 +1,71 @@
+"""The docs say what the product does."""
+
+import json
+import os
+import re
+import runpy
+import subprocess
+import sys
+
+import pytest
+
+from tests.support import ROOT, bullets, code_blocks, contents, write
+
+READMES = [ROOT / "README.md", ROOT / "README.ko.md"]
+
+
+def test_the_command_reference_is_current():
+    environment = {**os.environ, "PYTHONPATH": str(ROOT / "scripts")}
+    generated = subprocess.check_output([sys.executable, ROOT / "scripts/cli_reference.py"], env=environment)
+    assert generated == (ROOT / "docs/cli.md").read_bytes()
+
+
+def test_the_demo_tells_the_story_touches_nothing_and_ends_as_the_readmes_show(cli, home, project, tmp_path):
+    demo = cli.process("demo", MEMORY_LOOP_HOME=str(home / "state"), CLAUDE_CODE_SESSION_ID="s", LANG="ko_KR")
+    assert (demo.code, demo.err) == (0, "")
+    for part in ("5 lessons due", "PASS  use-pnpm", "FAIL  use-pnpm", "this one breaks it", "scripted agent"):
+        assert part in demo.out
+    for readme in READMES:
+        assert demo.out.endswith("$ memory-loop status\n" + code_blocks(readme, "")[0])
+    assert contents(tmp_path) == {}
+
+
+@pytest.mark.parametrize("page", [*READMES, *sorted(ROOT.glob("docs/*.md"))], ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]+)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+        assert (page.parent / target).exists()
+        if anchor:
+            assert (
+                f"# {anchor.replace('-', ' ')}\n"
+                in (page.parent / target).read_text(encoding="utf-8").lower()
+            )
+
+
+def test_the_allow_rules_are_as_narrow_as_the_hook():
+    [settings] = code_blocks(ROOT / "docs/tutor.md", "json")
+    approved = runpy.run_path(str(ROOT / "hooks/approve_sitting.py"))["SUBCOMMANDS"]
+    assert json.loads(settings)["permissions"]["allow"] == [
+        f"Bash(memory-loop tutor {each} *)" for each in approved
+    ]
+
+
+def test_the_worked_command_agent(cli, habits):
+    page = ROOT / "docs/replay.md"
+    write("agent.sh", next(block for block in code_blocks(page, "sh") if block.startswith("#!")))
+    case = write("case.yaml", code_blocks(page, "yaml")[0] + "agent: {type: command, argv: [sh, agent.sh]}")
+    for lesson, code in (("Use pnpm.", 0), ("Be brief.", 1)):
+        write(habits, bullets(lesson))
+        cli("replay", "check", case, code=code)
+
+
+def test_the_correct_skills_draft_is_accepted(cli, habits):
+    write(habits, bullets("This is a phrase that only this lesson has."))
+    assert (
+        cli("correction", "add", "-", stdin=code_blocks(ROOT / "skills/correct/SKILL.md", "yaml")[0]).err
+        == ""
+    )
+
+
+def test_the_small_model_example_plans(cli):
+    plan = cli.json("experiment", "plan", ROOT / "examples/small-model/experiment.yaml")
+    assert (plan["runs"], plan["warnings"]) == (56, [])
