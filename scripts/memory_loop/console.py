@@ -40,6 +40,12 @@ def note(text: str) -> None:
     print(printable(text), file=sys.stderr, flush=True)
 
 
+def hint(text: str) -> None:
+    """For a person at a terminal; a script is spared it."""
+    if sys.stderr.isatty():
+        note(text)
+
+
 def warn(text: str) -> None:
     note(f"warning: {text}")
 

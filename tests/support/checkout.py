@@ -12,9 +12,9 @@ def offline_installs():
     require(WHEELS.is_dir(), "run scripts/check, which downloads the wheels")
     return {
         "PIP_NO_INDEX": "1",
-        "PIP_FIND_LINKS": str(WHEELS),
+        "PIP_FIND_LINKS": WHEELS.as_uri(),
         "UV_OFFLINE": "1",
-        "UV_FIND_LINKS": str(WHEELS),
+        "UV_FIND_LINKS": WHEELS.as_uri(),
     }
 
 

@@ -87,7 +87,7 @@ def test_fifty_writers_lose_nothing(cli, folder):
         cli.add(f"old{number}", day="2026-01-01")
     commands = [("record", f"old{n}", 3) for n in range(25)] + [("add", f"new{n}", *"cmr") for n in range(25)]
     processes = [cli.spawn("tutor", *command) for command in commands]
-    assert [(bool(process.communicate()[0]), process.returncode) for process in processes] == [(True, 0)] * 50
+    assert [(process.communicate()[1], process.returncode) for process in processes] == [("", 0)] * 50
     assert sorted(item["box"] for item in cli.items().values()) == [0] * 25 + [1] * 25
     assert len(json_lines(folder / "reviews.jsonl")) == 25
 

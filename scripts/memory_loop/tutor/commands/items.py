@@ -51,7 +51,7 @@ def add(fields: tuple[str, ...], cue: str, as_json: bool) -> None:
                 f"no lesson has the ref {ref} now. `memory-loop tutor sync-check` gives today's refs."
             )
     if not all(map(parse_ref, refs)):
-        console.note("Free text is no firm link to a lesson. For one: memory-loop tutor relink ID PHRASE")
+        console.hint("Free text is no firm link to a lesson. For one: memory-loop tutor relink ID PHRASE")
     console.report(
         as_json,
         {"items": [item.to_json() for item in added]},
