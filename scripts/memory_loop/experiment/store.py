@@ -16,7 +16,7 @@ from memory_loop.experiment import knowledge
 from memory_loop.experiment.design import Slot
 from memory_loop.storage import files, journal
 from memory_loop.storage.journal import Record, Warn
-from memory_loop.storage.locks import locked
+from memory_loop.storage.locks import locked_state
 from memory_loop.text import clip
 
 _MANIFEST = "manifest.json"
@@ -77,7 +77,7 @@ class Results:
             raise Refused(f"{self.folder} holds something other than an experiment. Give --out a new folder.")
         files.make_private_folder(self.folder)
         (self.folder / _MARKER).touch()
-        with locked(self.folder / ".lock"):
+        with locked_state(self.folder):
             yield
 
     def manifest(self) -> Record:
