@@ -33,7 +33,11 @@ def timestamp() -> str:
     pinned = _pinned_day()
     if pinned:
         return f"{pinned}T12:00:00Z"
-    return _instant().astimezone(timezone.utc).strftime("%Y-%m-%dT%H:%M:%SZ")
+    return as_timestamp(_instant())
+
+
+def as_timestamp(moment: datetime) -> str:
+    return moment.astimezone(timezone.utc).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
 def require_valid_pins() -> None:

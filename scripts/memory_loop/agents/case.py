@@ -57,6 +57,10 @@ class Case(NamedTuple):
     """What is copied for the agent, or for the scripts. A dry run of claude reads the real one."""
     uses: tuple[Check, ...] = ()
 
+    @property
+    def all_checks(self) -> tuple[Check, ...]:
+        return self.checks + self.uses
+
     def resolved(self, argv: Sequence[str]) -> list[str]:
         """Find the script, and words that begin with ./ or ../, beside the case.
 
@@ -79,8 +83,9 @@ class Case(NamedTuple):
     def program(self, argv: Sequence[str]) -> Path | None:
         """The script that `argv` runs, as opposed to the files that it is given."""
         position = _script_position(argv)
-        folders = filter(None, (self.base, self.workspace)) if position is not None else ()
-        paths = (folder / argv[position or 0] for folder in folders)
+        if position is None:
+            return None
+        paths = (folder / argv[position] for folder in (self.base, self.workspace) if folder)
         return next(filter(os.path.isfile, paths), None)
 
 

@@ -30,7 +30,7 @@ def ask(case: Case, folder: Path, knowledge: Path | None, access: str) -> Outcom
     variables = {"MEMORY_LOOP_KNOWLEDGE_ACCESS": access, "MEMORY_LOOP_TRACE": str(trace_path)}
     if knowledge:
         variables["MEMORY_LOOP_KNOWLEDGE"] = str(knowledge)
-    watches_edits = any(check.kind == "edits" for check in (*case.checks, *case.uses))
+    watches_edits = any(check.kind == "edits" for check in case.all_checks)
     before = workspace.file_states(folder) if watches_edits else {}
     ran_version = version(case)
 

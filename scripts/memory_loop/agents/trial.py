@@ -50,7 +50,7 @@ def run(
         folder = scratch / "workspace"
         try:
             outcome = ask(folder, remaining)
-            if any(check.kind == "script" for check in (*case.checks, *case.uses)):
+            if any(check.kind == "script" for check in case.all_checks):
                 before_scripts(folder)
             result = judge(case, outcome, folder)
         except AgentError as error:
@@ -72,7 +72,7 @@ def judge(case: Case, outcome: Outcome, folder: Path) -> Result:
         return done.code == 0
 
     try:
-        for check in (*case.checks, *case.uses):
+        for check in case.all_checks:
             _require_regex_to_end(check, outcome, case.timeout)
         failed = checks.unmet(case.checks, outcome, run_script)
         used = not checks.unmet(case.uses, outcome, run_script) if case.uses else None

@@ -5,7 +5,7 @@ from __future__ import annotations
 import random
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from memory_loop.agents.case import Case, case_from, idle_agent_warning, vet_checks
 from memory_loop.config import resolve_path
@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 LEARNING, REPLAY, FRESH = ARMS = ("learning", "replay", "fresh")
 EXACT_REPLAY = "exact_replay"
 DEFAULT_WAIT_SECONDS = 60
+
+_Trial = TypeVar("_Trial")
 
 
 class Slot(NamedTuple):
@@ -80,6 +82,14 @@ def interleaved(tasks: Sequence[str], repeats: int, seed: int) -> Iterator[Slot]
         for task in chance.sample(tasks, len(tasks)):
             for arm in chance.sample([REPLAY, FRESH], 2):
                 yield Slot(arm, task, repeat)
+
+
+def pairs_of(task: str, repeats: int, scored: Mapping[Slot, _Trial]) -> list[tuple[_Trial, _Trial]]:
+    """The replay and the fresh trial of each repeat. One whose partner was not scored is left out."""
+    slots = ((Slot(REPLAY, task, repeat), Slot(FRESH, task, repeat)) for repeat in range(repeats))
+    return [
+        (scored[replay], scored[fresh]) for replay, fresh in slots if replay in scored and fresh in scored
+    ]
 
 
 def design_from(document: Document, path: Path) -> Design:

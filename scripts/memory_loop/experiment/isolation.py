@@ -76,7 +76,7 @@ class Template:
     def _doubtful_checks(self) -> Iterator[str]:
         """Only the user knows whether a file that a check names is a check, or the thing checked."""
         for task in self._design.tasks.values():
-            scripts = (check.value for check in (*task.checks, *task.uses) if check.kind == "script")
+            scripts = (check.value for check in task.all_checks if check.kind == "script")
             for word in (word for argv in scripts for word in task.resolved(argv) if not os.path.isabs(word)):
                 name = os.path.basename(word)
                 if _CHECK_NAME.search(word) and os.path.exists(self.folder / word):
@@ -121,7 +121,7 @@ class Template:
 def check_scripts(design: Design) -> Iterator[Path]:
     """A script that only the workspace has may be the code under test, so there its name decides."""
     for task in design.tasks.values():
-        for check in (*task.checks, *task.uses):
+        for check in task.all_checks:
             script = task.program(check.value) if check.kind == "script" else None
             if script and (_CHECK_NAME.search(script.name) or _is_named_from(task.base, script, check.value)):
                 yield script

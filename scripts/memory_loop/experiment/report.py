@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from memory_loop.agents.outcome import Usage
 from memory_loop.agents.trial import ERROR, PASS
-from memory_loop.experiment.design import ARMS, FRESH, REPLAY, Slot
+from memory_loop.experiment.design import ARMS, FRESH, REPLAY, Slot, pairs_of
 from memory_loop.experiment.readiness import NOT_READY, UNVERIFIED
 from memory_loop.experiment.statistics import Score, compare
 from memory_loop.experiment.store import slot_of
@@ -70,14 +70,13 @@ def build(manifest: Record, trials: Iterable[Record]) -> Report:
 def _scenario(tasks: Sequence[str], repeats: int, marks: Mapping[Slot, _Mark]) -> dict[str, Any]:
     scores: dict[str, Score] = {}
     paired: list[tuple[_Mark, _Mark]] = []
-    statuses: Counter[str | None] = Counter()
+    slots = [
+        Slot(arm, task, repeat) for arm in (REPLAY, FRESH) for task in tasks for repeat in range(repeats)
+    ]
+    ran = [slot for slot in slots if slot in marks]
+    scored = {slot: marks[slot] for slot in ran if marks[slot].status != ERROR}
     for task in tasks:
-        pairs = []
-        for repeat in range(repeats):
-            replay, fresh = (marks.get(Slot(arm, task, repeat)) for arm in (REPLAY, FRESH))
-            statuses.update(mark.status if mark else None for mark in (replay, fresh))
-            if replay and fresh and ERROR not in (replay.status, fresh.status):
-                pairs.append((replay, fresh))
+        pairs = pairs_of(task, repeats, scored)
         scores[task] = Score.of((replay.status == PASS, fresh.status == PASS) for replay, fresh in pairs)
         paired += pairs
 
@@ -85,8 +84,8 @@ def _scenario(tasks: Sequence[str], repeats: int, marks: Mapping[Slot, _Mark]) -
     return {
         "tasks": len(tasks),
         "pairs": len(paired),
-        "errors": statuses[ERROR],
-        "not_run": statuses[None],
+        "errors": len(ran) - len(scored),
+        "not_run": len(slots) - len(ran),
         "replay_pass_rate": comparison.first_rate,
         "fresh_pass_rate": comparison.second_rate,
         "difference": comparison.difference,

@@ -11,7 +11,7 @@ from memory_loop import clock
 from memory_loop.agents.pool import Budget, OverBudget, for_each
 from memory_loop.agents.trial import ERROR, PASS, Result
 from memory_loop.errors import Refused
-from memory_loop.experiment.design import FRESH, REPLAY, Slot, interleaved
+from memory_loop.experiment.design import FRESH, REPLAY, Slot, interleaved, pairs_of
 from memory_loop.experiment.statistics import Score, can_reach_verdict, compare
 from memory_loop.ledger.lineage import Lineage
 from memory_loop.lessons.changes import without
@@ -94,12 +94,7 @@ def _record(target: Target, results: Mapping[Slot, Result], repeats: int, not_ru
     scored = {slot: result for slot, result in results.items() if result.status != ERROR}
     scores = []
     for correction in target.corrections:
-        slots = [
-            (Slot(REPLAY, correction.id, each), Slot(FRESH, correction.id, each)) for each in range(repeats)
-        ]
-        pairs = [
-            (scored[first], scored[second]) for first, second in slots if first in scored and second in scored
-        ]
+        pairs = pairs_of(correction.id, repeats, scored)
         agents = {(each.outcome.model, each.outcome.version) for pair in pairs for each in pair}
         if len(agents) > 1:
             raise Refused(

@@ -8,7 +8,7 @@ from memory_loop.config import Config, state_home
 from memory_loop.ledger import ablation
 from memory_loop.ledger.advice import STALE, UNMEASURED, Row, estimated_tokens, next_step
 from memory_loop.ledger.lineage import Lineage
-from memory_loop.lessons.lesson import Lesson, Reading, parse_ref
+from memory_loop.lessons.lesson import Lesson, Reading, digest_in
 from memory_loop.lessons.links import Fate
 from memory_loop.replay import store as replay_store
 from memory_loop.replay.correction import ACCEPTED, Correction
@@ -56,11 +56,6 @@ def rows(config: Config, readings: Sequence[Reading], warn: Warn) -> list[Row]:
     return found
 
 
-def _is_of_this_wording(ref: str, lesson: Lesson) -> bool:
-    parsed = parse_ref(ref)
-    return parsed is not None and parsed.digest == lesson.digest
-
-
 def _recall(lesson: Lesson, linked: Sequence[tuple[Item, Fate]], today: str, is_unasked: bool) -> Row:
     """A lesson that was split into several items is known as well as the weakest of them."""
 
@@ -69,7 +64,7 @@ def _recall(lesson: Lesson, linked: Sequence[tuple[Item, Fate]], today: str, is_
             return UNMEASURED  # a warm-up is no measure
         ref = item.reviewed_ref or item.source_ref
         is_quoted_still = fate is Fate.SAME and ref == item.source_ref
-        if not (is_quoted_still or _is_of_this_wording(ref, lesson)):
+        if not (is_quoted_still or digest_in(ref) == lesson.digest):
             return STALE
         if schedule.is_struggling(item):
             return "struggling"
@@ -111,7 +106,7 @@ def _replay(lesson: Lesson, linked: Sequence[Correction], count: int, lineage: L
 
 def _effect(lesson: Lesson, linked: Sequence[Correction], records: Sequence[Record]) -> Row:
     """The latest ablation of this wording, a whole one before one that was cut short."""
-    current = [record for record in records if _is_of_this_wording(record["lesson"], lesson)]
+    current = [record for record in records if digest_in(record["lesson"]) == lesson.digest]
     whole = [record for record in current if not (record["errors"] or record["not_run"])]
     earlier = [record for record in records if any(each.id in record["corrections"] for each in linked)]
     if not (current or earlier):

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 
 from memory_loop.config import Config
 from memory_loop.errors import Refused
-from memory_loop.lessons.files import all_lessons, file_exists, parse_source
+from memory_loop.lessons.files import all_lessons, file_exists, parse_sources
 from memory_loop.lessons.lesson import Lesson, Reading
 from memory_loop.lessons.links import Link, Match, follow
 from memory_loop.replay.correction import Correction
@@ -61,7 +61,5 @@ class Lineage:
             except Refused as error:
                 self._store.warn(str(error))
                 texts = {}
-            self._readings[snapshot] = [
-                parse_source(self._config, file, text) for file, text in texts.items()
-            ]
+            self._readings[snapshot] = parse_sources(self._config, texts)
         return self._readings[snapshot]

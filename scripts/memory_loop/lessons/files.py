@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -45,9 +45,11 @@ def read_lessons(
     return [each if each.error else _parse(config, each, choice) for each in read_sources(config, paths)]
 
 
-def parse_source(config: Config, file: str, source: str) -> Reading:
-    """Read any text of a lesson file in the way that the file is read now."""
-    return _parse(config, Reading(file, os.path.expanduser(file), source), None)
+def parse_sources(config: Config, sources: Mapping[str, str]) -> list[Reading]:
+    """Read any texts of the lesson files, by file, in the way that those files are read now."""
+    return [
+        _parse(config, Reading(file, os.path.expanduser(file), text), None) for file, text in sources.items()
+    ]
 
 
 def lessons_by_ref(config: Config, refs: Iterable[str]) -> dict[str, Lesson]:

@@ -55,3 +55,9 @@ def parse_ref(text: str) -> Ref | None:
     """None for free text, which is what the bash original stored."""
     match = _REF.fullmatch(text)
     return Ref(*match.groups()) if match else None
+
+
+def digest_in(ref: str) -> str | None:
+    """What a ref says of the lesson's words, whichever file they are in."""
+    parsed = parse_ref(ref)
+    return parsed.digest if parsed else None

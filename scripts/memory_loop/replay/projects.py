@@ -32,7 +32,7 @@ class Project:
         self.snapshot: Snapshot = {each.file: each.source for each in sources if not each.error}
 
     def readings(self, snapshot: Snapshot) -> list[Reading]:
-        return [files.parse_source(self.config, file, source) for file, source in snapshot.items()]
+        return files.parse_sources(self.config, snapshot)
 
     def revision_since(self, earlier: Snapshot) -> Revision:
         return Revision(self.readings(earlier), self.readings(self.snapshot))

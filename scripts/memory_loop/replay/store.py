@@ -14,7 +14,7 @@ from memory_loop.errors import Refused
 from memory_loop.replay.correction import RAN, Correction, fold, is_record, summarize
 from memory_loop.storage import files, journal
 from memory_loop.storage.journal import Record, Warn
-from memory_loop.storage.locks import locked, locked_state
+from memory_loop.storage.locks import STATE_LOCK, locked, locked_state
 from memory_loop.storage.summary import replay_summary
 from memory_loop.text import accepted_text, digest
 
@@ -58,7 +58,7 @@ class Store:
         return record
 
     def log_run(self, correction_id: str, **fields: Any) -> Record:
-        with locked(self.folder / ".lock"):
+        with locked(self.folder / STATE_LOCK):
             return self.log(RAN, correction_id, **fields)
 
     def running(self) -> AbstractContextManager[None]:

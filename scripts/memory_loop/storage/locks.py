@@ -10,6 +10,7 @@ from memory_loop.errors import Unfinished
 from memory_loop.storage.files import PRIVATE_FILE, PRIVATE_FOLDER, make_private_folder
 
 LOCK_SECONDS = 20.0
+STATE_LOCK = ".lock"
 
 
 @contextmanager
@@ -28,7 +29,7 @@ def locked(path: Path) -> Iterator[None]:
 @contextmanager
 def locked_state(folder: Path) -> Iterator[None]:
     """Lock a folder of the state, and close it to others: the bash original left it readable."""
-    with locked(folder / ".lock"):
+    with locked(folder / STATE_LOCK):
         if folder.stat().st_mode & 0o077:
             folder.chmod(PRIVATE_FOLDER)
         for abandoned in folder.glob("*.json.*.tmp"):

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from memory_loop import clock
 from memory_loop.config import Config, state_home
 from memory_loop.errors import Refused
-from memory_loop.lessons.lesson import Lesson
+from memory_loop.lessons.lesson import Lesson, digest_in
 from memory_loop.storage.journal import Warn
 from memory_loop.text import accepted_text, printable
 from memory_loop.tutor import queue, schedule
@@ -90,7 +90,7 @@ class Tutor:
     def unveto(self, ref: str) -> None:
         with self.store.transaction(self.today, clock.timestamp()) as change:
             # A veto follows the lesson's words into any file.
-            vetoes = [each for each in change.state.vetoes if each.partition("@")[0] == ref.partition("@")[0]]
+            vetoes = [each for each in change.state.vetoes if digest_in(each) == digest_in(ref)]
             if not vetoes:
                 raise Refused(f"{ref} is not vetoed. `memory-loop tutor sync-check` lists the vetoes.")
             for each in vetoes:

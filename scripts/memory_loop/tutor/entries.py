@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from datetime import timezone
 from typing import NamedTuple
 
-from memory_loop.clock import parse_instant
+from memory_loop.clock import as_timestamp, parse_instant
 from memory_loop.storage.journal import Record, has_fields
 from memory_loop.text import digest
 from memory_loop.tutor.item import is_day, problem_with
@@ -79,7 +78,7 @@ def reviews(lines: Iterable[tuple[int, Record]]) -> Iterator[Entry]:
             continue
         content = digest(record)[:16]
         seen[content] += 1
-        at = parse_instant(record["ts"]).astimezone(timezone.utc).strftime("%Y-%m-%dT%H:%M:%SZ")
+        at = as_timestamp(parse_instant(record["ts"]))
         yield Entry(
             at, 0, 1, f"{content}-{seen[content]}", REVIEW, record["item_id"], at[:10], record, offset
         )

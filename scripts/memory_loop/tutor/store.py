@@ -47,7 +47,7 @@ class Transaction:
             raise Refused(f"no item has the id {item_id!r}. See `memory-loop tutor list`.")
         return item
 
-    def log(self, kind: str, **fields: Any) -> Entry:
+    def log(self, kind: str, **fields: Any) -> None:
         record = {
             "format": journal.FORMAT,
             "id": os.urandom(16).hex(),
@@ -63,7 +63,6 @@ class Transaction:
         entry = entries.entry(record, kind)
         self.pending.append(entry)
         self.state.apply(entry)
-        return entry
 
 
 class Store:

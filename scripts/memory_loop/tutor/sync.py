@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from memory_loop.lessons.files import all_lessons, file_exists
-from memory_loop.lessons.lesson import Lesson, Reading, parse_ref
+from memory_loop.lessons.lesson import Lesson, Reading, digest_in
 from memory_loop.lessons.links import Fate, Link, Match, follow
 from memory_loop.tutor.fold import State
 from memory_loop.tutor.item import ARCHIVED, Item
@@ -50,19 +50,19 @@ def link_of(item: Item) -> Link:
 
 def compare(state: State, readings: Sequence[Reading]) -> Comparison:
     linked = [item for item in state.listed() if not item.standalone]
-    # Followed apart, so that an archived item cannot claim the rewording of a live one's lesson.
     live = [item for item in linked if item.status != ARCHIVED]
     # A vetoed lesson is followed too, so that it is not taken for the rewording of a deleted one.
     followed = follow(
         [*map(link_of, live), *(Link(*veto) for veto in state.vetoes.items())], readings, file_exists
     )
     found = {link_of(item): followed[link_of(item)] for item in live}
+    # Followed apart, so that an archived item cannot claim the rewording of a live one's lesson.
     archived = follow((link_of(item) for item in linked if item.status == ARCHIVED), readings, file_exists)
 
     settled = {match.lesson.digest for match in found.values() if match.lesson}
     settled |= {
         match.lesson.digest for match in archived.values() if match.lesson and match.fate is Fate.SAME
     }
-    settled |= {ref.digest for ref in map(parse_ref, state.vetoes) if ref}
+    settled.update(filter(None, map(digest_in, state.vetoes)))
     new = [lesson for lesson in all_lessons(readings) if lesson.digest not in settled]
     return Comparison(new, [(item, found[link_of(item)]) for item in live])
