@@ -49,11 +49,10 @@ def targets(
     """Each lesson that has a correction. A correction's own project says what its lessons are."""
     found: dict[str, Target] = {}
     for folder, project in projects.items():
-        readings = project.readings(project.snapshot)
-        linked = Lineage(store, project.config, readings).grouped(
+        linked = Lineage(store, project.config, project.readings).grouped(
             each for each in corrections if each.project == folder
         )
-        for lesson in all_lessons(readings):
+        for lesson in all_lessons(project.readings):
             if own := linked.pop(lesson.digest, None):
                 found.setdefault(lesson.digest, Target(lesson, [])).corrections.extend(own)
     return list(found.values())
@@ -74,7 +73,7 @@ def ablate(
         project = projects[folder]
         variants[folder] = {
             REPLAY: project.snapshot,
-            FRESH: without(project.readings(project.snapshot), target.lesson),
+            FRESH: without(project.readings, target.lesson),
         }
     results: dict[Slot, Result] = {}
 

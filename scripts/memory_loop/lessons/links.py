@@ -50,12 +50,12 @@ def follow(
     read = {reading.file for reading in readings if not reading.error}
     by_ref = {lesson.ref: lesson for lesson in lessons}
     by_digest = {lesson.digest: lesson for lesson in reversed(lessons)}
-    by_citation = _citations(lessons)
+    refs = {link: parse_ref(link.ref) for link in links}
+    by_citation = _citations(lessons) if None in refs.values() else {}
 
     matches: dict[Link, Match] = {}
     elsewhere = set()
-    for link in links:
-        ref = parse_ref(link.ref)
+    for link, ref in refs.items():
         if ref is None:
             cited = by_citation.get(_citation_key(link.ref))
             matches[link] = Match(Fate.SAME if cited else Fate.UNLINKED, cited)
@@ -80,7 +80,7 @@ def follow(
         if link.old_text not in reworded:
             continue
         lesson, likeness = reworded[link.old_text]
-        if parse_ref(link.ref) or likeness >= _QUOTED_FROM:
+        if refs[link] or likeness >= _QUOTED_FROM:
             matches[link] = Match(Fate.CHANGED, lesson)
         else:
             matches[link] = Match(Fate.UNLINKED, likely=lesson)

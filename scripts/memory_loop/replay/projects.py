@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from pathlib import Path
 
 from memory_loop.agents import claude, trial
@@ -31,11 +32,13 @@ class Project:
             warn(problem)
         self.snapshot: Snapshot = {each.file: each.source for each in sources if not each.error}
 
-    def readings(self, snapshot: Snapshot) -> list[Reading]:
-        return files.parse_sources(self.config, snapshot)
+    @cached_property
+    def readings(self) -> list[Reading]:
+        """Parsed on first use, since a run that passes needs only the text."""
+        return files.parse_sources(self.config, self.snapshot)
 
     def revision_since(self, earlier: Snapshot) -> Revision:
-        return Revision(self.readings(earlier), self.readings(self.snapshot))
+        return Revision(files.parse_sources(self.config, earlier), self.readings)
 
     def attempt(
         self, correction: Correction, budget: Budget, variant: Snapshot | None = None
