@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib
+import os
 import signal
 import threading
 from collections.abc import Iterator, Sequence
@@ -10,8 +11,10 @@ from contextlib import contextmanager
 
 import click
 
-from memory_loop import __version__, console
+from memory_loop import __version__, console, language
+from memory_loop.config import load_config
 from memory_loop.errors import MemoryLoopError, Unfinished, describe_os_error
+from memory_loop.language import tr
 
 # Imported on use, so that a review does not wait for the experiment's libraries.
 _COMMANDS = {
@@ -42,6 +45,7 @@ class _LazyGroup(click.Group):
 @click.version_option(__version__, prog_name="memory-loop")
 def cli() -> None:
     """Test your lessons: do you still know them, does your agent obey them, and do they help?"""
+    language.choose(korean=load_config(os.getcwd()).speaks_korean(False))
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -58,6 +62,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return _fail(error)
     except OSError as error:
         return _fail(Unfinished(describe_os_error(error)))
+    finally:
+        language.reset()
 
 
 @contextmanager
@@ -76,5 +82,5 @@ def _termination_as_interrupt() -> Iterator[None]:
 
 
 def _fail(error: MemoryLoopError) -> int:
-    console.note(f"error: {error}")
+    console.note(tr(f"error: {error}", f"오류: {error}"))
     return error.exit_code

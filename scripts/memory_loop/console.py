@@ -13,13 +13,22 @@ from typing import TYPE_CHECKING
 
 import click
 
+from memory_loop import language
 from memory_loop.config import Config, load_config
+from memory_loop.language import tr
 from memory_loop.text import printable
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
 
-json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+def _english_for_json(context: click.Context, option: click.Parameter, as_json: bool) -> bool:
+    if as_json:
+        language.keep_english()
+    return as_json
+
+
+json_option = click.option("--json", "as_json", is_flag=True, callback=_english_for_json, help="Print JSON.")
 
 
 def prepare_streams() -> None:
@@ -47,7 +56,7 @@ def hint(text: str) -> None:
 
 
 def warn(text: str) -> None:
-    note(f"warning: {text}")
+    note(tr(f"warning: {text}", f"경고: {text}"))
 
 
 def say_json(value: object) -> None:

@@ -13,8 +13,6 @@ from typing import NamedTuple
 import click
 
 from memory_loop import clock, console
-from memory_loop.agents.case import CLAUDE
-from memory_loop.agents.outcome import AgentError
 from memory_loop.config import Config, load_config, state_home
 from memory_loop.errors import FOUND_A_PROBLEM, MemoryLoopError, describe_os_error
 from memory_loop.lessons.files import read_lessons, troubles
@@ -22,6 +20,8 @@ from memory_loop.replay import store as replay_store
 from memory_loop.replay.correction import ACCEPTED
 from memory_loop.replay.projects import Project
 from memory_loop.text import counted
+from memory_loop.trials.case import CLAUDE
+from memory_loop.trials.outcome import AgentError
 from memory_loop.tutor.store import Store
 
 _LIBRARIES = ("filelock", "jinja2", "jsonschema", "markdown_it", "rich", "yaml")

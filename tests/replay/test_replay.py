@@ -4,11 +4,11 @@ from xml.etree import ElementTree
 
 import pytest
 
-from memory_loop.agents.case import Check
-from memory_loop.agents.outcome import Outcome
-from memory_loop.agents.trial import Result
 from memory_loop.replay.cadence import owed
 from memory_loop.replay.verdict import confirmed
+from memory_loop.trials.case import Check
+from memory_loop.trials.outcome import Outcome
+from memory_loop.trials.trial import Result
 from tests.support import FIXTURES, bullets, configure, contents, wait_until, write
 from tests.support.cli import reminder
 from tests.support.replay import accept, case, events, reach_session

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import click
 
-from memory_loop import console
+from memory_loop import console, language
 from memory_loop.errors import Unfinished
 
 
@@ -25,6 +25,7 @@ class Stage:
         output, messages = io.StringIO(), io.StringIO()
         with redirect_stdout(output), redirect_stderr(messages):
             code = self._root.main(arguments, standalone_mode=False) or 0
+        language.reset()
         if code != expect:
             said = output.getvalue() + messages.getvalue()
             raise Unfinished(f"the demo's `{shlex.join(arguments)}` exited with {code}:\n{said}")

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from memory_loop.agents import claude, command, trial
-from memory_loop.agents.case import CLAUDE, Case
-from memory_loop.agents.outcome import Outcome
-from memory_loop.agents.pool import Budget
 from memory_loop.experiment import knowledge
 from memory_loop.experiment.design import FRESH, LEARNING, REPLAY
 from memory_loop.experiment.isolation import Template
 from memory_loop.experiment.knowledge import Knowledge
+from memory_loop.trials import claude, command, trial
+from memory_loop.trials.case import CLAUDE, Case
+from memory_loop.trials.outcome import Outcome
+from memory_loop.trials.pool import Budget
 
 ACCESS = {LEARNING: command.READ_WRITE, REPLAY: command.READ, FRESH: command.NONE}
 

@@ -8,8 +8,6 @@ from pathlib import Path
 import click
 
 from memory_loop import clock, console
-from memory_loop.agents.options import jobs_option, max_cost_option
-from memory_loop.agents.pool import Budget, OverBudget
 from memory_loop.errors import Refused, Unfinished
 from memory_loop.experiment import knowledge, report, views
 from memory_loop.experiment.arms import ACCESS
@@ -18,6 +16,8 @@ from memory_loop.experiment.plan import planned, read_design
 from memory_loop.experiment.readiness import READY, Readiness, await_readiness
 from memory_loop.experiment.runner import Run
 from memory_loop.experiment.store import Results
+from memory_loop.trials.options import jobs_option, max_cost_option
+from memory_loop.trials.pool import Budget, OverBudget
 
 _PATH = click.Path(path_type=Path)
 

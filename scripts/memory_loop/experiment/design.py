@@ -7,10 +7,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
-from memory_loop.agents.case import Case, case_from, idle_agent_warning, vet_checks
 from memory_loop.config import resolve_path
 from memory_loop.experiment.statistics import can_reach_verdict
 from memory_loop.text import counted
+from memory_loop.trials.case import Case, case_from, idle_agent_warning, vet_checks
 
 if TYPE_CHECKING:
     from memory_loop.storage.documents import Document

@@ -8,14 +8,14 @@ import shutil
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from memory_loop.agents import workspace
-from memory_loop.agents.case import CLAUDE
 from memory_loop.config import state_home
 from memory_loop.experiment.design import Design
 from memory_loop.experiment.knowledge import Knowledge
 from memory_loop.experiment.store import is_results_folder
 from memory_loop.storage.user_files import MAX_FILE_BYTES
 from memory_loop.text import digest
+from memory_loop.trials import workspace
+from memory_loop.trials.case import CLAUDE
 
 # Shorter lines of a lesson file turn up anywhere by chance.
 _TELLING_LINE_BYTES = 24

@@ -8,10 +8,10 @@ import stat
 from collections.abc import Sequence
 from pathlib import Path
 
-from memory_loop.agents import trial, workspace
 from memory_loop.errors import Refused
 from memory_loop.storage import user_files
 from memory_loop.text import digest
+from memory_loop.trials import trial, workspace
 
 Knowledge = dict[str, bytes]
 

@@ -7,14 +7,14 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from memory_loop.agents.case import vet_setting
-from memory_loop.agents.outcome import AgentError
-from memory_loop.agents.workspace import scratch_folder
 from memory_loop.errors import Unfinished
 from memory_loop.experiment import fingerprint, knowledge
 from memory_loop.experiment.design import Design, design_from
 from memory_loop.experiment.isolation import Template
 from memory_loop.storage import documents, user_files
+from memory_loop.trials.case import vet_setting
+from memory_loop.trials.outcome import AgentError
+from memory_loop.trials.workspace import scratch_folder
 
 
 class Plan(NamedTuple):

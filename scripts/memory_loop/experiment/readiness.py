@@ -6,10 +6,10 @@ import time
 from collections.abc import Callable
 from typing import NamedTuple
 
-from memory_loop.agents import process
-from memory_loop.agents.outcome import AgentError
 from memory_loop.errors import Unfinished
 from memory_loop.experiment.design import Design
+from memory_loop.trials import process
+from memory_loop.trials.outcome import AgentError
 
 READY, NOT_READY, UNVERIFIED, UNSUPPORTED = "ready", "not_ready", "unverified", "unsupported"
 

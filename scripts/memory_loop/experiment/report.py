@@ -6,14 +6,14 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from memory_loop.agents.outcome import Usage
-from memory_loop.agents.trial import ERROR, PASS
 from memory_loop.experiment.design import ARMS, FRESH, REPLAY, Slot, pairs_of
 from memory_loop.experiment.readiness import NOT_READY, UNVERIFIED
 from memory_loop.experiment.statistics import Score, compare
 from memory_loop.experiment.store import slot_of
 from memory_loop.storage.journal import Record
 from memory_loop.text import counted
+from memory_loop.trials.outcome import Usage
+from memory_loop.trials.trial import ERROR, PASS
 
 UNAVAILABLE = "unavailable"
 

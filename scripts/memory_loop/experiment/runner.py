@@ -6,8 +6,6 @@ import threading
 from collections.abc import Callable, Collection
 from pathlib import Path
 
-from memory_loop.agents.pool import Budget, for_each
-from memory_loop.agents.trial import ERROR, Result
 from memory_loop.errors import Refused, Unfinished
 from memory_loop.experiment import fingerprint, knowledge
 from memory_loop.experiment.arms import run_trial
@@ -17,6 +15,8 @@ from memory_loop.experiment.plan import Plan
 from memory_loop.experiment.readiness import READY, await_readiness
 from memory_loop.experiment.store import Results, slot_of, trial_record
 from memory_loop.storage.journal import Record
+from memory_loop.trials.pool import Budget, for_each
+from memory_loop.trials.trial import ERROR, Result
 
 
 class Run:

@@ -9,8 +9,6 @@ from pathlib import Path
 from typing import Any
 
 from memory_loop import clock
-from memory_loop.agents.checks import SHOWN_BYTES
-from memory_loop.agents.trial import Result
 from memory_loop.errors import Refused
 from memory_loop.experiment import knowledge
 from memory_loop.experiment.design import Slot
@@ -18,6 +16,8 @@ from memory_loop.storage import files, journal
 from memory_loop.storage.journal import Record, Warn
 from memory_loop.storage.locks import locked_state
 from memory_loop.text import clip
+from memory_loop.trials.checks import SHOWN_BYTES
+from memory_loop.trials.trial import Result
 
 _MANIFEST = "manifest.json"
 _MARKER = ".memory-loop-results"

@@ -8,8 +8,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from memory_loop import clock
-from memory_loop.agents.pool import Budget, OverBudget, for_each
-from memory_loop.agents.trial import ERROR, PASS, Result
 from memory_loop.errors import Refused
 from memory_loop.experiment.design import FRESH, REPLAY, Slot, interleaved, pairs_of
 from memory_loop.experiment.statistics import Score, can_reach_verdict, compare
@@ -24,6 +22,8 @@ from memory_loop.storage import journal
 from memory_loop.storage.journal import Record, Warn
 from memory_loop.storage.locks import locked_state
 from memory_loop.text import counted, one_line
+from memory_loop.trials.pool import Budget, OverBudget, for_each
+from memory_loop.trials.trial import ERROR, PASS, Result
 
 _FIELDS: dict[str, type] = {
     "lesson": str,

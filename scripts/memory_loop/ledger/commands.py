@@ -5,8 +5,6 @@ from __future__ import annotations
 import click
 
 from memory_loop import clock, console
-from memory_loop.agents.options import dry_run_option, jobs_option, max_cost_option
-from memory_loop.agents.pool import Budget
 from memory_loop.config import state_home
 from memory_loop.errors import Refused, Unfinished
 from memory_loop.experiment.commands import group as experiment
@@ -16,6 +14,8 @@ from memory_loop.replay.correction import ACCEPTED
 from memory_loop.replay.projects import open_projects
 from memory_loop.replay.store import Store
 from memory_loop.text import counted, is_korean, one_line
+from memory_loop.trials.options import dry_run_option, jobs_option, max_cost_option
+from memory_loop.trials.pool import Budget
 
 
 @click.command()

@@ -4,11 +4,20 @@ from __future__ import annotations
 
 import os
 import re
+from enum import Enum
 from typing import NamedTuple
 
 from memory_loop.text import digest, one_line
 
 _REF = re.compile(r"([0-9a-f]{12})@([^\0]+)")
+
+
+class Loaded(str, Enum):
+    """When Claude Code gives a file to the model."""
+
+    ALWAYS = "always"
+    ON_DEMAND = "on_demand"
+    NEVER = "never"
 
 
 class Lesson(NamedTuple):
@@ -19,6 +28,13 @@ class Lesson(NamedTuple):
     end_line: int
     incident: str = ""
     """The pointer or note about the original mistake. Editing it does not change the lesson."""
+    under: tuple[str, ...] = ()
+    """The headings and the lead-in above it, without which it may say the opposite."""
+
+    @property
+    def in_context(self) -> str:
+        """The lesson on one line, as it is shown to a person."""
+        return " › ".join([*self.under, one_line(self.text)])
 
     @property
     def digest(self) -> str:
@@ -44,6 +60,9 @@ class Reading(NamedTuple):
     error: str = ""
     repeats: tuple[Lesson, ...] = ()
     """Later copies of a lesson, which count once but must all go when it is left out."""
+    context: tuple[Lesson, ...] = ()
+    """The blocks of an instruction file that only describe."""
+    loaded: Loaded = Loaded.NEVER
 
 
 class Ref(NamedTuple):

@@ -21,6 +21,7 @@ class Link(NamedTuple):
     ref: str
     text: str = ""
     """The lesson as it read when the link was made."""
+    under: tuple[str, ...] = ()
 
     @property
     def old_text(self) -> str:

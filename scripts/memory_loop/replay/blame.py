@@ -5,15 +5,15 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
-from memory_loop.agents.case import COMMAND
-from memory_loop.agents.pool import Budget
-from memory_loop.agents.trial import ERROR, FAIL
 from memory_loop.errors import Refused, Unfinished
 from memory_loop.lessons.changes import Change
 from memory_loop.replay.correction import ACCEPTED, RAN, Correction
 from memory_loop.replay.projects import open_projects
 from memory_loop.replay.store import Store
 from memory_loop.replay.verdict import Verdict
+from memory_loop.trials.case import COMMAND
+from memory_loop.trials.pool import Budget
+from memory_loop.trials.trial import ERROR, FAIL
 
 _T = TypeVar("_T")
 

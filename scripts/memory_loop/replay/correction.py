@@ -6,10 +6,10 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from memory_loop.agents.case import COMMAND, Case, case_from
-from memory_loop.agents.trial import ERROR, FAIL, PASS
 from memory_loop.replay import cadence
 from memory_loop.storage.journal import Record, has_fields
+from memory_loop.trials.case import COMMAND, Case, case_from
+from memory_loop.trials.trial import ERROR, FAIL, PASS
 
 PENDING, ACCEPTED, REJECTED, RETIRED = "pending", "accepted", "rejected", "retired"
 ADDED, RAN, RESOLVED = "added", "ran", "resolved"

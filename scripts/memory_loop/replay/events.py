@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from memory_loop.agents.checks import expected_digest
-from memory_loop.agents.trial import ERROR, FAIL, PASS
 from memory_loop.replay.correction import Correction
 from memory_loop.replay.verdict import Verdict
 from memory_loop.storage.journal import Record
 from memory_loop.text import digest
+from memory_loop.trials.checks import expected_digest
+from memory_loop.trials.trial import ERROR, FAIL, PASS
 
 REPLAY = "spaced_correction_replay"
 AUDIT = "correction_audit"

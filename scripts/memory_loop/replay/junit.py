@@ -6,9 +6,9 @@ import re
 from collections.abc import Sequence
 from xml.etree import ElementTree
 
-from memory_loop.agents.trial import ERROR, FAIL
 from memory_loop.storage.journal import Record
 from memory_loop.text import printable
+from memory_loop.trials.trial import ERROR, FAIL
 
 
 def junit_xml(runs: Sequence[Record]) -> bytes:

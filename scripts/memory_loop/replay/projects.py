@@ -7,10 +7,6 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
 
-from memory_loop.agents import claude, trial
-from memory_loop.agents.case import CLAUDE
-from memory_loop.agents.outcome import AgentError
-from memory_loop.agents.pool import Budget
 from memory_loop.config import Config, load_config
 from memory_loop.lessons import files, setup
 from memory_loop.lessons.changes import Revision
@@ -19,6 +15,10 @@ from memory_loop.replay.correction import Correction
 from memory_loop.replay.store import Snapshot
 from memory_loop.replay.verdict import Verdict, confirmed
 from memory_loop.storage.journal import Warn
+from memory_loop.trials import claude, trial
+from memory_loop.trials.case import CLAUDE
+from memory_loop.trials.outcome import AgentError
+from memory_loop.trials.pool import Budget
 
 
 class Project:

@@ -5,10 +5,6 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any
 
-from memory_loop.agents import checks, trial
-from memory_loop.agents.case import case_from, idle_agent_warning, vet_checks, vet_setting
-from memory_loop.agents.outcome import AgentError, Outcome, normalized
-from memory_loop.agents.workspace import scratch_folder
 from memory_loop.config import load_config
 from memory_loop.errors import Refused, Unfinished
 from memory_loop.lessons.files import find_lesson
@@ -19,6 +15,10 @@ from memory_loop.sessions import session_count
 from memory_loop.storage import user_files
 from memory_loop.storage.journal import Warn
 from memory_loop.text import accepted_text
+from memory_loop.trials import checks, trial
+from memory_loop.trials.case import case_from, idle_agent_warning, vet_checks, vet_setting
+from memory_loop.trials.outcome import AgentError, Outcome, normalized
+from memory_loop.trials.workspace import scratch_folder
 
 _WRONG_PASSES = "the checks let it pass, so they cannot catch the mistake. Tighten them."
 

@@ -7,9 +7,6 @@ from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from memory_loop.agents.checks import SHOWN_BYTES
-from memory_loop.agents.pool import Budget, for_each
-from memory_loop.agents.trial import FAIL
 from memory_loop.errors import Refused
 from memory_loop.replay.correction import ACCEPTED, RAN, Correction
 from memory_loop.replay.events import events_for
@@ -19,6 +16,9 @@ from memory_loop.replay.verdict import Verdict
 from memory_loop.sessions import session_count
 from memory_loop.storage.journal import Record
 from memory_loop.text import clip
+from memory_loop.trials.checks import SHOWN_BYTES
+from memory_loop.trials.pool import Budget, for_each
+from memory_loop.trials.trial import FAIL
 
 
 def details(verdict: Verdict) -> dict[str, Any]:

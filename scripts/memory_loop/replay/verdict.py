@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import NamedTuple
 
-from memory_loop.agents.trial import ERROR, FAIL, PASS, Result
+from memory_loop.trials.trial import ERROR, FAIL, PASS, Result
 
 
 class Verdict(NamedTuple):

@@ -8,12 +8,12 @@ from collections.abc import Sequence
 from textwrap import indent
 from typing import Any
 
-from memory_loop.agents.case import COMMAND
-from memory_loop.agents.trial import ERROR, FAIL, PASS
 from memory_loop.lessons.changes import describe
 from memory_loop.replay.correction import Correction
 from memory_loop.storage.journal import Record
 from memory_loop.text import counted
+from memory_loop.trials.case import COMMAND
+from memory_loop.trials.trial import ERROR, FAIL, PASS
 
 _MOST_CHANGES = 10
 

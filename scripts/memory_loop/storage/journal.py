@@ -10,6 +10,7 @@ from typing import Any
 from memory_loop.errors import Refused
 from memory_loop.storage import files
 
+# Each store has its own version, so that a change to one leaves the others readable by older releases.
 FORMAT = 1
 
 Record = dict[str, Any]
@@ -22,11 +23,11 @@ class NewerFormat(Refused):
     """State from a later release, which this one must not touch."""
 
 
-def require_known_format(record: Mapping[str, Any], path: Path) -> None:
+def require_known_format(record: Mapping[str, Any], path: Path, newest: int = FORMAT) -> None:
     version = record.get("format", FORMAT)
-    if isinstance(version, int) and version > FORMAT:
+    if isinstance(version, int) and version > newest:
         raise NewerFormat(
-            f"{path} has format {version}, and this release reads up to {FORMAT}. Update memory-loop."
+            f"{path} has format {version}, and this release reads up to {newest}. Update memory-loop."
         )
 
 
@@ -43,7 +44,9 @@ def has_fields(record: Mapping[str, Any], fields: Mapping[str, type]) -> bool:
     return all(type(record.get(name)) is kind for name, kind in fields.items())
 
 
-def read(path: Path, is_valid: Callable[[Record], bool], warn: Warn) -> Iterator[tuple[int, Record]]:
+def read(
+    path: Path, is_valid: Callable[[Record], bool], warn: Warn, newest: int = FORMAT
+) -> Iterator[tuple[int, Record]]:
     """Each valid record with its offset in the file. A damaged line is skipped with a warning."""
     if not files.size_of(path):
         return
@@ -52,7 +55,7 @@ def read(path: Path, is_valid: Callable[[Record], bool], warn: Warn) -> Iterator
         for number, line in enumerate(file, 1):
             record = _parse(line)
             if record is not None:
-                require_known_format(record, path)
+                require_known_format(record, path, newest)
             if record is not None and is_valid(record):
                 yield offset, record
             elif line.strip():

@@ -5,13 +5,13 @@ from __future__ import annotations
 import click
 
 from memory_loop import console
-from memory_loop.agents.options import max_cost_option
-from memory_loop.agents.pool import Budget
-from memory_loop.agents.trial import PASS
 from memory_loop.replay import review, runner, views
 from memory_loop.replay.commands.replay import id_argument, open_store, report_runs
 from memory_loop.replay.correction import ACCEPTED, REJECTED, RETIRED, Correction
 from memory_loop.replay.projects import Project, open_projects
+from memory_loop.trials.options import max_cost_option
+from memory_loop.trials.pool import Budget
+from memory_loop.trials.trial import PASS
 
 
 @click.group("correction")

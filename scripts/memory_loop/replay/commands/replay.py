@@ -8,10 +8,6 @@ from pathlib import Path
 import click
 
 from memory_loop import clock, console
-from memory_loop.agents.options import dry_run_option, jobs_option, max_cost_option
-from memory_loop.agents.outcome import Outcome
-from memory_loop.agents.pool import Budget, OverBudget, for_each
-from memory_loop.agents.trial import ERROR, FAIL, Result
 from memory_loop.config import state_home
 from memory_loop.errors import FOUND_A_PROBLEM, Unfinished
 from memory_loop.replay import review, runner, views
@@ -21,6 +17,10 @@ from memory_loop.replay.store import Store
 from memory_loop.replay.verdict import Verdict
 from memory_loop.sessions import session_count
 from memory_loop.storage.journal import Record
+from memory_loop.trials.options import dry_run_option, jobs_option, max_cost_option
+from memory_loop.trials.outcome import Outcome
+from memory_loop.trials.pool import Budget, OverBudget, for_each
+from memory_loop.trials.trial import ERROR, FAIL, Result
 
 id_argument = click.argument("correction_id", metavar="ID")
 

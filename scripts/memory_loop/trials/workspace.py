@@ -9,8 +9,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from memory_loop.agents import process
-from memory_loop.agents.outcome import AgentError
+from memory_loop.trials import process
+from memory_loop.trials.outcome import AgentError
 
 _GIT_SECONDS = 300
 _NEUTRAL_GIT = {

@@ -11,11 +11,11 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from memory_loop.agents import checks, claude, command, process, workspace
-from memory_loop.agents.case import COMMAND, Case, Check
-from memory_loop.agents.outcome import AgentError, Outcome
-from memory_loop.agents.pool import Budget
 from memory_loop.errors import describe_os_error
+from memory_loop.trials import checks, claude, command, process, workspace
+from memory_loop.trials.case import COMMAND, Case, Check
+from memory_loop.trials.outcome import AgentError, Outcome
+from memory_loop.trials.pool import Budget
 
 PASS, FAIL, ERROR = "pass", "fail", "error"
 

@@ -14,9 +14,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO, NamedTuple
 
-from memory_loop.agents.outcome import AgentError
 from memory_loop.sessions import AGENT_RUN_VARIABLE
 from memory_loop.text import clip, one_line
+from memory_loop.trials.outcome import AgentError
 
 MAX_OUTPUT_BYTES = 16_000_000
 _POLL_SECONDS = 0.05

@@ -6,9 +6,9 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from fnmatch import fnmatchcase
 
-from memory_loop.agents.case import Check
-from memory_loop.agents.outcome import Outcome, normalized
 from memory_loop.text import clip, digest
+from memory_loop.trials.case import Check
+from memory_loop.trials.outcome import Outcome, normalized
 
 # Part of an experiment's fingerprint. Raise it when a check would judge the same outcome differently.
 EVALUATOR_VERSION = 1

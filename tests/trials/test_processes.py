@@ -3,7 +3,7 @@ import signal
 
 import pytest
 
-from memory_loop.agents import workspace
+from memory_loop.trials import workspace
 from tests.support import wait_until, write
 from tests.support.checkout import commit_all, git
 from tests.support.replay import accept, case, events, is_running

@@ -7,11 +7,11 @@ import math
 from pathlib import Path
 from typing import Any
 
-from memory_loop.agents import process, workspace
-from memory_loop.agents.case import Case
-from memory_loop.agents.outcome import AgentError, Outcome, Usage, attempted, normalized
 from memory_loop.storage import files
 from memory_loop.text import digest
+from memory_loop.trials import process, workspace
+from memory_loop.trials.case import Case
+from memory_loop.trials.outcome import AgentError, Outcome, Usage, attempted, normalized
 
 READ_WRITE, READ, NONE = "read-write", "read", "none"
 _MAX_SCRIPT_BYTES = 1_000_000

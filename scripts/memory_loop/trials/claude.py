@@ -12,10 +12,10 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from memory_loop.agents import process, stream
-from memory_loop.agents.case import Case
-from memory_loop.agents.outcome import AgentError, Outcome
-from memory_loop.agents.workspace import scratch_folder
+from memory_loop.trials import process, stream
+from memory_loop.trials.case import Case
+from memory_loop.trials.outcome import AgentError, Outcome
+from memory_loop.trials.workspace import scratch_folder
 
 _READING_TOOLS = ["Read", "Grep", "Glob"]
 _ACTING_TOOLS = ["Bash", "Edit", "Write"]

@@ -8,9 +8,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from memory_loop.agents.outcome import AgentError, Outcome, Usage, attempted, normalized
-from memory_loop.agents.process import Finished
 from memory_loop.text import clip, one_line
+from memory_loop.trials.outcome import AgentError, Outcome, Usage, attempted, normalized
+from memory_loop.trials.process import Finished
 
 Event = dict[str, Any]
 

@@ -6,8 +6,8 @@ import threading
 from collections.abc import Callable, Iterable
 from typing import TypeVar
 
-from memory_loop.agents.process import stop_requested
 from memory_loop.errors import Unfinished
+from memory_loop.trials.process import stop_requested
 
 _Job = TypeVar("_Job")
 

@@ -1,0 +1,1 @@
+"""What did the agent really do? Monitors, applied to past sessions."""

@@ -1,0 +1,49 @@
+"""Where a folder stands in its git repository. Read from files, since git runs what a repository names."""
+
+from __future__ import annotations
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+
+def checkout_root(folder: Path) -> Path | None:
+    return next((each for each in (folder, *folder.parents) if os.path.exists(each / ".git")), None)
+
+
+def in_main_checkout(folder: Path) -> Path:
+    """The same place in the main checkout, for a folder of a linked worktree. Any other is itself."""
+    root = checkout_root(folder)
+    shared = root and _shared_git_folder(root)
+    if root is None or shared is None or shared.name != ".git":
+        return folder
+    return shared.parent / folder.relative_to(root)
+
+
+def project_of(folder: Path) -> Path:
+    """What ids belong to: one folder for a whole repository, with its worktrees and subfolders."""
+    main = in_main_checkout(folder)
+    return checkout_root(main) or main
+
+
+def worktrees(project: Path) -> list[Path]:
+    """The linked worktrees that git still knows, whether or not their folders remain."""
+    found = []
+    for pointer in sorted(project.glob(".git/worktrees/*/gitdir")):
+        if named := _path_in(pointer):
+            found.append(named.parent)
+    return found
+
+
+def _shared_git_folder(root: Path) -> Path | None:
+    own = _path_in(root / ".git", "gitdir:")
+    return own and _path_in(own / "commondir")
+
+
+def _path_in(file: Path, prefix: str = "") -> Path | None:
+    with suppress(OSError, ValueError):
+        if file.is_file():
+            with file.open("rb") as opened:
+                named = os.fsdecode(opened.readline(4096)).removeprefix(prefix).strip()
+            return Path(os.path.realpath(file.parent / named))
+    return None

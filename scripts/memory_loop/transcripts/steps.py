@@ -1,0 +1,73 @@
+"""A run or a past session, as typed steps in order. Pure."""
+
+from __future__ import annotations
+
+from enum import Enum
+from typing import NamedTuple
+
+
+class Kind(str, Enum):
+    PROMPT = "prompt"
+    """The person spoke, so the turn before it is over."""
+    MESSAGE = "message"
+    CALL = "call"
+    INTERRUPTION = "interruption"
+    COMPACTION = "compaction"
+
+
+class Ending(str, Enum):
+    """What became of a call."""
+
+    UNKNOWN = "unknown"
+    RAN = "ran"
+    FAILED = "failed"
+    DENIED = "denied"
+    """By settings, as every acting call of a dry run is."""
+    REFUSED = "refused"
+    """By the person."""
+
+
+class Step(NamedTuple):
+    """Checks read `text`, `command`, `reads`, `edits` and `added`, and never a host's tool name."""
+
+    kind: Kind
+    text: str = ""
+    """What was said. For a call, its input in brief."""
+    id: str = ""
+    tool: str = ""
+    command: str = ""
+    reads: tuple[str, ...] = ()
+    edits: tuple[str, ...] = ()
+    """Paths, from the project's root where they lie inside it."""
+    added: tuple[str, ...] = ()
+    """The lines that the call adds to a file."""
+    ending: Ending = Ending.UNKNOWN
+    result: str = ""
+    """What the call gave back. For a refusal, what the person said."""
+    model: str = ""
+    at: str = ""
+    """A timestamp, where the record has one."""
+
+
+class Usage(NamedTuple):
+    """None where the agent did not say."""
+
+    cost_usd: float | None = None
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+
+
+class Transcript(NamedTuple):
+    steps: tuple[Step, ...] = ()
+    answer: str = ""
+    folder: str = ""
+    """Where it ran, so that the absolute paths in its shell commands can be read."""
+    is_dry: bool = False
+    """Its acting calls were recorded and not carried out."""
+    is_cut_short: bool = False
+    """It ended in an error or is still going on, so steps may be missing from its end."""
+    model: str = ""
+    version: str = ""
+    usage: Usage = Usage()
+    retrieved: bool | None = None
+    """Whether the agent read its knowledge, if it says."""

@@ -1,0 +1,65 @@
+"""From a call of one of Claude Code's tools to a step. Its tool names stop here. Pure."""
+
+from __future__ import annotations
+
+import json
+import posixpath
+import unicodedata
+from collections import Counter
+from collections.abc import Iterator, Mapping
+
+from memory_loop.text import clip
+from memory_loop.transcripts.steps import Kind, Step
+
+READING_TOOLS = ("Read", "Grep", "Glob")
+ACTING_TOOLS = ("Bash", "Edit", "Write")
+_WRITING_TOOLS = ("Edit", "Write", "MultiEdit", "NotebookEdit")
+_BRIEF_BYTES = 300
+
+
+def normalized(text: str) -> str:
+    return text if text.isascii() else unicodedata.normalize("NFC", text)
+
+
+def call_step(tool: str, given: object, folder: str, call_id: str = "") -> Step:
+    """`given` is the call's input. A command agent may give a bare command or path instead."""
+    fields = given if isinstance(given, dict) else {"command": given, "path": given}
+    step = Step(Kind.CALL, id=call_id, tool=tool)
+    if tool == "Bash":
+        return step._replace(command=_text(fields, "command"))
+    named = _text(fields, "file_path") or _text(fields, "notebook_path") or _text(fields, "path")
+    paths = (project_path(named, folder),) if named else ()
+    if tool in _WRITING_TOOLS:
+        return step._replace(edits=paths, added=tuple(_added_lines(fields)))
+    if tool == "Read":
+        return step._replace(reads=paths)
+    brief = clip(json.dumps(given, ensure_ascii=False), _BRIEF_BYTES)
+    return step._replace(text=brief, reads=paths if tool == "Grep" else ())
+
+
+def project_path(path: str, folder: str) -> str:
+    """From `folder` if it lies inside, and otherwise as it was given."""
+    root = normalized(folder).rstrip("/") + "/"
+    absolute = posixpath.normpath(posixpath.join(root, path))
+    if folder and not path.startswith("~") and f"{absolute}/".startswith(root):
+        return absolute[len(root) :] or "."
+    return posixpath.normpath(path)
+
+
+def _added_lines(fields: Mapping[str, object]) -> Iterator[str]:
+    several = fields.get("edits")
+    for edit in several if isinstance(several, list) else [fields]:
+        if not isinstance(edit, dict):
+            continue
+        # An edit repeats the lines around its change, perhaps indented anew.
+        before = Counter(line.strip() for line in _text(edit, "old_string").split("\n"))
+        after = _text(edit, "new_string") or _text(edit, "content") or _text(edit, "new_source")
+        for line in after.splitlines():
+            before[line.strip()] -= 1
+            if before[line.strip()] < 0:
+                yield line
+
+
+def _text(fields: Mapping[str, object], key: str) -> str:
+    value = fields.get(key)
+    return normalized(value) if isinstance(value, str) else ""
