@@ -4,7 +4,7 @@ from fractions import Fraction
 
 import pytest
 
-from memory_loop.experiment.statistics import Score, can_reach_verdict, compare, sign_flip, t_critical
+from memory_loop.statistics import Score, can_reach_verdict, compare, sign_flip, t_critical
 
 
 def from_cells(both, first_only, second_only, neither):

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from memory_loop.config import resolve_path
-from memory_loop.experiment.statistics import can_reach_verdict
+from memory_loop.statistics import can_reach_verdict
 from memory_loop.text import counted
 from memory_loop.trials.case import Case, case_from, idle_agent_warning, vet_checks
 

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 from memory_loop.experiment.design import ARMS, FRESH, REPLAY, Slot, pairs_of
 from memory_loop.experiment.readiness import NOT_READY, UNVERIFIED
-from memory_loop.experiment.statistics import Score, compare
 from memory_loop.experiment.store import slot_of
+from memory_loop.statistics import Score, compare
 from memory_loop.storage.journal import Record
 from memory_loop.text import counted
 from memory_loop.trials.outcome import Usage

@@ -10,7 +10,6 @@ from typing import NamedTuple
 from memory_loop import clock
 from memory_loop.errors import Refused
 from memory_loop.experiment.design import FRESH, REPLAY, Slot, interleaved, pairs_of
-from memory_loop.experiment.statistics import Score, can_reach_verdict, compare
 from memory_loop.ledger.lineage import Lineage
 from memory_loop.lessons.changes import without
 from memory_loop.lessons.files import all_lessons
@@ -18,6 +17,7 @@ from memory_loop.lessons.lesson import Lesson
 from memory_loop.replay.correction import Correction
 from memory_loop.replay.projects import Project
 from memory_loop.replay.store import Store
+from memory_loop.statistics import Score, can_reach_verdict, compare
 from memory_loop.storage import journal
 from memory_loop.storage.journal import Record, Warn
 from memory_loop.storage.locks import locked_state
