@@ -21,10 +21,14 @@ _COMMANDS = {
     "init": "lessons.commands:init",
     "demo": "demo.commands:demo",
     "status": "ledger.commands:status",
+    "rules": "lessons.rules_command:rules",
+    "audit": "audit.commands:group",
+    "monitor": "monitors.commands:group",
     "tutor": "tutor.commands:group",
     "correction": "replay.commands.correction:group",
     "replay": "replay.commands.replay:group",
     "experiment": "ledger.commands:experiment",
+    "prune": "ledger.commands:prune",
     "doctor": "doctor:doctor",
 }
 

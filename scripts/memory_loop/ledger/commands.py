@@ -86,3 +86,6 @@ def ablate(
     text = "\n".join([*map(ablation.describe, records), budget.line().capitalize()])
     console.report(as_json, {"ablations": records, "cost_usd": budget.spent_usd}, text)
     return Unfinished.exit_code if any(each["errors"] or each["not_run"] for each in records) else 0
+
+
+prune = click.Command("prune")

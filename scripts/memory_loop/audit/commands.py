@@ -1,0 +1,5 @@
+"""`memory-loop audit`."""
+
+import click
+
+group = click.Group("audit")

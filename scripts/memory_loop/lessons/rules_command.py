@@ -1,0 +1,5 @@
+"""`memory-loop rules`."""
+
+import click
+
+rules = click.Command("rules")

@@ -1,0 +1,5 @@
+"""`memory-loop monitor`."""
+
+import click
+
+group = click.Group("monitor")
