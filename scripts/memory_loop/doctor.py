@@ -17,14 +17,20 @@ from memory_loop.config import Config, load_config, state_home
 from memory_loop.errors import FOUND_A_PROBLEM, MemoryLoopError, describe_os_error
 from memory_loop.lessons.files import read_lessons, troubles
 from memory_loop.replay import store as replay_store
-from memory_loop.replay.correction import ACCEPTED
-from memory_loop.replay.projects import Project
 from memory_loop.text import counted
-from memory_loop.trials.case import CLAUDE
-from memory_loop.trials.outcome import AgentError
 from memory_loop.tutor.store import Store
 
-_LIBRARIES = ("filelock", "jinja2", "jsonschema", "markdown_it", "rich", "yaml")
+_LIBRARIES = (
+    "filelock",
+    "jinja2",
+    "jsonschema",
+    "markdown_it",
+    "regex",
+    "rich",
+    "tree_sitter",
+    "tree_sitter_bash",
+    "yaml",
+)
 
 
 class Remark(NamedTuple):
@@ -80,18 +86,8 @@ def _tutor_state(config: Config) -> Iterator[Remark]:
 
 def _replay(config: Config) -> Iterator[Remark]:
     warnings: list[str] = []
-    corrections = replay_store.Store(state_home(), warnings.append).corrections().values()
+    replay_store.Store(state_home(), warnings.append).corrections()
     yield from (Remark(warning, is_finding=False) for warning in warnings)
-    in_use = {
-        each.project for each in corrections if each.status == ACCEPTED and each.case.agent.type == CLAUDE
-    }
-    # Where no correction depends on Claude Code yet, what it loads is only worth a note.
-    for folder in sorted(in_use | {Path.cwd()} if shutil.which("claude") else in_use):
-        try:
-            remarks = list(Project(folder, lambda _: None).unloaded_files())
-        except AgentError as error:
-            remarks = [f"in {folder}: {error}"]
-        yield from (Remark(remark, folder in in_use) for remark in remarks)
 
 
 _CHECKS: dict[str, Callable[[Config], Iterator[Remark]]] = {
