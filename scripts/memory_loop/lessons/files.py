@@ -10,8 +10,8 @@ from typing import Any
 from memory_loop.config import Config
 from memory_loop.errors import Refused
 from memory_loop.lessons.lesson import Lesson, Reading, parse_ref
+from memory_loop.lessons.lookup import find_among
 from memory_loop.storage import user_files
-from memory_loop.text import one_line
 
 
 def portable_name(path: str) -> str:
@@ -42,13 +42,13 @@ def read_lessons(
     config: Config, paths: Sequence[str] = (), choice: dict[str, Any] | None = None
 ) -> list[Reading]:
     """`choice` overrides how the config says that a file is read."""
-    return [each if each.error else _parse(config, each, choice) for each in read_sources(config, paths)]
+    return [parse_reading(config, each, choice) for each in read_sources(config, paths)]
 
 
 def parse_sources(config: Config, sources: Mapping[str, str]) -> list[Reading]:
     """Read any texts of the lesson files, by file, in the way that those files are read now."""
     return [
-        _parse(config, Reading(file, os.path.expanduser(file), text), None) for file, text in sources.items()
+        parse_reading(config, Reading(file, os.path.expanduser(file), text)) for file, text in sources.items()
     ]
 
 
@@ -60,18 +60,9 @@ def lessons_by_ref(config: Config, refs: Iterable[str]) -> dict[str, Lesson]:
 
 
 def find_lesson(config: Config, name: str) -> Lesson:
-    """The one lesson that a ref, the start of a ref, or a phrase from its text names."""
-    if parse_ref(name):
-        lesson = lessons_by_ref(config, [name]).get(name)
-        matches = [lesson] if lesson else []
-    else:
-        lessons = all_lessons(read_lessons(config))
-        matches = [lesson for lesson in lessons if len(name) >= 4 and lesson.ref.startswith(name)] or [
-            lesson for lesson in lessons if name.casefold() in one_line(lesson.text).casefold()
-        ]
-    if len(matches) != 1:
-        raise Refused(f"{name!r} names {len(matches)} lessons. Take a ref from `memory-loop status --json`.")
-    return matches[0]
+    """The one lesson that `name` names: a ref into any file, or a phrase from an opted-in one."""
+    ref = parse_ref(name)
+    return find_among(read_lessons(config, [os.path.expanduser(ref.file)] if ref else ()), name)
 
 
 def all_lessons(readings: Iterable[Reading]) -> list[Lesson]:
@@ -104,13 +95,15 @@ def _read(path: str) -> Reading:
     return Reading(portable_name(path), path, source, doubts=doubts)
 
 
-def _parse(config: Config, unparsed: Reading, choice: dict[str, Any] | None) -> Reading:
+def parse_reading(config: Config, unparsed: Reading, choice: dict[str, Any] | None = None) -> Reading:
     from memory_loop.lessons.parser import parse
 
+    if unparsed.error:
+        return unparsed
     choice = choice or config.lesson_reading.get(os.path.realpath(unparsed.path), {})
     style, sections = choice.get("style", "auto"), choice.get("sections", ())
     try:
         reading = parse(unparsed.source, unparsed.file, unparsed.path, style, sections)
     except Refused as error:
         return unparsed._replace(error=str(error))
-    return reading._replace(doubts=reading.doubts + unparsed.doubts)
+    return reading._replace(doubts=reading.doubts + unparsed.doubts, loaded=unparsed.loaded)

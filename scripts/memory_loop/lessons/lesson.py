@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Sequence
 from enum import Enum
 from typing import NamedTuple
 
+from memory_loop.lessons.vocabulary import NUMBERING
 from memory_loop.text import digest, one_line
 
 _REF = re.compile(r"([0-9a-f]{12})@([^\0]+)")
+_TELLING = re.compile(r"\w[\w+#]*|^\W+$")
 
 
 class Loaded(str, Enum):
@@ -30,6 +33,11 @@ class Lesson(NamedTuple):
     """The pointer or note about the original mistake. Editing it does not change the lesson."""
     under: tuple[str, ...] = ()
     """The headings and the lead-in above it, without which it may say the opposite."""
+    is_namesake: bool = False
+    """An earlier rule of the file has the same words under another heading, and the plain digest."""
+    former_digests: tuple[str, ...] = ()
+    """Of the lessons that release 1.1 found on these lines, where it divided them in another way."""
+    tokens: int = 0
 
     @property
     def in_context(self) -> str:
@@ -38,14 +46,30 @@ class Lesson(NamedTuple):
 
     @property
     def digest(self) -> str:
-        return digest(one_line(self.text))[:12]
+        return self.fingerprint if self.is_namesake else words_digest(self.text)
+
+    @property
+    def fingerprint(self) -> str:
+        """Changes with the words, and also when the lesson moves under another heading."""
+        return fingerprint(self.text, self.under)
+
+    @property
+    def digests(self) -> set[str]:
+        """All that a stored ref may call this lesson."""
+        return {self.digest, self.fingerprint, *self.former_digests}
 
     @property
     def ref(self) -> str:
         return f"{self.digest}@{self.file}"
 
     def to_json(self) -> dict[str, object]:
-        return {"ref": self.ref, "text": self.text, "file": os.path.expanduser(self.file), "line": self.line}
+        return {
+            "ref": self.ref,
+            "text": self.text,
+            "under": list(self.under),
+            "file": os.path.expanduser(self.file),
+            "line": self.line,
+        }
 
 
 class Reading(NamedTuple):
@@ -61,13 +85,33 @@ class Reading(NamedTuple):
     repeats: tuple[Lesson, ...] = ()
     """Later copies of a lesson, which count once but must all go when it is left out."""
     context: tuple[Lesson, ...] = ()
-    """The blocks of an instruction file that only describe."""
+    """Every block that is no rule."""
     loaded: Loaded = Loaded.NEVER
+    tokens: int = 0
+
+    @property
+    def entries(self) -> list[Lesson]:
+        """Rules, repeats and context, in the order of the file."""
+        return sorted((*self.lessons, *self.repeats, *self.context), key=lambda entry: entry.line)
 
 
 class Ref(NamedTuple):
     digest: str
     file: str
+
+
+def words_digest(text: str) -> str:
+    return digest(one_line(text))[:12]
+
+
+def fingerprint(text: str, under: Sequence[str]) -> str:
+    return digest("\n".join([*place(under), "", one_line(text)]))[:12]
+
+
+def place(under: Sequence[str]) -> tuple[str, ...]:
+    """Headings without their case, numbering and decoration. A heading that is only a mark keeps it."""
+    bare = (" ".join(_TELLING.findall(NUMBERING.sub("", title).casefold())) for title in under)
+    return tuple(filter(None, bare))
 
 
 def parse_ref(text: str) -> Ref | None:

@@ -21,7 +21,12 @@ class Link(NamedTuple):
     ref: str
     text: str = ""
     """The lesson as it read when the link was made."""
-    under: tuple[str, ...] = ()
+    under: tuple[str, ...] | None = None
+    """None where it was not recorded."""
+
+    @classmethod
+    def to(cls, lesson: Lesson) -> Link:
+        return cls(lesson.ref, lesson.text, lesson.under)
 
     @property
     def old_text(self) -> str:

@@ -11,6 +11,7 @@ from memory_loop.errors import Refused
 from memory_loop.lessons import vocabulary as words
 from memory_loop.lessons.lesson import Lesson, Reading
 from memory_loop.lessons.outline import Block, Section, outline
+from memory_loop.lessons.tokens import estimated_tokens
 from memory_loop.text import MAX_TEXT_CHARS, counted, one_line
 
 
@@ -33,6 +34,8 @@ def parse(source: str, file: str, path: str, style: str = "auto", sections: Sequ
     kinds: Counter[str] = Counter()
     for each in found:
         lesson = _lesson(each.blocks, file, path)
+        if lesson:
+            lesson = lesson._replace(tokens=estimated_tokens(lesson.text))
         if lesson and lessons.setdefault(lesson.digest, lesson) is lesson:
             kinds[each.kind] += 1
         elif lesson:
