@@ -1,0 +1,17 @@
+"""A run that says nothing about the agent."""
+
+from __future__ import annotations
+
+from memory_loop.language import Words
+
+
+class AgentError(Exception):
+    """Neither a pass nor a failure. `cause` is a fixed word, fit for the event log."""
+
+    def __init__(self, cause: str, words: Words) -> None:
+        super().__init__(words.english)
+        self.cause = cause
+        self.words = words
+
+    def __str__(self) -> str:
+        return str(self.words)
