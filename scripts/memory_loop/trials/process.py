@@ -8,19 +8,23 @@ import subprocess
 import sys
 import tempfile
 import threading
-import time
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import IO, NamedTuple
 
+from memory_loop.language import Words
 from memory_loop.sessions import AGENT_RUN_VARIABLE
 from memory_loop.text import clip, one_line
-from memory_loop.trials.outcome import AgentError
+from memory_loop.trials import offspring
+from memory_loop.trials.errors import AgentError
+from memory_loop.trials.guardian import Guardian
+from memory_loop.trials.limits import MAX_OUTPUT_BYTES as MAX_OUTPUT_BYTES
+from memory_loop.trials.limits import Limits
 
-MAX_OUTPUT_BYTES = 16_000_000
-_POLL_SECONDS = 0.05
+_POLL_SECONDS = 0.02
 _GRACE_SECONDS = 1
+_MARKS_VARIABLE = "MEMORY_LOOP_MARKS"
 
 # These would tie the agent to the session, the repository or the trial that started memory-loop.
 _NOT_INHERITED = (
@@ -30,20 +34,34 @@ _NOT_INHERITED = (
 )
 
 stop_requested = threading.Event()
+_guardian = Guardian()
 
 
 class Stopped(Exception):
-    """The run was ended from outside, and says nothing of the agent."""
+    """The run was ended from outside, and says nothing of the agent. `stdout` is what it had printed."""
+
+    def __init__(self, stdout: str = "") -> None:
+        super().__init__()
+        self.stdout = stdout
 
 
 class Finished(NamedTuple):
     code: int
     stdout: str
     stderr: str
+    problem: AgentError | None = None
+    """Why the output may be cut short, whatever the exit code says."""
 
-    def complaint(self) -> str:
-        last_words = one_line(self.stderr[-400:])
-        return f"exited with {self.code}" + (f": {clip(last_words, 400)}" if last_words else "")
+    def whole(self) -> Finished:
+        """Raise the problem, for a caller that has no use for part of a run."""
+        if self.problem:
+            raise self.problem
+        return self
+
+    def complaint(self) -> Words:
+        last_words = clip(one_line(self.stderr[-400:]), 400)
+        said = f": {last_words}" if last_words else ""
+        return Words(f"exited with {self.code}{said}", f"종료 코드 {self.code}{said}")
 
 
 def run(
@@ -54,75 +72,114 @@ def run(
     variables: Mapping[str, str] | None = None,
     *,
     keep_children: bool = False,
+    watched: Sequence[Path] = (),
 ) -> Finished:
-    """With `keep_children`, what it started may go on after a clean exit, as an indexer must."""
-    environment = {name: value for name, value in os.environ.items() if name not in _NOT_INHERITED}
-    environment.update({AGENT_RUN_VARIABLE: "1", **(variables or {})})
-    # Files, not pipes: a child that inherits a pipe would hold it open after the agent has exited.
-    with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as err:
+    """Run a program until it exits or passes a limit. `watched` files are capped like its output.
+
+    With `keep_children`, what it started may go on after a clean exit, as an indexer must.
+    """
+    mark = os.urandom(8).hex()
+    with ExitStack() as stack:
+        # Files, not pipes: a child that inherits a pipe would hold it open after the agent has exited.
+        given, out, err = (stack.enter_context(_stream(mark, on_disk=keep_children)) for _ in range(3))
         given.write(stdin.encode(errors="replace"))
         given.seek(0)
+        limits = Limits(timeout, (out.fileno(), err.fileno()), watched)
+        _guardian.watch(mark)
+        stack.callback(_guardian.release, mark)
+        child = _start(argv, folder, _environment(mark, variables or {}), (given, out, err))
+        watchdog = _Watchdog(child, mark, limits)
         try:
-            child = subprocess.Popen(
-                argv, cwd=folder, env=environment, stdin=given, stdout=out, stderr=err, start_new_session=True
-            )
-        except OSError as error:
-            message = f"could not start {argv[0]}: {error.strerror}. Check that it is installed and on PATH."
-            raise AgentError("start", message) from None
-        watchdog = _Watchdog(child, timeout, (out, err))
-        try:
+            _guardian.watch(mark, child.pid)
             watchdog.start()
             child.wait()
         finally:
             watchdog.child_exited.set()
-            if child.returncode != 0 or watchdog.reason or not keep_children:
-                _signal_group(child, kill=True)
+            if child.returncode is None or watchdog.reason:
+                watchdog.kill_all()
+            elif child.returncode or not keep_children:
+                _kill_group(child)
             child.wait()
-        if reason := watchdog.reason or watchdog.overflow():
-            raise reason
-        return Finished(child.returncode, _text(out), _text(err))
+        stdout, stderr = _text(out), _text(err)
+        if isinstance(watchdog.reason, Stopped):
+            raise Stopped(stdout)
+        return Finished(child.returncode, stdout, stderr, watchdog.reason or limits.out_of_room(stderr))
+
+
+def _stream(mark: str, *, on_disk: bool) -> IO[bytes]:
+    """A nameless file: in memory where possible, so that a full disk cannot cut it short."""
+    if sys.platform == "linux" and not on_disk:
+        with suppress(AttributeError, OSError):  # an old C library or kernel
+            return open(os.memfd_create(mark), "w+b")
+    return tempfile.TemporaryFile()
+
+
+def _environment(mark: str, variables: Mapping[str, str]) -> dict[str, str]:
+    inherited = {name: value for name, value in os.environ.items() if name not in _NOT_INHERITED}
+    marks = f"{inherited.get(_MARKS_VARIABLE, '')} {mark}".strip()
+    return {**inherited, AGENT_RUN_VARIABLE: "1", **variables, _MARKS_VARIABLE: marks}
+
+
+def _start(
+    argv: Sequence[str], folder: Path, environment: Mapping[str, str], streams: Sequence[IO[bytes]]
+) -> subprocess.Popen[bytes]:
+    given, out, err = streams
+    try:
+        return subprocess.Popen(
+            argv, cwd=folder, env=environment, stdin=given, stdout=out, stderr=err, start_new_session=True
+        )
+    except (OSError, ValueError) as error:
+        why = error.strerror if isinstance(error, OSError) else error
+        words = Words(
+            f"could not start {argv[0]}: {why}. Check that it is installed and on PATH.",
+            f"{argv[0]}을(를) 시작하지 못했습니다: {why}. 설치되어 있고 PATH에 있는지 확인하세요.",
+        )
+        raise AgentError("start", words) from None
 
 
 class _Watchdog(threading.Thread):
-    def __init__(self, child: subprocess.Popen[bytes], timeout: float, outputs: Sequence[IO[bytes]]) -> None:
-        super().__init__(daemon=True)
-        self._child, self._timeout, self._outputs = child, timeout, [each.fileno() for each in outputs]
-        self.child_exited = threading.Event()
-        self.reason: Exception | None = None
+    """Ends the program when it passes a limit or a stop is requested, and keeps the reason."""
 
-    def overflow(self) -> AgentError | None:
-        with suppress(OSError):  # closed, if the child exited a moment ago
-            if sum(os.fstat(output).st_size for output in self._outputs) > MAX_OUTPUT_BYTES:
-                return AgentError("output", f"printed more than {MAX_OUTPUT_BYTES // 10**6} MB. Quieten it.")
-        return None
+    def __init__(self, child: subprocess.Popen[bytes], mark: str, limits: Limits) -> None:
+        super().__init__(daemon=True)
+        self._child, self._mark, self._limits = child, mark, limits
+        self._family = {child.pid}
+        self.child_exited = threading.Event()
+        self.reason: AgentError | Stopped | None = None
 
     def run(self) -> None:
-        deadline = time.monotonic() + self._timeout
         while not self.child_exited.wait(_POLL_SECONDS):
-            overflow = self.overflow()
-            if stop_requested.is_set():
-                self.reason = Stopped()
-            elif time.monotonic() > deadline:
-                self.reason = AgentError("timeout", f"timed out after {self._timeout:g} s. Raise `timeout`.")
-            elif overflow:
-                self.reason = overflow
-            else:
-                continue
-            # Asked first, so that it can end what it started in groups of their own.
-            _signal_group(self._child, kill=bool(overflow))
-            if not self.child_exited.wait(_GRACE_SECONDS):
-                _signal_group(self._child, kill=True)
-            return
+            if no_room := self._limits.out_of_room():
+                self.reason = no_room
+                self.kill_all()
+                return
+            if reason := Stopped() if stop_requested.is_set() else self._limits.out_of_time():
+                self.reason = reason
+                self._ask_to_end()
+                return
+
+    def _ask_to_end(self) -> None:
+        # Listed first: once its parent has gone, a process without the mark could not be found.
+        self._family |= offspring.find(self._mark, self._family)
+        offspring.send(signal.SIGTERM, self._family)
+        if not self.child_exited.wait(_GRACE_SECONDS):
+            self.kill_all()
+
+    def kill_all(self) -> None:
+        if sys.platform != "win32":
+            offspring.kill(self._mark, self._family)
+        _kill_group(self._child)
 
 
-def _signal_group(child: subprocess.Popen[bytes], *, kill: bool) -> None:
+def _kill_group(child: subprocess.Popen[bytes]) -> None:
     with suppress(OSError):
         if sys.platform == "win32":
             child.kill()
         else:
-            os.killpg(child.pid, signal.SIGKILL if kill else signal.SIGTERM)
+            os.killpg(child.pid, signal.SIGKILL)
 
 
 def _text(output: IO[bytes]) -> str:
+    size = os.fstat(output.fileno()).st_size
     output.seek(0)
-    return output.read(MAX_OUTPUT_BYTES).decode(errors="replace")
+    return output.read(min(size, MAX_OUTPUT_BYTES)).decode(errors="replace")

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import os
 import shutil
-import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from memory_loop.language import Words
 from memory_loop.trials import process
-from memory_loop.trials.outcome import AgentError
+from memory_loop.trials.errors import AgentError
+from memory_loop.trials.scratch import scratch_folder as scratch_folder
 
 _GIT_SECONDS = 300
 _NEUTRAL_GIT = {
@@ -20,17 +20,6 @@ _NEUTRAL_GIT = {
     **{f"GIT_{role}_EMAIL": "memory-loop@example.invalid" for role in ("AUTHOR", "COMMITTER")},
     **{f"GIT_{role}_DATE": "2000-01-01T00:00:00Z" for role in ("AUTHOR", "COMMITTER")},
 }
-
-
-@contextmanager
-def scratch_folder() -> Iterator[Path]:
-    """A process still writing there can block its removal, which must not cost a run its result."""
-    scratch = tempfile.TemporaryDirectory(prefix="memory-loop-")
-    try:
-        yield Path(scratch.name)
-    finally:
-        with suppress(OSError):
-            scratch.cleanup()
 
 
 def walk(root: Path, is_hidden: Callable[[Path], bool] = lambda _: False) -> Iterator[Path]:
@@ -70,9 +59,18 @@ def copy(source: Path, target: Path, is_hidden: Callable[[Path], bool] = lambda 
             shutil.copy2(path, duplicate)
     if (source / ".git").exists() and shutil.which("git"):
         for step in (["init", "--template="], ["add", "-A"], ["commit", "--allow-empty", "-m", "Start"]):
-            done = process.run(["git", "-c", "gc.auto=0", *step], target, _GIT_SECONDS, "", _NEUTRAL_GIT)
+            done = process.run(
+                ["git", "-c", "gc.auto=0", *step], target, _GIT_SECONDS, "", _NEUTRAL_GIT
+            ).whole()
             if done.code:
-                raise AgentError("workspace", f"git {step[0]} in the copy of {source} {done.complaint()}")
+                raise AgentError(
+                    "workspace",
+                    Words(
+                        f"git {step[0]} in the copy of {source} ",
+                        f"{source}의 복사본에서 git {step[0]} 실패, ",
+                    )
+                    + done.complaint(),
+                )
 
 
 def file_states(folder: Path) -> dict[str, tuple[int, int]]:

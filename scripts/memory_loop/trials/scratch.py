@@ -1,0 +1,110 @@
+"""Folders in the temporary folder: making them, clearing those of dead runs, and noticing a full disk."""
+
+from __future__ import annotations
+
+import functools
+import os
+import re
+import shutil
+import stat
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+_PREFIX = "memory-loop-run-"
+_NAME = re.compile(_PREFIX + "[0-9a-f]{12}")
+# A disk refuses writes while it still reports a few free blocks.
+_LOW_BYTES, _LOW_SHARE = 1_000_000, 0.01
+
+_last_seen_full = float("-inf")
+
+
+@contextmanager
+def scratch_folder() -> Iterator[Path]:
+    """A private folder that is removed afterwards. It is locked meanwhile, which shows that its run lives."""
+    parent = Path(tempfile.gettempdir())
+    _clear_abandoned(parent)
+    with ExitStack() as held:
+        folder = _claim_new(parent, held)
+        try:
+            yield folder
+        finally:
+            look_for_room()  # the removal may hide from other runs that the disk was full
+            remove(folder)
+
+
+def remove(folder: Path) -> None:
+    """Remove what can be removed: a process that still writes there must not cost a run its result."""
+    with suppress(OSError):
+        return folder.rmdir()
+    shutil.rmtree(folder, ignore_errors=True)
+    if folder.exists():
+        _make_removable(folder)
+        shutil.rmtree(folder, ignore_errors=True)
+    return None
+
+
+def look_for_room() -> None:
+    """Note the time, if the temporary folder is full."""
+    global _last_seen_full  # noqa: PLW0603 (one disk, which all the runs share)
+    if sys.platform == "win32":
+        return
+    with suppress(OSError):
+        disk = os.statvfs(tempfile.gettempdir())
+        free = (disk.f_bavail if os.geteuid() else disk.f_bfree) * disk.f_frsize
+        if (
+            free < min(_LOW_BYTES, _LOW_SHARE * disk.f_blocks * disk.f_frsize)
+            or disk.f_ffree == 0 < disk.f_files
+        ):
+            _last_seen_full = time.monotonic()
+
+
+def was_full_since(moment: float) -> bool:
+    """Whether any run has found the temporary folder full since that `time.monotonic()`, or it is now."""
+    look_for_room()
+    return _last_seen_full >= moment
+
+
+def _claim_new(parent: Path, held: ExitStack) -> Path:
+    while True:
+        folder = parent / f"{_PREFIX}{os.urandom(6).hex()}"
+        folder.mkdir(mode=stat.S_IRWXU)
+        try:
+            _lock(folder, held)
+        except (BlockingIOError, FileNotFoundError):
+            continue  # another memory-loop took it for abandoned, in the moment before the lock
+        except OSError:
+            pass  # where folders cannot be locked, none is ever cleared
+        if folder.exists():
+            return folder
+
+
+@functools.cache
+def _clear_abandoned(parent: Path) -> None:
+    with suppress(OSError):
+        for name in filter(_NAME.fullmatch, os.listdir(parent)):
+            with suppress(OSError), ExitStack() as held:
+                _lock(parent / name, held)
+                remove(parent / name)
+
+
+def _lock(folder: Path, held: ExitStack) -> None:
+    """Lock the folder itself. No child inherits the lock, and the system drops it when its holder dies."""
+    if sys.platform == "win32":
+        raise OSError("folders cannot be locked")
+    import fcntl
+
+    descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
+    held.callback(os.close, descriptor)
+    fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+
+
+def _make_removable(folder: Path) -> None:
+    with suppress(OSError):
+        folder.chmod(stat.S_IRWXU)
+        for entry in os.scandir(folder):
+            if entry.is_dir(follow_symlinks=False):
+                _make_removable(Path(entry.path))
