@@ -1,0 +1,134 @@
+"""Every query of the audit's database, giving typed records."""
+
+from __future__ import annotations
+
+import sqlite3
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+
+from memory_loop.audit.records import Cell, Event, Hit, Mark, Presence, Totals
+from memory_loop.monitors.stored import StoredMonitor
+from memory_loop.text import printable
+
+LATE_FROM_CALL = 50
+
+_IN_SCOPE = "(:project IS NULL OR project = :project)"
+_EVENTS = f"""
+    FROM events JOIN sessions ON sessions.id = session
+    LEFT JOIN marks ON monitor_id = :id AND marks.call = events.call AND NOT obeyed
+    WHERE monitor = :version AND {_IN_SCOPE}
+"""
+_HIT = "events.at, name, step, events.call, excerpt, obeyed"
+
+
+class Tallies:
+    """Counts cover the sessions of `project`, or with None all of them."""
+
+    def __init__(self, connection: sqlite3.Connection, project: Path | None = None) -> None:
+        self._connection = connection
+        self._project = project and _storable(project)
+
+    def is_current(self, path: Path, stamp: str) -> bool:
+        query = "SELECT 1 FROM sessions WHERE path = ? AND stamp = ?"
+        return self._connection.execute(query, (_storable(path), stamp)).fetchone() is not None
+
+    def applied(self, path: Path, stamp: str) -> set[str]:
+        """The versions of the monitors that have seen this state of a session."""
+        query = """SELECT monitor FROM applied JOIN sessions ON id = session
+            WHERE path = ? AND applied.stamp = ?"""
+        return {version for (version,) in self._connection.execute(query, (_storable(path), stamp))}
+
+    def put_session(self, path: Path, stamp: str, project: Path, started: str) -> int:
+        """Store a session or bring it up to date, and return its number."""
+        run, key = self._connection.execute, _storable(path)
+        row = (key, printable(path.stem), _storable(project), stamp, started)
+        run("INSERT OR IGNORE INTO sessions VALUES (NULL, ?, ?, ?, ?, ?)", row)
+        run("UPDATE sessions SET project = ?, stamp = ?, started = ? WHERE path = ?", (*row[2:], key))
+        return int(run("SELECT id FROM sessions WHERE path = ?", (key,)).fetchone()[0])
+
+    def put_calls(self, session: int, refused: Mapping[str, bool]) -> None:
+        run = self._connection.executemany
+        run("INSERT OR IGNORE INTO calls VALUES (?, ?, 0)", ((call, session) for call in refused))
+        run("UPDATE calls SET refused = 1 WHERE id = ?", ((call,) for call in refused if refused[call]))
+
+    def put_events(self, session: int, stamp: str, version: str, events: Iterable[Event]) -> None:
+        connection = self._connection
+        connection.execute("DELETE FROM events WHERE session = ? AND monitor = ?", (session, version))
+        connection.executemany(
+            "INSERT OR IGNORE INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            ((version, session, *event) for event in events),
+        )
+        connection.execute("INSERT OR REPLACE INTO applied VALUES (?, ?, ?)", (session, version, stamp))
+
+    def put_audit(self, monitors: Iterable[StoredMonitor], at: str) -> None:
+        rows = ((monitor.version, at) for monitor in monitors)
+        self._connection.executemany("INSERT OR REPLACE INTO audits VALUES (?, ?)", rows)
+
+    def put_mark(self, monitor: StoredMonitor, call: str, mark: Mark | None, note: str, at: str) -> None:
+        """None takes a mark back."""
+        self._connection.execute("DELETE FROM marks WHERE monitor_id = ? AND call = ?", (monitor.id, call))
+        if mark:
+            row = (monitor.id, call, mark.value, note, at)
+            self._connection.execute("INSERT INTO marks VALUES (?, ?, ?, ?, ?)", row)
+
+    def commit(self) -> None:
+        self._connection.commit()
+
+    def totals(self) -> Totals:
+        sessions, first, last = self._select(
+            f"SELECT count(*), min(date(started)), max(date(started)) FROM sessions WHERE {_IN_SCOPE}"
+        ).fetchone()
+        calls, refusals = self._select(
+            f"""SELECT count(*), total(refused) FROM calls JOIN sessions ON sessions.id = session
+            WHERE {_IN_SCOPE}"""
+        ).fetchone()
+        return Totals(sessions, calls, int(refusals), first or "", last or "")
+
+    def audited_at(self, monitor: StoredMonitor) -> str:
+        return str(
+            self._select("SELECT max(at) FROM audits WHERE monitor = :version", monitor).fetchone()[0] or ""
+        )
+
+    def cells(self, monitor: StoredMonitor) -> list[Cell]:
+        query = f"""
+            SELECT session, presence, model, calls_before >= {LATE_FROM_CALL}, compacted,
+                ifnull(date(events.at, 'weekday 0', '-6 days'), ''), count(*), sum(NOT obeyed)
+            {_EVENTS} AND mark IS NULL GROUP BY 1, 2, 3, 4, 5, 6"""
+        return [
+            Cell(session, Presence(presence), model, bool(late), bool(compacted), week, total, broken)
+            for session, presence, model, late, compacted, week, total, broken in self._select(query, monitor)
+        ]
+
+    def marked(self, monitor: StoredMonitor) -> int:
+        return int(self._select(f"SELECT count(mark) {_EVENTS}", monitor).fetchone()[0])
+
+    def latest_violations(self, monitor: StoredMonitor, limit: int) -> list[Hit]:
+        query = f"""SELECT {_HIT} {_EVENTS} AND mark IS NULL AND NOT obeyed AND presence = 'there'
+            ORDER BY events.at DESC, step DESC LIMIT {limit}"""
+        return [_hit(row) for row in self._select(query, monitor)]
+
+    def sample(self, monitor: StoredMonitor) -> Hit | None:
+        """The hit that best shows what a monitor catches: a violation if there is one."""
+        query = f"""SELECT {_HIT} {_EVENTS} AND mark IS NULL AND excerpt != ''
+            ORDER BY obeyed, presence != 'there', events.at DESC, step DESC LIMIT 1"""
+        return next(map(_hit, self._select(query, monitor)), None)
+
+    def hits(self, monitor: StoredMonitor) -> Iterator[tuple[Hit, Presence, Mark | None]]:
+        """Every opportunity, oldest first, whether or not it counts."""
+        query = f"SELECT {_HIT}, presence, mark {_EVENTS} ORDER BY started, session, step"
+        for *hit, presence, mark in self._select(query, monitor):
+            yield _hit(hit), Presence(presence), mark and Mark(mark)
+
+    def _select(self, query: str, monitor: StoredMonitor | None = None) -> sqlite3.Cursor:
+        named = {"id": monitor.id, "version": monitor.version} if monitor else {}
+        return self._connection.execute(query, {"project": self._project, **named})
+
+
+def _hit(row: Sequence[object]) -> Hit:
+    at, session, step, call, excerpt, obeyed = row
+    return Hit(str(at), str(session), int(str(step)), str(call), str(excerpt), bool(obeyed))
+
+
+def _storable(path: Path) -> str:
+    """SQLite takes only valid Unicode, which a file's name need not be."""
+    return printable(str(path))

@@ -1,0 +1,99 @@
+"""Monitors, as folded from their journal. Pure."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from enum import Enum
+from pathlib import Path
+from typing import NamedTuple
+
+from memory_loop.language import Words
+from memory_loop.lessons.links import Link
+from memory_loop.storage.journal import Record, has_fields
+from memory_loop.text import digest
+
+ADDED = "added"
+
+
+class Status(str, Enum):
+    PENDING = "pending"
+    ACCEPTED = "accepted"
+    REJECTED = "rejected"
+    RETIRED = "retired"
+
+    @property
+    def label(self) -> str:
+        korean = {"pending": "대기 중", "accepted": "승인됨", "rejected": "거부됨", "retired": "폐기됨"}
+        return str(Words(self.value, korean[self.value]))
+
+
+class StoredMonitor(NamedTuple):
+    id: str
+    project: Path
+    spec: Mapping[str, object]
+    """As its file gave it."""
+    link: Link | None = None
+    is_user_level: bool = False
+    """Its rule holds in every project, so it serves them all."""
+    status: Status = Status.PENDING
+
+    @property
+    def conditions(self) -> dict[str, object]:
+        return {key: value for key, value in self.spec.items() if key not in ("id", "lesson")}
+
+    @property
+    def version(self) -> str:
+        """Changes with whatever could change a count, so that old counts are not taken for its own."""
+        return digest([self.id, str(self.project), self.conditions, self.link and self.link.ref])[:16]
+
+    def to_json(self) -> dict[str, object]:
+        return {
+            "id": self.id,
+            "status": self.status.value,
+            "project": str(self.project),
+            "lesson": self.link.ref if self.link else None,
+            "user_level": self.is_user_level,
+        }
+
+    def definition(self) -> Record:
+        """The fields of the record that adds it."""
+        rule = self.link and {"ref": self.link.ref, "text": self.link.text, "under": self.link.under or ()}
+        return {"spec": self.spec, "rule": rule, "user_level": self.is_user_level}
+
+
+def is_record(record: Record) -> bool:
+    if not has_fields(record, {"type": str, "monitor_id": str, "project": str, "ts": str}):
+        return False
+    if record["type"] != ADDED:
+        return record["type"] in tuple(Status)
+    rule = record.get("rule", "")
+    return has_fields(record, {"spec": dict, "user_level": bool}) and (rule is None or _is_rule(rule))
+
+
+def fold(records: Iterable[Record]) -> list[StoredMonitor]:
+    """Those of every project."""
+    monitors: dict[tuple[str, str], StoredMonitor] = {}
+    for record in records:
+        key = (record["project"], record["monitor_id"])
+        if record["type"] == ADDED:
+            rule = record["rule"]
+            link = rule and Link(rule["ref"], rule["text"], tuple(rule["under"]))
+            monitors[key] = StoredMonitor(key[1], Path(key[0]), record["spec"], link, record["user_level"])
+        elif key in monitors:
+            monitors[key] = monitors[key]._replace(status=Status(record["type"]))
+    return list(monitors.values())
+
+
+def serving(monitors: Iterable[StoredMonitor], project: Path) -> dict[str, StoredMonitor]:
+    """By id, in order. A project's own monitor hides a user-level one with the same id."""
+    in_reach = [each for each in monitors if each.project == project or each.is_user_level]
+    in_reach.sort(key=lambda each: (each.id, each.project == project))
+    return {each.id: each for each in in_reach}
+
+
+def _is_rule(rule: object) -> bool:
+    return (
+        isinstance(rule, dict)
+        and has_fields(rule, {"ref": str, "text": str, "under": list})
+        and all(isinstance(heading, str) for heading in rule["under"])
+    )
