@@ -1,11 +1,11 @@
-"""Exact tests and 95% intervals for two arms. The task is the unit. Pure."""
+"""Exact tests and 95% intervals. Pure."""
 
 from __future__ import annotations
 
 import functools
 import math
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
@@ -15,6 +15,8 @@ _Z = 1.959963984540054
 _FINEST_STEP = 2520
 
 Interval = tuple[float, float]
+Ways = Mapping[int, int]
+"""In how many ways each value can come about."""
 
 
 class Score(NamedTuple):
@@ -49,16 +51,19 @@ class Comparison(NamedTuple):
         return "helps" if self.difference > 0 else "hurts"
 
 
+_NOTHING_SCORED = Comparison(None, None, None, (-1.0, 1.0), 1.0, "no pair of trials was scored")
+
+
 def compare(scores: Sequence[Score]) -> Comparison:
-    """Every task weighs the same, however many of its pairs were lost to errors."""
+    """Compare two arms on tasks in general. Each task weighs the same, however many pairs it lost."""
     scores = [score for score in scores if score.pairs]
     if not scores:
-        return Comparison(None, None, None, (-1.0, 1.0), 1.0, "no pair of trials was scored")
+        return _NOTHING_SCORED
     first = sum(Fraction(score.first, score.pairs) for score in scores) / len(scores)
     second = sum(Fraction(score.second, score.pairs) for score in scores) / len(scores)
     differences = [score.difference for score in scores]
     if len(scores) == 1:
-        interval, p_value = newcombe_unpaired(scores[0]), fisher(scores[0])
+        interval, p_value = newcombe_unpaired(scores[0]), stratified(scores)
         method = "Fisher's exact test, for this one task only"
     elif all(score.pairs == 1 for score in scores):
         cells = Counter((score.first, score.second) for score in scores)
@@ -70,6 +75,27 @@ def compare(scores: Sequence[Score]) -> Comparison:
     return Comparison(float(first), float(second), float(first - second), interval, p_value, method)
 
 
+def compare_stratified(scores: Sequence[Score]) -> Comparison:
+    """Compare two arms on these tasks alone, so that every run is evidence."""
+    scores = [score for score in scores if score.pairs]
+    if len(scores) < 2:
+        return compare(scores)
+    total = Score(*map(sum, zip(*scores)))
+    return Comparison(
+        total.first / total.pairs,
+        total.second / total.pairs,
+        float(total.difference),
+        newcombe_unpaired(total),
+        stratified(scores),
+        "exact stratified test, for these tasks only",
+    )
+
+
+def failure_bound(clean_runs: int) -> float:
+    """The highest failure rate that this many runs with no failure still allow, at 95%."""
+    return 1 - math.pow(ALPHA, 1 / clean_runs)
+
+
 def can_reach_verdict(tasks: int, repeats: int) -> bool:
     """Whether even a perfect result would."""
     return compare([Score(repeats, repeats, 0)] * min(tasks, 10)).verdict != "inconclusive"
@@ -78,26 +104,42 @@ def can_reach_verdict(tasks: int, repeats: int) -> bool:
 def sign_flip(differences: Sequence[Fraction]) -> float:
     """The share of all sign flips whose sum is as far from zero. At one repeat, this is McNemar's test."""
     scale = min(math.lcm(*(each.denominator for each in differences)), _FINEST_STEP)
-    steps = [round(each * scale) for each in differences if each]
-    ways = Counter({0: 1})
-    for step in steps:
-        following: Counter[int] = Counter()
-        for total, count in ways.items():
-            following[total + step] += count
-            following[total - step] += count
+    steps = [step for each in differences if (step := round(each * scale))]
+    return _share_as_far(_combined({step: 1, -step: 1} for step in steps), sum(steps))
+
+
+def stratified(scores: Sequence[Score]) -> float:
+    """The exact test on the sum of each task's hypergeometric. With one task, this is Fisher's test.
+
+    The arms are the same size, so the sum is symmetric with one peak: further from zero is less likely.
+    """
+    ways = _combined(_leads(score.pairs, score.first + score.second) for score in scores)
+    return _share_as_far(ways, sum(score.first - score.second for score in scores))
+
+
+@functools.cache
+def _leads(pairs: int, passes: int) -> Ways:
+    """How far the first arm can lead when the passes fall at random."""
+    return {
+        2 * first - passes: math.comb(pairs, first) * math.comb(pairs, passes - first)
+        for first in range(max(0, passes - pairs), min(pairs, passes) + 1)
+    }
+
+
+def _combined(parts: Iterable[Ways]) -> Ways:
+    """The ways to reach each sum of independent parts."""
+    ways = {0: 1}
+    for part in parts:
+        following: defaultdict[int, int] = defaultdict(int)
+        for step, choices in part.items():
+            for total, count in ways.items():
+                following[total + step] += count * choices
         ways = following
-    observed = abs(sum(steps))
-    return sum(count for total, count in ways.items() if abs(total) >= observed) / (1 << len(steps))
+    return ways
 
 
-def fisher(score: Score) -> float:
-    """The arms are the same size, so the distribution is symmetric."""
-    trials, passes = score.pairs, score.first + score.second
-    as_extreme = (
-        first for first in range(passes + 1) if abs(2 * first - passes) >= abs(score.first - score.second)
-    )
-    ways = sum(math.comb(trials, first) * math.comb(trials, passes - first) for first in as_extreme)
-    return ways / math.comb(2 * trials, passes)
+def _share_as_far(ways: Ways, observed: int) -> float:
+    return sum(count for total, count in ways.items() if abs(total) >= abs(observed)) / sum(ways.values())
 
 
 def newcombe_paired(both: int, first_only: int, second_only: int, neither: int) -> Interval:
@@ -144,6 +186,12 @@ def t_critical(degrees: int) -> float:
         middle = (low + high) / 2
         low, high = (middle, high) if central_mass(middle) < 1 - ALPHA else (low, middle)
     return math.sqrt(degrees) * math.tan(low)
+
+
+def wilson(passes: float, trials: float) -> Interval:
+    """The Wilson interval of a rate."""
+    below, above = wilson_margins(passes, trials)
+    return max(0.0, passes / trials - below), min(1.0, passes / trials + above)
 
 
 def wilson_margins(passes: float, trials: float) -> tuple[float, float]:
