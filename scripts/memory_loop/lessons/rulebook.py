@@ -2,17 +2,61 @@
 
 from __future__ import annotations
 
+import os
 from pathlib import Path
 
 from memory_loop.config import Config
-from memory_loop.lessons import files
-from memory_loop.lessons.lesson import Reading
+from memory_loop.lessons import discovery_warnings, files
+from memory_loop.lessons.discovery import Discovery, discover
+from memory_loop.lessons.discovery_disk import real
+from memory_loop.lessons.discovery_places import config_folder
+from memory_loop.lessons.lesson import Loaded, Reading
+from memory_loop.repository import checkout_root, in_main_checkout, project_of
 
 
 def rule_sources(config: Config, project: Path) -> list[Reading]:
-    """The text of each file, not yet parsed."""
-    return files.read_sources(config)
+    """The text of each file, not yet parsed: those that load, then the other tracked ones."""
+    found = discover(project)
+    loaded = {real(file.path): file.loaded for file in found.files}
+    paths = [*(str(file.path) for file in found.files), *_unloaded(config, real(project), found)]
+    readings = files.read_sources(config, paths) if paths else []
+    return [each._replace(loaded=loaded.get(real(each.path), Loaded.NEVER)) for each in readings]
 
 
 def read_rules(config: Config, project: Path) -> list[Reading]:
-    return files.read_lessons(config)
+    return [files.parse_reading(config, each) for each in rule_sources(config, project)]
+
+
+def load_warnings(config: Config, project: Path) -> list[str]:
+    """For each tracked file that Claude Code does not load here, why, and what would make it load."""
+    project = real(project)
+    found = discover(project)
+    paths = [Path(path) for path in _unloaded(config, project, found) if os.path.isfile(path)]
+    warnings = [discovery_warnings.not_loaded(path, project, found) for path in paths]
+    return [*warnings, *discovery_warnings.cut_short(found)]
+
+
+def _unloaded(config: Config, project: Path, found: Discovery) -> list[str]:
+    """The tracked files that concern this project and do not load in it."""
+    # A worktree loads its own copy of a file that was tracked in the main checkout.
+    loaded = {in_main_checkout(real(file.path)) for file in found.files}
+    tracked = list(config.lesson_files)
+    is_default = Path(config.habits_path) == Path.home() / ".claude/groundwork/HABITS.md"
+    if not os.path.lexists(config.habits_path) and (len(tracked) > 1 or (is_default and loaded)):
+        tracked.remove(config.habits_path)
+    return [
+        path
+        for path in {real(each): each for each in tracked}.values()
+        if in_main_checkout(real(path)) not in loaded
+        and (path == config.habits_path or not _is_anothers(Path(path), project))
+    ]
+
+
+def _is_anothers(path: Path, project: Path) -> bool:
+    """Whether a file belongs to some other repository. A repository of dotfiles is the person's own."""
+    root = checkout_root(real(path.parent))
+    if root is None or path.is_relative_to(config_folder()) or real(Path.home()).is_relative_to(root):
+        return False
+    if checkout_root(project) is None:
+        return project not in root.parents
+    return project_of(root) != project_of(project)

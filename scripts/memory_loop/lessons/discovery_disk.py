@@ -1,0 +1,107 @@
+"""The files that a session would find: those on disk, or a variant of them."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections import deque
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+ABSENT = ""
+"""In a variant, the text of a file that does not exist."""
+
+MAX_FILE_BYTES = 4 * 1024 * 1024
+MAX_WALKED_ENTRIES = 200_000
+
+_NOT_WALKED = frozenset({".git", "node_modules", "site-packages", "__pycache__"})
+# A folder that holds one of these is another checkout, a virtual environment or a cache.
+_FOREIGN_MARKS = frozenset({".git", "pyvenv.cfg", "CACHEDIR.TAG"})
+_INSTRUCTION_NAMES = frozenset({"CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", ".claude"})
+
+
+def real(path: Path | str) -> Path:
+    return Path(os.path.realpath(path))
+
+
+class Disk:
+    def __init__(self, changed: Mapping[Path, str] | None = None) -> None:
+        """`changed` gives, by real path, the texts that stand in for what is on disk."""
+        self._changed = changed or {}
+
+    def text(self, path: Path) -> str | None:
+        """None for a file that Claude Code cannot read. It takes any file for UTF-8."""
+        with suppress(OSError, ValueError):
+            if (text := self._changed.get(real(path))) is not None:
+                return None if text == ABSENT else text
+            if path.is_file() and path.stat().st_size <= MAX_FILE_BYTES:
+                return path.read_bytes().decode(errors="surrogateescape")
+        return None
+
+    def markdown_under(self, folder: Path, walked: frozenset[Path] = frozenset()) -> Iterator[Path]:
+        """The .md files at any depth, through links, in the file system's order as Claude Code has them."""
+        if (target := real(folder)) in walked:
+            return
+        restored = [each.relative_to(target).parts[0] for each in self._changed if target in each.parents]
+        for name in dict.fromkeys([*(entry.name for entry in _entries(folder)), *restored]):
+            path = folder / name
+            if os.path.isdir(path) or any(target / name in each.parents for each in self._changed):
+                yield from self.markdown_under(path, walked | {target})
+            elif name.endswith(".md"):
+                yield path
+
+    def nested_folders(self, top: Path) -> list[Path]:
+        """The folders below `top` that may hold instruction files. A huge tree is cut off at its deepest."""
+        found = {folder for each in self._changed for folder in each.parents if top in folder.parents}
+        found = {folder for folder in found if not os.path.exists(folder) or self._restores_in(folder)}
+        waiting, budget = deque([str(top)]), MAX_WALKED_ENTRIES
+        while waiting and budget > 0:
+            folder = waiting.popleft()
+            entries = _entries(folder)
+            names = {entry.name for entry in entries}
+            budget -= len(entries) + 1
+            if folder == str(top) or not names & _FOREIGN_MARKS:
+                found.update([Path(folder)] if names & _INSTRUCTION_NAMES else [])
+                folders = (each for each in entries if each.is_dir(follow_symlinks=False))
+                waiting += (each.path for each in folders if each.name not in _NOT_WALKED)
+        return sorted(found - {top})
+
+    def _restores_in(self, folder: Path) -> bool:
+        places = [folder / name for name in _INSTRUCTION_NAMES]
+        return any(each.is_relative_to(place) for each in self._changed for place in places)
+
+
+def is_excluded(path: Path, patterns: tuple[str, ...]) -> bool:
+    """Whether one of the globs of `claudeMdExcludes` fits this absolute path."""
+    return any(each == str(path) or _compiled(each).fullmatch(str(path)) for each in patterns)
+
+
+def glob_for(path: Path) -> str:
+    """A glob for one path. Claude Code honours no backslash, so a special character becomes `?`."""
+    return re.sub(r"[][*(){}!+@|\\]", "?", str(path))
+
+
+@cache
+def _compiled(glob: str) -> re.Pattern[str]:
+    wild = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]", "{": "(?:", "}": ")"}
+    regex, depth = "", 0
+    for piece in re.findall(r"(?<![^/])\*\*(?:/|$)|\[[^]/]+\]|.", glob):
+        depth += {"{": 1, "}": -1}.get(piece, 0)
+        if piece == "," and depth:
+            regex += "|"
+        elif piece[0] == "[" and piece != "[":
+            regex += "[" + re.escape(piece[1:-1]).replace(r"\-", "-").replace(r"\^", "^") + "]"
+        else:
+            regex += wild.get(piece) or re.escape(piece)
+    try:
+        return re.compile(regex)
+    except re.error:
+        return re.compile(re.escape(glob))
+
+
+def _entries(folder: Path | str) -> list[os.DirEntry[str]]:
+    with suppress(OSError), os.scandir(str(folder)) as entries:
+        return list(entries)
+    return []

@@ -1,0 +1,137 @@
+"""Where Claude Code keeps its files, and those of its settings that decide what it loads."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import sys
+from collections.abc import Iterable
+from contextlib import suppress
+from enum import Enum
+from pathlib import Path
+from typing import NamedTuple
+
+from memory_loop.repository import project_of
+
+MODE_PLUGIN, MODE_OPTION = "agents-md@builtin", "instructionFiles"
+_SLUG_CHARS = 200
+
+
+class Mode(str, Enum):
+    """The values of Claude Code's `instructionFiles` option."""
+
+    EITHER = "claude-md-or-agents-md"
+    BOTH = "claude-md-and-agents-md"
+    CLAUDE_ONLY = "claude-md"
+    MANAGED_ONLY = "managed-only"
+
+
+class Settings(NamedTuple):
+    excludes: tuple[str, ...] = ()
+    memory: Path | None = None
+    """The folder of auto-memory, unless that is switched off."""
+    mode: Mode = Mode.EITHER
+    outside_imports: bool = False
+    """Whether the person has let this project import files from outside the session's folder."""
+    switched_off: bool = False
+
+
+def config_folder() -> Path:
+    """The user's folder of Claude Code: CLAUDE_CONFIG_DIR, or else ~/.claude."""
+    return Path(os.path.abspath(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude"))
+
+
+def user_instructions() -> Path:
+    """The CLAUDE.md that loads in all the user's projects. It need not exist."""
+    return config_folder() / "CLAUDE.md"
+
+
+def managed_folder() -> Path:
+    return Path("/Library/Application Support/ClaudeCode" if sys.platform == "darwin" else "/etc/claude-code")
+
+
+def history_folder(folder: Path) -> Path:
+    """Where Claude Code keeps the sessions that were started in `folder`."""
+    units = memoryview(str(folder).encode("utf-16-le", "surrogatepass")).cast("H")
+    slug = re.sub("[^a-zA-Z0-9]", "-", "".join(map(chr, units)))
+    if len(slug) > _SLUG_CHARS:
+        slug = f"{slug[:_SLUG_CHARS]}-{_short_hash(units)}"
+    return config_folder() / "projects" / slug
+
+
+def project_settings_files(folder: Path) -> list[Path]:
+    """Weakest first. The local file at the root of a repository holds in its subfolders and worktrees."""
+    local = ".claude/settings.local.json"
+    return [folder / ".claude/settings.json", folder / local, project_of(folder) / local]
+
+
+def read_settings(folder: Path) -> Settings:
+    """The settings of a session started in `folder`. Like Claude Code, this passes over a broken file."""
+    user = [_document(config_folder() / "settings.json")]
+    policies = [managed_folder() / "managed-settings.json"]
+    policies += sorted(managed_folder().glob("managed-settings.d/*.json"))
+    managed = [_document(path) for path in policies]
+    layers = [*user, *map(_document, project_settings_files(folder)), *managed]
+    lists = [_at(layer, "claudeMdExcludes") for layer in layers]
+    mode = _strongest([*user, *managed], "pluginConfigs", MODE_PLUGIN, "options", MODE_OPTION)
+    account = _document(Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home(), ".claude.json"))
+    approval = _at(account, "projects", str(project_of(folder)), "hasClaudeMdExternalIncludesApproved")
+    return Settings(
+        excludes=tuple(x for each in lists if isinstance(each, list) for x in each if isinstance(x, str)),
+        memory=_memory_folder(folder, layers),
+        mode=next((each for each in Mode if each.value == mode), Mode.EITHER),
+        outside_imports=approval is True,
+        switched_off=bool(_switch(layers, "CLAUDE_CODE_DISABLE_CLAUDE_MDS")),
+    )
+
+
+def _memory_folder(folder: Path, layers: list[object]) -> Path | None:
+    is_off = _switch(layers, "CLAUDE_CODE_DISABLE_AUTO_MEMORY")
+    if is_off or (is_off is None and _strongest(layers, "autoMemoryEnabled") is False):
+        return None
+    named = _strongest(layers, "autoMemoryDirectory")
+    if isinstance(named, str) and named.startswith(("/", "~/")) and named.isprintable():
+        return Path(os.path.abspath(os.path.expanduser(named)))
+    return history_folder(project_of(folder)) / "memory"
+
+
+def _switch(layers: list[object], variable: str) -> bool | None:
+    """An environment variable, which a settings file may set too. None if it says neither on nor off."""
+    value = str(_strongest([{"env": dict(os.environ)}, *layers], "env", variable)).strip().lower()
+    return (
+        True
+        if value in ("1", "true", "yes", "on")
+        else False
+        if value in ("0", "false", "no", "off")
+        else None
+    )
+
+
+def _strongest(layers: list[object], *keys: str) -> object:
+    return next((value for layer in reversed(layers) if (value := _at(layer, *keys)) is not None), None)
+
+
+def _at(value: object, *keys: str) -> object:
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
+
+
+def _document(path: Path) -> object:
+    with suppress(OSError, ValueError, RecursionError):
+        if path.is_file():
+            return json.loads(path.read_bytes())
+    return None
+
+
+def _short_hash(units: Iterable[int]) -> str:
+    """Java's hash of a string, without its sign, in base 36."""
+    number = 0
+    for unit in units:
+        number = (number * 31 + unit) % 2**32
+    number, digits = min(number, 2**32 - number), ""
+    while number:
+        number, digit = divmod(number, 36)
+        digits = "0123456789abcdefghijklmnopqrstuvwxyz"[digit] + digits
+    return digits or "0"
