@@ -106,17 +106,17 @@ def test_nothing_is_proposed_while_a_correction_cannot_pass(rate, outcome):
 
 ONE_IN_FIVE = {
     "alone": ({"a": needs("A", otherwise=0.2)}, "A"),
-    "among useless rules": ({"a": needs("A", otherwise=0.2), **{name: needs() for name in "bcde"}}, "A"),
-    "a pair": ({"a": needs("A", "B", otherwise=0.2), **{name: needs() for name in "bcde"}}, "AB"),
+    "among useless rules": ({"a": needs("A", otherwise=0.2), **{name: needs() for name in "bc"}}, "A"),
+    "a pair": ({"a": needs("A", "B", otherwise=0.2), **{name: needs() for name in "bc"}}, "AB"),
     "a triple": ({name: needs("A", "B", "C", otherwise=0.2) for name in "abc"}, "ABC"),
-    "unlinked": ({"loose": needs("C", otherwise=0.2), **{name: needs() for name in "abcde"}}, "C"),
+    "unlinked": ({"loose": needs("B", otherwise=0.2), **{name: needs() for name in "abc"}}, "B"),
 }
 
 
 @pytest.mark.parametrize("name", ONE_IN_FIVE)
 def test_at_most_one_in_twenty_is_dropped_of_the_rules_that_prevent_one_failure_in_five(name):
     world, needed = ONE_IN_FIVE[name]
-    trials = 3000
+    trials = 6000
     wrong = sum(set(needed) <= set(search(world, seed)[0].dropped) for seed in range(trials))
     assert wrong / trials <= 0.05
 

@@ -16,7 +16,7 @@ from memory_loop.ledger.stopping import CLEAN_RUNS
 Rule = TypeVar("Rule", bound=Hashable)
 
 RUNS_ALONE = 4
-"""Enough to set aside a plainly needed rule, whose absence would be blamed on the rules that it covers for."""
+"""Enough to set aside a plainly needed rule, whose absence would be blamed on those that it covers for."""
 # A correction that also fails with every rule may fail this much more often, but must pass most of its runs.
 _SLACK, _MOST_FAILURES = 2, (CLEAN_RUNS - 1) // 2
 
