@@ -12,7 +12,6 @@ from memory_loop.language import tr
 from memory_loop.storage import files, journal
 from memory_loop.storage.locks import LOCK_SECONDS, locked_state
 
-# A fork repeats its parent's calls, so a call's id is the key, and the session that was read first has it.
 _SCHEMA = f"""
 BEGIN;
 CREATE TABLE sessions (

@@ -18,6 +18,11 @@ _EVENTS = f"""
     LEFT JOIN marks ON monitor_id = :id AND marks.call = events.call AND NOT obeyed
     WHERE monitor = :version AND {_IN_SCOPE}
 """
+# A fork repeats some of its parent's calls. Each belongs to the session that shows more of what led to it.
+_PUT_EVENT = """
+    INSERT OR REPLACE INTO events SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11
+    WHERE NOT EXISTS (SELECT 1 FROM events WHERE monitor = ?1 AND call = ?3 AND step >= ?4)
+"""
 _HIT = "events.at, name, step, events.call, excerpt, obeyed"
 
 
@@ -55,7 +60,7 @@ class Tallies:
         connection = self._connection
         connection.execute("DELETE FROM events WHERE session = ? AND monitor = ?", (session, version))
         connection.executemany(
-            "INSERT OR IGNORE INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            _PUT_EVENT,
             ((version, session, *event) for event in events),
         )
         connection.execute("INSERT OR REPLACE INTO applied VALUES (?, ?, ?)", (session, version, stamp))

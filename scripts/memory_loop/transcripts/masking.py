@@ -1,4 +1,7 @@
-"""Hides obvious secrets in text that is about to be stored. It cannot know them all. Pure."""
+"""Hides obvious secrets in text that is about to be stored. It cannot know them all. Pure.
+
+Every repetition is bounded or can start in one place only, so the time is linear in the text.
+"""
 
 from __future__ import annotations
 
@@ -6,28 +9,43 @@ import re
 
 MASK = "[masked]"
 
+# Known by their shape. In JSON, the `n` of an escaped newline may stand just before one.
 _TOKENS = re.compile(
     r"""
-    \b(?: sk-[\w-]{16,} | [sr]k_(?:live|test)_\w{10,} | gh[pousr]_\w{20,} | github_pat_\w{20,}
-        | glpat-[\w-]{16,} | xox[abeprs]-[\w-]{10,} | (?:AKIA|ASIA)[A-Z0-9]{16} | AIza[\w-]{30,}
-        | (?:npm|hf)_[A-Za-z0-9]{30,} | eyJ[\w-]{8,2000}\.[\w-]{8,}\.[\w-]* )
-    | -----BEGIN\ [A-Z ]{0,20}PRIVATE\ KEY-----[^-]*(?:-----END\ [A-Z ]{0,20}PRIVATE\ KEY-----)?
+    (?: (?<![A-Za-z0-9]) | (?<=\\[nt]) )
+    (?: sk-[\w-]{16,} | [sr]k_(?:live|test)_\w{10,} | whsec_\w{16,} | gh[pousr]_\w{20,} | github_pat_\w{20,}
+        | glpat-[\w-]{16,} | x(?:ox[abeprs]|app)-[\w-]{10,} | (?:AKIA|ASIA)[A-Z0-9]{16} | AIza[\w-]{30,}
+        | ya29\.[\w-]{20,} | GOCSPX-[\w-]{20,} | (?:npm|hf|gsk|sbp|dop_v1)_[A-Za-z0-9]{30,}
+        | pypi-[\w-]{40,} | SG\.[\w-]{16,64}\.[\w-]{16,} | (?<![_-])eyJ[\w-]{8,2000}\.[\w-]{8,}\.[\w-]*
+        | (?<=hooks\.slack\.com/services/)[\w/]{20,} | (?<=/api/webhooks/)[\w/-]{30,} )
+    | -----BEGIN\ [A-Z ]{0,20}PRIVATE\ KEY[A-Z ]{0,6}----- (?s:.*?) (?: -----END\ [A-Z ]{0,40}----- | \Z )
     """,
-    re.VERBOSE,
+    re.VERBOSE | re.ASCII,
 )
-# What stands before a secret is kept, so that the reader can tell what it was.
+
+_NAME = r"""
+    (?: secret | token | passw(?:or)?d | passphrase | credentials? | (?<=_)(?:pass|pwd|auth) | 비밀번호 | 암호 | 토큰
+      | (?:api|access|account|private|secret|signing|encryption|master|license)[_ -]?key | (?-i:_KEY) )
+    (?: _\w{1,20} )?
+"""
+_QUOTED = r""" \\?"[^"\n]{1,2000}" | '[^'\n]{1,2000}' """
+# Known by what stands before them, which is kept, so that the reader can tell what was there.
 _LABELLED = re.compile(
-    r"""
-    ( (?:secret|token|passw(?:or)?d|passphrase|credential|(?:api|access|private|secret)[_-]?key)
-        (?:_\w{1,20})? \\?["']? \ ?[=:]\ ?
-    | --(?:password|token|api-key|secret)\ +
-    | \b(?:bearer|authorization:\ ?(?:basic|token))\ +(?=\S{12})
-    | ://[^\s/:@]{0,100}:(?=[^\s/@]{1,200}@) )
-    (?: "[^"\n]{1,500}" | '[^'\n]{1,500}' | (?:\\")?[^\s"'\\@&;,)]{4,} )
+    rf"""
+    ( {_NAME} \\?["']? \]? [ \t]{{0,8}} (?: := | => | =(?!=) | : ) [ \t]{{0,8}}
+    | (?: --[\w-]{{0,20}}(?:password|token|api-key|secret) | \bsshpass\ -p | _(?:access_key|token) ) \ {{1,8}} (?!-)
+    | \b(?:password|passphrase)\ is\ | 비밀번호는\ (?=[!-~])
+    | \b(?:bearer|authorization\\?["']?:\ ?\\?["']?(?:basic|token))\ {{1,8}}(?=[^\s"']{{8}})
+    | \bmysql\w{{0,8}}\ [^\n|;&]{{0,200}}?(?<=\ )-p
+    | (?<=\ )(?:-u|--user)\ ["']?[^\s:"']{{1,100}}:(?!\d{{1,5}}\b) )
+    (?! \[masked\] | \\?["']?\$[A-Z({{] )  # done already, or a variable that only names the secret
+    (?: {_QUOTED} | (?:\\?["'])?[^\s"'\\&;,)]{{4,}} )
+    | ( ://[^\s/:@]{{0,100}}: ) [^\s/]{{1,200}} (?=@)
+    | ( \bcookie:\ ? ) (?=[\w.-]{{1,100}}=) [^\n"']+
     """,
     re.VERBOSE | re.IGNORECASE,
 )
 
 
 def masked(text: str) -> str:
-    return _LABELLED.sub(rf"\1{MASK}", _TOKENS.sub(MASK, text))
+    return _LABELLED.sub(rf"\1\2\3{MASK}", _TOKENS.sub(MASK, text))

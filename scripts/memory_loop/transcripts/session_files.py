@@ -75,7 +75,7 @@ def _transcript_files(folder: Path) -> Iterator[Path]:
 
 def _parent_of(subagent: Path) -> Path:
     """Release 2.0 put a subagent's file beside its parent's, and later ones in `<session>/subagents`."""
-    for folder in subagent.parents[0], *list(subagent.parents)[1:3]:
+    for folder in list(subagent.parents)[:3]:
         if folder.name == "subagents":
             return Path(f"{folder.parent}.jsonl")
     with suppress(OSError, ValueError):

@@ -12,18 +12,18 @@ from typing import Any
 
 Row = dict[str, Any]
 
-DAMAGED = "damaged"
+DAMAGED, OTHER = "damaged", "other"
 _BUFFER_BYTES = 1 << 18
 _ROWS_OF_PREAMBLE = 200
 
 # A quote inside a string is escaped, so these match only JSON's own structure. They stop at the first
 # nested object, and a row whose keys come in another order is simply parsed.
-_KIND = re.compile(rb'\{[^{]*?"type": ?"([\w-]+)"')
+_KIND = re.compile(rb'\{[^{]*?"(?:attachment": ?\{")?type": ?"([\w-]+)"')
 _RESULT = re.compile(
     rb'[^{]*\{"role": ?"user", ?"content": ?\[\{(?:"type": ?"tool_result", ?)?"tool_use_id": ?"([\w-]+)"'
 )
 _ERROR = re.compile(rb'"is_error": ?true')
-_BULKY = {b"file-history-snapshot", b"api-request-blob", b"queue-operation", b"progress"}
+_WANTED = {b"user", b"assistant", b"system", b"attachment", b"instructions", b"nested_memory"}
 
 
 def rows(path: Path, skipped: Counter[str]) -> Iterator[Row | str]:
@@ -31,7 +31,8 @@ def rows(path: Path, skipped: Counter[str]) -> Iterator[Row | str]:
     with path.open("rb", buffering=_BUFFER_BYTES) as file:
         for line in file:
             kind = _KIND.match(line)
-            if kind and kind[1] in _BULKY and not (kind[1] == b"progress" and b'"agent_progress"' in line):
+            if kind and not _is_wanted(kind[1], line):
+                skipped[OTHER] += 1
                 continue
             result = kind and kind[1] == b"user" and _RESULT.match(line, kind.end())
             if result and not _ERROR.search(line):
@@ -65,6 +66,10 @@ def objects_in(row: Row, key: str) -> list[Row]:
     if isinstance(value, str):
         return [{"type": "text", "text": value}]
     return [each for each in value if isinstance(each, dict)] if isinstance(value, list) else []
+
+
+def _is_wanted(kind: bytes, line: bytes) -> bool:
+    return kind in _WANTED or (kind == b"progress" and b'"agent_progress"' in line)
 
 
 def _parsed(line: bytes) -> Row | None:

@@ -1,0 +1,139 @@
+"""From the rows of one agent, in any release, to its steps. Pure."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from memory_loop.text import printable
+from memory_loop.transcripts.session_places import Places
+from memory_loop.transcripts.session_rows import Row, object_in, objects_in, text_in
+from memory_loop.transcripts.steps import Ending, Kind, Step
+from memory_loop.transcripts.tools import call_step, normalized
+
+_REFUSALS = ("The user doesn't want to", "Permission for this tool use was denied")
+_INTERRUPTION = "[Request interrupted by user"
+_SKILL = "<command-message>"
+_NOT_PROMPTS = ("<command-", "<local-command-", "<bash-", "<task-notification>")
+_ATTACHED = ("<system-reminder>", "<ide_")
+
+Endings = dict[str, tuple[Ending, str]]
+"""By the id of the call: what became of it, and what the person said. A result may precede its call."""
+
+
+class Load(NamedTuple):
+    """Instruction files, as the host gave them to the model."""
+
+    texts: Mapping[str, str]
+    """By path. A later load need name only those that have changed."""
+    is_full: bool
+    """It is what a session starts with, so a file that no load has named was not given."""
+    at: str
+
+
+class Thread:
+    """The main agent's part of a session, or one subagent's."""
+
+    def __init__(self, places: Places, endings: Endings) -> None:
+        self.entries: list[Step | Load] = []
+        self.spawned_by = ""
+        """For a subagent, the id of the call that started it, where that is known."""
+        self._places = places
+        self._endings = endings
+        self._last = Step(Kind.COMPACTION)
+        self._parent_of_prompt = ""
+
+    def add(self, row: Row) -> None:
+        kind = row.get("type")
+        if kind == "assistant":
+            self._add_output(row)
+        elif kind == "user":
+            self._add_input(row)
+        elif kind == "attachment":
+            self._add_load(object_in(row, "attachment"), text_in(row, "timestamp"))
+        elif row.get("subtype") == "compact_boundary":
+            self._add(Kind.COMPACTION, row)
+
+    def _add_output(self, row: Row) -> None:
+        message = object_in(row, "message")
+        model = printable(text_in(message, "model"))
+        if row.get("isApiErrorMessage"):
+            self._add(Kind.INTERRUPTION, row, ending=Ending.FAILED)
+            return
+        is_hosts = model == "<synthetic>"
+        for index, block in enumerate(objects_in(message, "content")):
+            if block.get("type") == "tool_use":
+                self._add_call(block, row, "" if is_hosts else model)
+            elif (text := text_in(block, "text")).strip() and not is_hosts:
+                self._add(Kind.MESSAGE, row, text, model=model, index=index)
+
+    def _add_call(self, block: Row, row: Row, model: str) -> None:
+        step = call_step(text_in(block, "name"), block.get("input"), "", printable(text_in(block, "id")))
+        cwd = text_in(row, "cwd")
+        self._last = step._replace(
+            reads=tuple(self._places.relative(path, cwd) for path in step.reads),
+            edits=tuple(self._places.relative(path, cwd) for path in step.edits),
+            model=model,
+            at=printable(text_in(row, "timestamp")),
+        )
+        self.entries.append(self._last)
+
+    def _add_input(self, row: Row) -> None:
+        blocks = objects_in(object_in(row, "message"), "content")
+        results = [block for block in blocks if block.get("type") == "tool_result"]
+        for result in results:
+            self._endings[text_in(result, "tool_use_id")] = _ending(result, row)
+        texts = [text_in(block, "text").strip() for block in blocks]
+        if any(text.startswith(_INTERRUPTION) for text in texts):
+            self._add(Kind.INTERRUPTION, row)
+        typed = [text for text in texts if not text.startswith((_INTERRUPTION, *_ATTACHED))]
+        is_persons = text_in(row.get("origin"), "kind") in ("", "human")
+        if typed and is_persons and not (results or row.get("isMeta") or row.get("isCompactSummary")):
+            self._add_prompt("\n".join(typed).strip(), row)
+
+    def _add_prompt(self, text: str, row: Row) -> None:
+        if text.startswith(_NOT_PROMPTS):
+            # A skill that the person calls after the agent's last word begins a new turn, without words.
+            if text.startswith(_SKILL) and self._last.kind is Kind.MESSAGE:
+                self._add(Kind.PROMPT, row)
+            return
+        parent = text_in(row, "parentUuid")
+        if parent and parent == self._parent_of_prompt and self._last.kind is Kind.PROMPT:
+            # Esc before any output leaves no mark but this.
+            self._add(Kind.INTERRUPTION, row, index=1)
+        self._parent_of_prompt = parent
+        self._add(Kind.PROMPT, row, text)
+
+    def _add_load(self, attachment: Row, at: str) -> None:
+        is_full = attachment.get("type") == "instructions"
+        if is_full or attachment.get("type") == "nested_memory":
+            files = objects_in(attachment, "files") or [{**attachment, **object_in(attachment, "content")}]
+            texts = {text_in(file, "path"): text_in(file, "content") for file in files}
+            self.entries.append(Load(texts, is_full, at))
+
+    def _add(
+        self,
+        kind: Kind,
+        row: Row,
+        text: str = "",
+        *,
+        model: str = "",
+        ending: Ending = Ending.UNKNOWN,
+        index: int = 0,
+    ) -> None:
+        uuid, at = printable(text_in(row, "uuid")), printable(text_in(row, "timestamp"))
+        name = f"{uuid}.{index}" if uuid and index else uuid
+        self._last = Step(kind, normalized(text), name, ending=ending, model=model, at=at)
+        self.entries.append(self._last)
+
+
+def _ending(result: Row, row: Row) -> tuple[Ending, str]:
+    denial = text_in(row, "toolDenialKind")
+    if not (result.get("is_error") or denial):
+        return Ending.RAN, ""
+    text = "\n".join(text_in(block, "text") for block in objects_in(result, "content"))
+    if denial == "user-rejected" or (not denial and text.startswith(_REFUSALS)):
+        quoted = text.partition("he user said:")[2].partition("<system-reminder>")[0]
+        return Ending.REFUSED, normalized(text_in(row, "userFeedback") or quoted).strip()
+    is_denied = denial.startswith("permission") or text.startswith("Permission to use ")
+    return Ending.DENIED if is_denied else Ending.FAILED, ""

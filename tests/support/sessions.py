@@ -1,0 +1,69 @@
+"""Session files, written row by row as Claude Code writes them."""
+
+import itertools
+import json
+from datetime import datetime, timedelta
+from pathlib import Path
+
+from memory_loop.transcripts.session_files import folder_name
+from tests.support import write
+
+REFUSAL = "The user doesn't want to proceed with this tool use."
+_numbers = itertools.count(1)
+
+
+class Log:
+    """Every method adds rows and returns the log. `calls` has the id of each call."""
+
+    def __init__(self, name, cwd=None, day="2026-03-02", model="opus"):
+        self.name, self.cwd, self.model = name, str(cwd or Path.cwd()), model
+        self.path = Path.home() / ".claude/projects" / folder_name(self.cwd) / f"{name}.jsonl"
+        self.now = datetime.fromisoformat(f"{day}T09:00:00")
+        self.rows, self.calls = [], []
+
+    def row(self, kind, **fields):
+        self.now += timedelta(seconds=1)
+        head = {"parentUuid": self.rows[-1]["uuid"] if self.rows else None, "cwd": self.cwd}
+        tail = {"uuid": f"row-{next(_numbers)}", "timestamp": f"{self.now.isoformat()}.000Z"}
+        self.rows.append({**head, "sessionId": self.name, "type": kind, **tail, **fields})
+        return self
+
+    def prompt(self, content="Go on.", **fields):
+        return self.row("user", message={"role": "user", "content": content}, **fields)
+
+    def says(self, text="Done."):
+        return self._output({"type": "text", "text": text})
+
+    def call(self, tool, error=None, **given):
+        self.calls.append(f"toolu_{next(_numbers)}")
+        self._output({"type": "tool_use", "id": self.calls[-1], "name": tool, "input": given})
+        result = {"tool_use_id": self.calls[-1], "type": "tool_result", "content": error or "ok"}
+        return self.prompt([{**result, "is_error": bool(error)}])
+
+    def bash(self, *commands):
+        for command in commands:
+            self.call("Bash", command=command)
+        return self
+
+    def writes(self, path, content="let a = 1"):
+        return self.call("Write", file_path=str(Path(self.cwd, path)), content=content)
+
+    def refused(self, command, said=""):
+        return self.call("Bash", f"{REFUSAL} the user said:\n{said}" if said else REFUSAL, command=command)
+
+    def interrupted(self):
+        return self.prompt([{"type": "text", "text": "[Request interrupted by user]"}])
+
+    def compacted(self):
+        return self.row("system", subtype="compact_boundary").prompt("A summary.", isCompactSummary=True)
+
+    def given(self, text, path="CLAUDE.md"):
+        files = [{"path": str(Path(self.cwd, path)), "type": "Project", "content": text}]
+        return self.row("attachment", attachment={"type": "instructions", "files": files})
+
+    def save(self, path=None):
+        write(path or self.path, "".join(json.dumps(row, separators=(",", ":")) + "\n" for row in self.rows))
+        return self
+
+    def _output(self, block):
+        return self.row("assistant", message={"model": self.model, "role": "assistant", "content": [block]})
