@@ -14,6 +14,8 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
+from memory_loop.repository import checkout_root
+
 _PREFIX = "memory-loop-run-"
 _NAME = re.compile(_PREFIX + "[0-9a-f]{12}")
 # A disk refuses writes while it still reports a few free blocks.
@@ -34,6 +36,20 @@ def scratch_folder() -> Iterator[Path]:
         finally:
             look_for_room()  # the removal may hide from other runs that the disk was full
             remove(folder)
+
+
+def temporary_beside(folder: Path) -> Path:
+    """A folder for the temporary files of a run in `folder`: outside its copy, and removed with it."""
+    scratch = next((each for each in folder.parents if _NAME.fullmatch(each.name)), folder.parent)
+    temporary = scratch / ".tmp"
+    temporary.mkdir(exist_ok=True)
+    return temporary
+
+
+def top_of_copy(folder: Path) -> Path:
+    """The whole copy, for a run that works in a subfolder of a copied repository."""
+    top = checkout_root(folder)
+    return top if top and any(_NAME.fullmatch(each.name) for each in top.parents) else folder
 
 
 def remove(folder: Path) -> None:

@@ -4,76 +4,133 @@ from __future__ import annotations
 
 import os
 import shutil
-from collections.abc import Callable, Iterator
+import stat
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from memory_loop.language import Words
 from memory_loop.trials import process
+from memory_loop.trials import workspace_layout as layout
 from memory_loop.trials.errors import AgentError
 from memory_loop.trials.scratch import scratch_folder as scratch_folder
+from memory_loop.trials.workspace_relocation import Relocation, bring_interpreter
+from memory_loop.trials.workspace_relocation import moved_variables as moved_variables
+from memory_loop.trials.workspace_warnings import warnings_before_copy as warnings_before_copy
+
+IsHidden = Callable[[Path], bool]
 
 _GIT_SECONDS = 300
-_NEUTRAL_GIT = {
+NEUTRAL_GIT = {
     "GIT_CONFIG_GLOBAL": os.devnull,
     "GIT_CONFIG_NOSYSTEM": "1",
     **{f"GIT_{role}_NAME": "memory-loop" for role in ("AUTHOR", "COMMITTER")},
     **{f"GIT_{role}_EMAIL": "memory-loop@example.invalid" for role in ("AUTHOR", "COMMITTER")},
-    **{f"GIT_{role}_DATE": "2000-01-01T00:00:00Z" for role in ("AUTHOR", "COMMITTER")},
 }
+_FIXED_DATES = {f"GIT_{role}_DATE": "2000-01-01T00:00:00Z" for role in ("AUTHOR", "COMMITTER")}
 
 
-def walk(root: Path, is_hidden: Callable[[Path], bool] = lambda _: False) -> Iterator[Path]:
+def _nothing(_: Path) -> bool:
+    return False
+
+
+def walk(root: Path, is_hidden: IsHidden = _nothing) -> Iterator[Path]:
     """Folders, regular files and inward links, parents first and sorted. Never `.git`."""
     real_root = root.resolve()
-    folders = [root]
-    while folders:
-        for path in sorted(folders.pop().iterdir()):
-            if path.name == ".git" or is_hidden(path):
-                continue
-            if path.is_symlink():
-                if Path(os.path.realpath(path)).is_relative_to(real_root):
-                    yield path
-            elif path.is_dir():
-                folders.append(path)
-                yield path
-            elif path.is_file():
-                yield path
+    for path, entry in layout.entries(root, is_hidden):
+        if not (entry.is_symlink() and layout.leads_out(path, real_root)):
+            yield path
 
 
 def inward_target(link: Path) -> str:
     return os.path.relpath(os.path.realpath(link), link.parent.resolve())
 
 
-def copy(source: Path, target: Path, is_hidden: Callable[[Path], bool] = lambda _: False) -> None:
-    """A repository becomes a new one with a single commit: no remote, no hooks and no history."""
-    source = source.resolve()
-    target.mkdir()
-    scratch = target.parent.resolve()  # may lie inside the source
-    for path in walk(source, lambda path: path == scratch or is_hidden(path)):
-        duplicate = target / path.relative_to(source)
-        if path.is_symlink():
-            duplicate.symlink_to(inward_target(path))
-        elif path.is_dir():
-            duplicate.mkdir()
-        else:
-            shutil.copy2(path, duplicate)
-    if (source / ".git").exists() and shutil.which("git"):
-        for step in (["init", "--template="], ["add", "-A"], ["commit", "--allow-empty", "-m", "Start"]):
-            done = process.run(
-                ["git", "-c", "gc.auto=0", *step], target, _GIT_SECONDS, "", _NEUTRAL_GIT
-            ).whole()
-            if done.code:
-                raise AgentError(
-                    "workspace",
-                    Words(
-                        f"git {step[0]} in the copy of {source} ",
-                        f"{source}의 복사본에서 git {step[0]} 실패, ",
-                    )
-                    + done.complaint(),
-                )
+def copy(source: Path, target: Path, is_hidden: IsHidden = _nothing, *, with_env_files: bool = True) -> None:
+    """Copy a project so that its tools work in the copy, and on the copy.
+
+    A repository becomes a new one with a single commit: no remote, no hooks and no history.
+    """
+    is_secret = _nothing if with_env_files else layout.is_env_file
+    _copy_files(source, target, lambda path: is_hidden(path) or is_secret(path))
+    if (source / ".git").exists():
+        start_history(target)
+
+
+def copy_for_reading(source: Path, target: Path, is_hidden: IsHidden = _nothing) -> None:
+    """A cheaper copy, in which nothing will be run. Of installed packages, it has only the Markdown."""
+    installed: set[Path] = set()
+
+    def is_left_out(path: Path) -> bool:
+        if path.is_dir() and (path.parent in installed or layout.holds_dependencies(path)):
+            installed.add(path)
+        elif path.parent in installed and path.suffix != ".md":
+            return True
+        return is_hidden(path)
+
+    copy(source, target, is_left_out)
+
+
+def duplicate(copied: Path, target: Path) -> None:
+    """Copy a copy, with the repository that it already has."""
+    _copy_files(copied, target, _nothing)
+    if (copied / ".git").is_dir():
+        shutil.copytree(copied / ".git", target / ".git")
+
+
+def start_history(copied: Path) -> None:
+    """Make the copy a repository of one commit. Call it again after a change that git must not reveal."""
+    shutil.rmtree(copied / ".git", ignore_errors=True)
+    steps = (["init", "--template="], ["add", "-A"], ["commit", "--allow-empty", "-m", "Start"])
+    for step in steps if shutil.which("git") else ():
+        argv = ["git", "-c", "gc.auto=0", *step]
+        done = process.run(argv, copied, _GIT_SECONDS, "", {**NEUTRAL_GIT, **_FIXED_DATES}).whole()
+        if done.code:
+            where = Words(f"git {step[0]} in the copy ", f"복사본에서 git {step[0]}에 실패했습니다. ")
+            raise AgentError("workspace", where + done.complaint())
 
 
 def file_states(folder: Path) -> dict[str, tuple[int, int]]:
     """Enough to tell which files have been written since."""
     stats = ((path, path.lstat()) for path in walk(folder) if not path.is_dir())
-    return {path.relative_to(folder).as_posix(): (stat.st_size, stat.st_mtime_ns) for path, stat in stats}
+    return {path.relative_to(folder).as_posix(): (each.st_size, each.st_mtime_ns) for path, each in stats}
+
+
+def _copy_files(given: Path, target: Path, is_hidden: IsHidden) -> None:
+    source, target = given.resolve(), target.absolute()
+    target.mkdir()
+    scratch = target.parent.resolve()  # may lie inside the source
+    relocation = Relocation({source: target, Path(os.path.abspath(given)): target})
+    installed, scripts = [], []
+    for path, entry in layout.entries(source, lambda path: path == scratch or is_hidden(path)):
+        copied = target / path.relative_to(source)
+        if entry.is_symlink():
+            _copy_link(path, copied, source)
+        elif entry.is_dir():
+            copied.mkdir()
+            if layout.holds_dependencies(path):
+                installed.append(copied)
+        # pytest's cached code keeps the path of the real test, and snapshot tools write to that path.
+        elif not (path.suffix == ".pyc" and "-pytest-" in path.name):
+            shutil.copy2(path, copied)
+            if entry.stat().st_mode & stat.S_IXUSR:
+                scripts.append(copied)
+    for folder in installed:
+        if folder.name == layout.NODE_MODULES:
+            relocation.mend_node_modules(folder)
+        else:
+            relocation.mend_python_environment(folder, target)
+    relocation.mend_shebangs(scripts)
+
+
+def _copy_link(link: Path, copied: Path, source: Path) -> None:
+    """A link that leads out of the source is left out, but for a virtual environment's Python."""
+    if not layout.leads_out(link, source):
+        copied.symlink_to(inward_target(link))
+    elif layout.is_interpreter_link(link):
+        named = link.parent / os.readlink(link)
+        if named.parent == link.parent:
+            copied.symlink_to(named.name)
+        else:
+            bring_interpreter(link.resolve(), copied)
+
+

@@ -1,0 +1,125 @@
+"""Confines Claude Code to a copy: no write outside it, no network, and no secret to read."""
+
+from __future__ import annotations
+
+import functools
+import os
+import re
+import shutil
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from memory_loop.errors import Refused
+from memory_loop.language import tr
+from memory_loop.repository import checkout_root
+from memory_loop.trials import process, sandbox_login, sandbox_secrets, scratch, workspace
+from memory_loop.trials.sandbox_scripts import confined_argv as confined_argv
+
+_PROBE_SECONDS = 30
+_SETTINGS_FILES = (".claude/settings.json", ".claude/settings.local.json")
+# While a command runs, the sandbox puts an empty device at each of these, which `git add -A` cannot take.
+_PLACEHOLDERS = (
+    *(".bash_profile", ".bashrc", ".profile", ".zprofile", ".zshrc", ".gitconfig", ".gitmodules"),
+    *(".ripgreprc", ".mcp.json", ".idea", ".vscode", ".claude/*"),
+)
+
+
+class Confinement(NamedTuple):
+    flags: list[str]
+    settings: dict[str, object]
+    variables: dict[str, str]
+    """For the environment of `claude`. They can hold the user's key, so they stay out of its arguments."""
+
+
+def require_sandbox() -> None:
+    """Refuse, unless this machine can run Claude Code's sandbox."""
+    if lack := _lack(os.environ.get("PATH", "")):
+        raise Refused(
+            tr(
+                f"`mode: sandbox` cannot start without a sandbox: {lack}. On Linux, install bubblewrap and "
+                "socat, and allow user namespaces. Or use `mode: dry`.",
+                f"샌드박스가 없어 `mode: sandbox`를 시작할 수 없습니다: {lack}. Linux에서는 "
+                "bubblewrap과 socat을 설치하고 사용자 네임스페이스를 허용하세요. "
+                "또는 `mode: dry`를 사용하세요.",
+            )
+        )
+
+
+def confine(
+    folder: Path, project: Path | None, writable: Sequence[Path] = (), *, private: Sequence[Path] = ()
+) -> Confinement:
+    """Prepare the copy in `folder`, and say how to start Claude Code there.
+
+    `project` is the real one. Neither it nor the `private` paths can be read from the copy.
+    """
+    folder = folder.resolve()
+    top, temporary = scratch.top_of_copy(folder), scratch.temporary_beside(folder)
+    _prepare(folder, top)
+    login = sandbox_login.carried_over(project)
+    # The copy's top stands for the checkout's, when the project is a subfolder of that.
+    real_top = project and (project if top == folder else checkout_root(project))
+    moved = workspace.moved_variables(real_top, top, {**os.environ, **login.variables}) if real_top else {}
+    variables = {
+        **login.variables,
+        **moved,
+        **workspace.NEUTRAL_GIT,
+        "CLAUDE_CODE_TMPDIR": str(temporary),
+    }
+    environment = {**os.environ, **variables}
+    closed = [*private, *filter(None, [project])]
+    view = sandbox_secrets.view(top, closed, [*writable, temporary], environment)
+    settings: dict[str, object] = {
+        **login.settings,
+        "disableAllHooks": True,
+        "autoMemoryEnabled": False,
+        "permissions": {"allow": ["Bash", *(_rule(tool, path) for path in (top, *writable) for tool in ("Read", "Edit"))]},
+        "sandbox": {
+            "enabled": True,
+            "failIfUnavailable": True,
+            "allowUnsandboxedCommands": False,
+            "autoAllowBashIfSandboxed": True,
+            "network": {"allowedDomains": [], "strictAllowlist": True},
+            "filesystem": {"denyRead": list(map(str, view.closed)), "allowRead": list(map(str, view.opened))},
+            "credentials": {
+                "envVars": [{"name": name, "mode": "deny"} for name in sandbox_secrets.withheld(environment)]
+            },
+        },
+    }
+    # Lists in settings merge, so the only way to overrule the user's allowances is not to load them.
+    flags = ["--setting-sources", "project,local"]
+    flags += [word for path in writable for word in ("--add-dir", str(path))]
+    return Confinement(flags, settings, variables)
+
+
+def _prepare(folder: Path, top: Path) -> None:
+    """Remove the project's own settings, which could loosen the sandbox, and keep `git status` clean."""
+    own = [each / name for each in {folder, top} for name in _SETTINGS_FILES if (each / name).is_file()]
+    for path in own:
+        path.unlink(missing_ok=True)
+    if (top / ".git").is_dir():
+        if own:
+            workspace.start_history(top)
+        (top / ".git/info").mkdir(exist_ok=True)
+        (top / ".git/info/exclude").write_text("".join(f"**/{name}\n" for name in _PLACEHOLDERS), "utf-8")
+
+
+def _rule(tool: str, folder: Path) -> str:
+    literal = re.sub(r"([][*?\\])", r"\\\1", str(folder))
+    return f"{tool}(/{literal}/**)"
+
+
+@functools.cache
+def _lack(path: str) -> str:
+    """What is missing or fails, or nothing."""
+    needed = {"linux": ["bwrap", "socat"], "darwin": ["sandbox-exec"]}.get(sys.platform)
+    if needed is None:
+        return tr(f"there is none for {sys.platform}", f"{sys.platform}용 샌드박스는 없습니다")
+    if missing := ", ".join(name for name in needed if not shutil.which(name, path=path)):
+        return tr(f"{missing} is not on PATH", f"PATH에 {missing}이(가) 없습니다")
+    with scratch.scratch_folder() as parent:
+        folder = parent / "probe"
+        folder.mkdir()
+        done = process.run(confined_argv(["/bin/sh", "-c", ":"], folder), folder, _PROBE_SECONDS)
+    return f"{needed[0]} {done.problem or done.complaint()}" if done.problem or done.code else ""

@@ -1,0 +1,56 @@
+"""Confines a check's script as the agent was confined, since it runs code that the agent wrote."""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+from memory_loop.trials import sandbox_secrets, scratch
+from memory_loop.trials.sandbox_secrets import View
+
+
+def confined_argv(
+    argv: Sequence[str], folder: Path, readable: Sequence[Path] = (), *, private: Sequence[Path] = ()
+) -> list[str]:
+    """The command that runs `argv` in `folder`, able to write only in its copy. Files that it names stay readable.
+
+    As in a shell, it exits with 127 or 126 if `argv` cannot start, and with 128 + N if signal N ends it.
+    """
+    top = scratch.top_of_copy(folder.resolve())
+    named = [Path(word) for word in argv if os.path.isabs(word) and os.path.isfile(word)]
+    view = sandbox_secrets.view(top, private, [*readable, *named], os.environ)
+    unset = [word for name in sandbox_secrets.withheld(os.environ) for word in ("-u", name)]
+    wrapper = _seatbelt(view, top) if sys.platform == "darwin" else _bubblewrap(view, top)
+    # The shell tells a program that is missing from one that fails, which the wrappers do not.
+    return ["/usr/bin/env", *unset, *wrapper, "/bin/sh", "-c", 'exec "$@"', "sh", *argv]
+
+
+def _bubblewrap(view: View, folder: Path) -> list[str]:
+    words = ["bwrap", "--unshare-all", "--die-with-parent", "--cap-drop", "ALL", "--ro-bind", "/", "/"]
+    words += ["--dev", "/dev", "--proc", "/proc"]
+    # A read-only socket still connects, and these two folders are where services keep theirs.
+    for path in dict.fromkeys([Path("/run"), Path("/tmp"), *view.closed]):
+        words += ["--tmpfs", str(path)] if path.is_dir() else ["--ro-bind", os.devnull, str(path)]
+    words += ["--dir", os.path.realpath(tempfile.gettempdir())]
+    for path in (Path("/run/current-system"), *view.opened):
+        words += ["--ro-bind-try", str(path), str(path)]
+    return [*words, "--bind", str(folder), str(folder), "--"]
+
+
+def _seatbelt(view: View, folder: Path) -> list[str]:
+    def under(*paths: Path) -> str:
+        return " ".join(f"(subpath {json.dumps(str(path), ensure_ascii=False)})" for path in paths)
+
+    temporary = scratch.temporary_beside(folder)
+    rules = [  # the last rule that matches decides
+        "(version 1) (allow default) (deny network*) (deny file-write*) (deny appleevent-send)",
+        '(deny mach-lookup (global-name "com.apple.SecurityServer"))',
+        f"(deny file-read-data {under(*view.closed)})",
+        f"(allow file-read-data {under(folder, temporary, *view.opened)})",
+        f"(allow file-write* {under(folder, temporary, Path('/dev'))})",
+    ]
+    return [f"TMPDIR={temporary}", "sandbox-exec", "-p", "\n".join(rules)]

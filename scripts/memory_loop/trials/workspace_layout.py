@@ -1,0 +1,64 @@
+"""Recognises the parts of a project that a copy must treat specially."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Callable, Iterator
+from operator import attrgetter
+from pathlib import Path
+
+NODE_MODULES = "node_modules"
+
+_ENV_FILE = re.compile(r"\.envrc|\.env[.-].+|.*\.env|\.dev\.vars")
+_SAMPLE = re.compile(r"example|sample|template|\.dist$", re.IGNORECASE)
+_INTERPRETER = re.compile(r"(python|pypy)[\d.]*[a-z]?", re.IGNORECASE)
+
+
+def entries(root: Path, is_hidden: Callable[[Path], bool]) -> Iterator[tuple[Path, os.DirEntry[str]]]:
+    """Folders, regular files and links, parents first and sorted. Never `.git`."""
+    folders = [root]
+    while folders:
+        folder = folders.pop()
+        for entry in sorted(os.scandir(folder), key=attrgetter("name")):
+            path = folder / entry.name
+            if entry.name == ".git" or is_hidden(path):
+                continue
+            if entry.is_dir(follow_symlinks=False):
+                folders.append(path)
+            elif not (entry.is_symlink() or entry.is_file()):
+                continue
+            yield path, entry
+
+
+def is_env_file(path: Path) -> bool:
+    """Whether it is `.env` or a relative, which usually hold secrets. A folder called `.env` is not."""
+    if path.name == "settings.local.json":
+        return path.parent.name == ".claude"
+    return bool(_ENV_FILE.fullmatch(path.name)) and not _SAMPLE.search(path.name) and not os.path.isdir(path)
+
+
+def is_python_environment(folder: Path) -> bool:
+    return os.path.isfile(folder / "pyvenv.cfg") or os.path.isdir(folder / "conda-meta")
+
+
+def holds_dependencies(folder: Path) -> bool:
+    return folder.name == NODE_MODULES or is_python_environment(folder)
+
+
+def is_interpreter_link(link: Path) -> bool:
+    """Whether it is the `bin/python` of a virtual environment, and leads to a Python that exists."""
+    real = Path(os.path.realpath(link))
+    is_named_so = link.parent.name == "bin" and bool(_INTERPRETER.fullmatch(real.name))
+    return is_named_so and os.path.isfile(real) and is_python_environment(link.parent.parent)
+
+
+def leads_out(link: Path, real_root: Path) -> bool:
+    return not Path(os.path.realpath(link)).is_relative_to(real_root)
+
+
+def editable_installs(environment: Path) -> list[Path]:
+    """The files by which a Python environment imports code from elsewhere."""
+    folders = environment.glob("lib/*/site-packages")
+    patterns = ("*.pth", "*.egg-link", "_*editable*.py")
+    return sorted({path for folder in folders for pattern in patterns for path in folder.glob(pattern)})
