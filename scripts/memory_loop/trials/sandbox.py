@@ -65,7 +65,8 @@ def confine(
         **login.variables,
         **moved,
         **workspace.NEUTRAL_GIT,
-        "CLAUDE_CODE_TMPDIR": str(temporary),
+        # Commands may write in the temporary folder, so a shared one would carry notes between runs.
+        **dict.fromkeys(("TMPDIR", "CLAUDE_CODE_TMPDIR"), str(temporary)),
     }
     environment = {**os.environ, **variables}
     closed = [*private, *filter(None, [project])]
@@ -74,7 +75,9 @@ def confine(
         **login.settings,
         "disableAllHooks": True,
         "autoMemoryEnabled": False,
-        "permissions": {"allow": ["Bash", *(_rule(tool, path) for path in (top, *writable) for tool in ("Read", "Edit"))]},
+        "permissions": {
+            "allow": ["Bash", *(_rule(tool, path) for path in (top, *writable) for tool in ("Read", "Edit"))]
+        },
         "sandbox": {
             "enabled": True,
             "failIfUnavailable": True,

@@ -16,9 +16,10 @@ from memory_loop.trials.sandbox_secrets import View
 def confined_argv(
     argv: Sequence[str], folder: Path, readable: Sequence[Path] = (), *, private: Sequence[Path] = ()
 ) -> list[str]:
-    """The command that runs `argv` in `folder`, able to write only in its copy. Files that it names stay readable.
+    """The command that runs `argv` in `folder`, able to write only in that copy.
 
-    As in a shell, it exits with 127 or 126 if `argv` cannot start, and with 128 + N if signal N ends it.
+    Files that it names stay readable. As in a shell, it exits with 127 or 126 if `argv` cannot start, and
+    with 128 + N if signal N ends it.
     """
     top = scratch.top_of_copy(folder.resolve())
     named = [Path(word) for word in argv if os.path.isabs(word) and os.path.isfile(word)]

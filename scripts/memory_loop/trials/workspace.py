@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import shutil
 import stat
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from memory_loop.language import Words
@@ -132,5 +132,3 @@ def _copy_link(link: Path, copied: Path, source: Path) -> None:
             copied.symlink_to(named.name)
         else:
             bring_interpreter(link.resolve(), copied)
-
-
