@@ -6,7 +6,11 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple, Protocol
 
 from memory_loop.language import Words
+from memory_loop.text import clip, one_line
+from memory_loop.transcripts.masking import masked
 from memory_loop.transcripts.steps import Transcript
+
+_EXCERPT_BYTES = 160
 
 
 class Finding(NamedTuple):
@@ -47,8 +51,16 @@ class Run(Protocol):
     def timeout(self) -> float:
         """Seconds for one check."""
 
+    def heed_stop(self) -> None:
+        """Raise if the run has been asked to stop. A slow check calls it often."""
+
     def script(self, argv: Sequence[str]) -> ScriptExit:
         """Run it in the trial's copy, with the answer on stdin and the transcript in a file."""
 
     def ask_judge(self, instructions: str, data: str, schema: Mapping[str, object]) -> object:
         """One call to a model with no tools. Gives its structured answer, or None."""
+
+
+def excerpt(text: str) -> str:
+    """A piece of a run as a finding quotes it: short, on one line, and without obvious secrets."""
+    return f"`{clip(one_line(masked(text[: 20 * _EXCERPT_BYTES])), _EXCERPT_BYTES)}`"

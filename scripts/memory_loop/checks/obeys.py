@@ -1,0 +1,81 @@
+"""The kind that applies a monitor to a run."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Union
+
+from memory_loop.checks.conditions import Scene
+from memory_loop.checks.finding import CheckError, Finding, Run
+from memory_loop.checks.kind import CheckKind
+from memory_loop.checks.monitor import Monitor, observe
+from memory_loop.checks.regexes import Searcher
+from memory_loop.language import Words
+
+NOT_EXERCISED = "not_exercised"
+
+_Value = Union[str, Mapping[str, Any], Sequence[Mapping[str, Any]]]
+
+
+class Obeys(CheckKind[_Value]):
+    schema = {"$ref": "monitor.json#/$defs/obeyed"}  # noqa: RUF012 (never changed)
+    has_not_form = False
+
+    def evaluate(self, value: _Value, run: Run) -> Finding:
+        if isinstance(value, str):
+            raise CheckError(
+                Words(
+                    f"no accepted monitor is named {value}. See `memory-loop monitor list`.",
+                    f"승인된 모니터 중에 없는 ID입니다: {value}. `memory-loop monitor list`로 확인하세요.",
+                )
+            )
+        findings = [_finding(monitor, run) for monitor in _inline(value)]
+        known = [finding for finding in findings if finding]
+        if not known:
+            when = ", ".join(str(monitor.when) for monitor in _inline(value))
+            why = Words(
+                f"the rule never came up: no step gave a verdict on {when}. Write a prompt that leads there.",
+                f"규칙을 적용할 상황이 없었습니다: {when}. 그 상황으로 이어지는 프롬프트를 쓰세요.",
+            )
+            raise CheckError(why, NOT_EXERCISED)
+        best = max(known, key=lambda finding: finding.holds)
+        return best._replace(is_final=not best.holds and len(known) == len(findings))
+
+    def is_broken_by(self, value: _Value, run: Run) -> bool:
+        return all(_is_broken(monitor, run) for monitor in _inline(value)) and not isinstance(value, str)
+
+    def problem(self, value: _Value) -> Words | None:
+        return next(filter(None, (monitor.problem() for monitor in _inline(value))), None)
+
+    def show(self, value: _Value) -> str:
+        return value if isinstance(value, str) else " | ".join(map(str, _inline(value)))
+
+    def monitor_id(self, value: _Value) -> str | None:
+        return value if isinstance(value, str) else None
+
+    def looks_at_edits(self, value: _Value) -> bool:
+        conditions = (each for monitor in _inline(value) for each in monitor.conditions.values())
+        return isinstance(value, str) or any(each.kind.looks_at_edits(each.patterns) for each in conditions)
+
+
+def _inline(value: _Value) -> list[Monitor]:
+    if isinstance(value, str):
+        return []
+    return [Monitor.from_json(spec) for spec in ([value] if isinstance(value, Mapping) else value)]
+
+
+def _finding(monitor: Monitor, run: Run) -> Finding | None:
+    """By its first violation, or else its first opportunity."""
+    observations = observe(monitor, run.transcript, Searcher(run.timeout, run.heed_stop))
+    decisive = min(observations, key=lambda each: each.obeyed, default=None)
+    return decisive and Finding(decisive.obeyed, decisive.why, decisive.step)
+
+
+def _is_broken(monitor: Monitor, run: Run) -> bool:
+    if (finding := _finding(monitor, run)) is not None and not finding.holds:
+        return True
+    # A lone line has no path, so it cannot fit a `when` that names one.
+    never, scene = monitor.never, Scene(run.transcript.folder, Searcher(run.timeout))
+    if never is None or never.kind.subject == monitor.when.kind.subject:
+        return False
+    return any(never.hits(step, scene) for step in run.transcript.steps)

@@ -1,0 +1,106 @@
+"""The kind that asks a program. Its exit code is a verdict only if the program got as far as giving one."""
+
+from __future__ import annotations
+
+import re
+import shlex
+from collections.abc import Sequence
+
+from memory_loop.checks.finding import CheckError, Finding, Run, ScriptExit, excerpt
+from memory_loop.checks.kind import CheckKind
+from memory_loop.language import Words
+from memory_loop.transcripts.masking import masked
+
+_OUTPUT_CHARS = 2000
+_SEARCHED_CHARS = 20_000
+# A shell's codes for a command that it cannot run or find, and for one that a signal ended.
+_NOT_STARTED = (126, 127)
+_KILLED = (130, 134, 137, 139, 143)
+
+_MISSING = (
+    r"(?im)(can't open|cannot open|could not open|cannot find module|module not found|directory --)"
+    r"[^\n]{0,300}(?<![\w.])NAME(?![\w.])|^\S*sh: (.*/)?NAME: no such file|: no module named NAME$"
+)
+_LAUNCHER = re.compile(
+    r"(python|pypy|(ba|da|z|k)?sh|node|deno|bun|ruby|perl|php|lua|Rscript|awk)[\d.]*(\.exe)?"
+)
+_CRASH = re.compile(
+    r"""
+      Traceback\ \(most\ recent\ call\ last\): | ^\s*File\ ".*",\ line\ \d+$   # Python
+    | ^\s+at\ .*(:\d+:\d+\)?(\ \{)?|\.(java|kt|scala):\d+\)|:line\ \d+)$       # JavaScript, JVM, .NET
+    | ^Exception\ in\ thread\ | ^Unhandled\ exception
+    | ^\S+:\d+:in\ [`'] | \((Syntax|Load)Error\)$                              # Ruby
+    | ^goroutine\ \d+\ \[ | ^thread\ '.*panicked\ at                           # Go, Rust
+    | \ at\ \S+\ line\ \d+[.,] | ^(PHP\ )?(Fatal|Parse)\ error:                # Perl, PHP
+    | ^stack\ traceback: | ^Execution\ halted$                                 # Lua, R
+    | :\ (line\ )?\d+:\ .*([Ss]yntax\ error|unbound\ variable|not\ set|not\ found|[Bb]ad\ substitution)
+    """,
+    re.VERBOSE | re.MULTILINE,
+)
+
+
+class Script(CheckKind[Sequence[str]]):
+    schema = {"$ref": "case.json#/$defs/argv"}  # noqa: RUF012 (never changed)
+    is_pure = False
+
+    def evaluate(self, value: Sequence[str], run: Run) -> Finding:
+        done = _finished(value, run)
+        return _finding(done, holds=done.code == 0)
+
+    def evaluate_negated(self, value: Sequence[str], run: Run) -> Finding:
+        done = _finished(value, run)
+        if done.code and _CRASH.search(done.stderr[-_SEARCHED_CHARS:]):
+            raise _error(value, done, Words("crashed", "실행 중 오류로 끝났습니다"))
+        return _finding(done, holds=done.code != 0)
+
+    def show(self, value: Sequence[str]) -> str:
+        return shlex.join(value)
+
+    def argv(self, value: Sequence[str]) -> Sequence[str]:
+        return value
+
+
+def _finished(argv: Sequence[str], run: Run) -> ScriptExit:
+    done = run.script(argv)
+    if done.code < 0 or done.code in _KILLED:
+        raise _error(argv, done, Words("was killed", "강제 종료되었습니다"))
+    if done.code in _NOT_STARTED or (done.code and _is_missing(argv, done)):
+        raise _error(argv, done, Words("is missing or cannot start", "파일이 없거나 시작할 수 없습니다"))
+    return done
+
+
+def _is_missing(argv: Sequence[str], done: ScriptExit) -> bool:
+    """Whether an interpreter in `argv` says that it cannot find the script or module that follows it."""
+    words = [word.rpartition("/")[2] for word in argv]
+    start = next((index for index, word in enumerate(words) if _LAUNCHER.fullmatch(word)), len(words))
+    for word in words[start + 1 :]:
+        if word in ("-c", "-e"):
+            return False
+        if not word.startswith("-") and word != "run":
+            name = re.escape(word)
+            return bool(
+                re.search(_MISSING.replace("NAME", name), (done.stdout + done.stderr)[:_OUTPUT_CHARS])
+            )
+    return False
+
+
+def _finding(done: ScriptExit, *, holds: bool) -> Finding:
+    why = Words(f"the script exited with {done.code}", f"스크립트 종료 코드: {done.code}")
+    return Finding(holds, why, output="" if holds else _output(done))
+
+
+def _output(done: ScriptExit) -> str:
+    """The end of each stream, where a program says what went wrong."""
+    texts = (masked(text[-_SEARCHED_CHARS:]).strip() for text in (done.stdout, done.stderr))
+    return "\n".join(
+        text if len(text) <= _OUTPUT_CHARS else f"…{text[-_OUTPUT_CHARS:]}" for text in texts if text
+    )
+
+
+def _error(argv: Sequence[str], done: ScriptExit, what: Words) -> CheckError:
+    script, output = excerpt(shlex.join(argv)), _output(done)
+    words = Words(
+        f"the script {script} {what.english} (exit {done.code}). Mend it, or its path.",
+        f"스크립트 {script}: {what.korean} (종료 코드 {done.code}). 스크립트나 그 경로를 고치세요.",
+    )
+    return CheckError(words + Words(f"\n{output}" if output else ""))

@@ -1,0 +1,177 @@
+"""Finds the command that another one runs: behind `sudo`, `xargs`, `uv run`, `bash -c` and the like."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from itertools import dropwhile, takewhile
+from typing import NamedTuple, Union
+
+from memory_loop.checks.shell.options import Argv, is_flag, program_of, split_flag, valued_flags
+from memory_loop.checks.shell.programs import names
+
+_MAX_FORMS = 50
+
+# Each runs the command that follows its flags and this many operands.
+_PREFIXES = {
+    **dict.fromkeys(
+        [
+            "!",
+            "builtin",
+            "bunx",
+            "caffeinate",
+            "chronic",
+            "command",
+            "coproc",
+            "corepack",
+            "cross-env",
+            "doas",
+            "dotenv",
+            "env",
+            "exec",
+            "ionice",
+            "nice",
+            "nohup",
+            "npx",
+            "parallel",
+            "pnpx",
+            "setsid",
+            "stdbuf",
+            "sudo",
+            "time",
+            "unbuffer",
+            "uvx",
+            "xargs",
+            "xvfb-run",
+        ],
+        0,
+    ),
+    **dict.fromkeys(("flock", "gtimeout", "taskset", "timeout"), 1),
+}
+# Each runs the command that follows one of these subcommands.
+_RUNNERS = {
+    **dict.fromkeys(
+        (
+            "conda",
+            "coverage",
+            "hatch",
+            "mamba",
+            "micromamba",
+            "pdm",
+            "pipenv",
+            "pipx",
+            "pixi",
+            "poetry",
+            "rye",
+        ),
+        ("run",),
+    ),
+    **dict.fromkeys(("asdf", "bundle", "pyenv", "rbenv"), ("exec",)),
+    "uv": ("run", "tool run"),
+    "npm": ("exec", "x"),
+    "pnpm": ("exec", "dlx"),
+    "yarn": ("exec", "dlx"),
+    "bun": ("x",),
+}
+# `pnpm NAME` runs a script, or else a package's program. Only these are taken to be programs.
+_NODE_TOOLS = names(
+    "biome cypress eslint jest mocha next nx playwright prettier prisma tsc tsx turbo vite vitest"
+)
+_SHELLS = ("sh", "bash", "zsh", "dash", "ksh")
+# With these flags, it only says what it would run.
+_INERT = {"command": {"-v", "-V"}, "sudo": {"-l", "-e"}, **{shell: {"-n"} for shell in _SHELLS}}
+_SCRIPT_FLAGS = {"env": ("-S", "--split-string"), "npx": ("-c", "--call"), "su": ("-c", "--command")}
+_PYTHON = re.compile(r"(python|pypy|py)[\d.]*")
+_ASSIGNMENT = re.compile(r"\w+=")
+
+_Inner = Union[Argv, str]
+"""A command's words, or a script for a shell."""
+
+
+class Unwrapped(NamedTuple):
+    forms: tuple[Argv, ...]
+    scripts: tuple[str, ...]
+
+
+def unwrapped(argv: Argv, stdin: str | None) -> Unwrapped:
+    forms, scripts = [argv] if argv else [], []
+    for form in forms:
+        for inner in _inner(form, stdin):
+            if isinstance(inner, str):
+                scripts.append(inner)
+            elif inner and len(forms) < _MAX_FORMS:
+                forms.append(inner)
+    return Unwrapped(tuple(forms), tuple(scripts))
+
+
+def _inner(argv: Argv, stdin: str | None) -> Iterator[_Inner]:
+    program = program_of(argv)
+    if program == "find":
+        yield from _found(argv)
+        return
+    flags, rest = _after_flags(program, argv[1:])
+    if _INERT.get(program, set()) & flags.keys():
+        return
+    if scripts := [flags[flag] for flag in _SCRIPT_FLAGS.get(program, ()) if flag in flags]:
+        yield scripts[0]
+    elif program in _PREFIXES:
+        yield _command(rest[_PREFIXES[program] :])
+    elif program in _RUNNERS:
+        yield _run_by(program, rest)
+    elif program in ("eval", "watch"):
+        yield " ".join(rest)
+    elif program == "trap":
+        yield from rest[:1]
+    elif program in _SHELLS:
+        if "-c" in flags:
+            yield from rest[:1]
+        elif stdin is not None and ("-s" in flags or rest in ((), ("-",))):
+            yield stdin
+        else:
+            yield rest
+    elif _PYTHON.fullmatch(program) and "-m" in flags:
+        yield (flags["-m"], *rest)
+    elif (_PYTHON.fullmatch(program) or program == "node") and not flags.keys() & {
+        "-c",
+        "-e",
+        "-p",
+        "--eval",
+    }:
+        yield rest if rest[:1] != ("-",) else ()
+
+
+def _after_flags(program: str, words: Argv) -> tuple[dict[str, str], Argv]:
+    """The flags that come first, with their values, and the words from the first operand on."""
+    valued = valued_flags(program)
+    flags: dict[str, str] = {}
+    position = 0
+    while position < len(words) and is_flag(words[position]) and not ("-m" in flags and "-m" in valued):
+        position += 1
+        for flag, attached in split_flag(words[position - 1], valued):
+            flags[flag] = attached or ""
+            if attached is None and flag in valued and position < len(words):
+                flags[flag] = words[position]
+                position += 1
+    return flags, words[position + (words[position : position + 1] == ("--",)) :]
+
+
+def _run_by(program: str, words: Argv) -> Argv:
+    if program == "yarn" and words[:1] == ("workspace",):
+        words = words[2:]
+    for subcommand in map(str.split, _RUNNERS[program]):
+        if list(words[: len(subcommand)]) == subcommand:
+            return _command(_after_flags(program, words[len(subcommand) :])[1])
+    return words if program in ("pnpm", "yarn", "bun") and words and words[0] in _NODE_TOOLS else ()
+
+
+def _command(words: Argv) -> Argv:
+    """Without the variables set for it, and without the version in `prettier@3`."""
+    words = tuple(dropwhile(lambda word: _ASSIGNMENT.match(word) or word in ("-", "--"), words))
+    return (re.sub(r"(?<=\w)@[^/]*$", "", words[0]), *words[1:]) if words else ()
+
+
+def _found(argv: Argv) -> Iterator[Argv]:
+    words = iter(argv)
+    for word in words:
+        if word in ("-exec", "-execdir", "-ok", "-okdir"):
+            yield tuple(takewhile(lambda each: each not in (";", "+"), words))
