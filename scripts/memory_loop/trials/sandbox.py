@@ -12,12 +12,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 from memory_loop.errors import Refused
-from memory_loop.language import tr
+from memory_loop.language import Words, tr
 from memory_loop.repository import checkout_root
+from memory_loop.text import clip, one_line
 from memory_loop.trials import process, sandbox_login, sandbox_secrets, scratch, workspace
+from memory_loop.trials.errors import AgentError
 from memory_loop.trials.sandbox_scripts import confined_argv as confined_argv
 
 _PROBE_SECONDS = 30
+_NOT_STARTED = re.compile(r"(Exit code \d+\s+)?(Sandbox is required but|bwrap: |sandbox-exec: )")
 _SETTINGS_FILES = (".claude/settings.json", ".claude/settings.local.json")
 # While a command runs, the sandbox puts an empty device at each of these, which `git add -A` cannot take.
 _PLACEHOLDERS = (
@@ -94,6 +97,18 @@ def confine(
     flags = ["--setting-sources", "project,local"]
     flags += [word for path in writable for word in ("--add-dir", str(path))]
     return Confinement(flags, settings, variables)
+
+
+def failure_in(tool_result: str) -> AgentError | None:
+    """The error, if a shell call's result shows that the sandbox did not start. Claude Code goes on."""
+    if not _NOT_STARTED.match(tool_result):
+        return None
+    said = clip(one_line(tool_result), 200)
+    words = Words(
+        f"the sandbox did not start, so no command could run. Mend this, or use `mode: dry`: {said}",
+        f"샌드박스가 시작되지 않아 명령을 실행할 수 없었습니다. 고치거나 `mode: dry`를 사용하세요: {said}",
+    )
+    return AgentError("sandbox", words)
 
 
 def _prepare(folder: Path, top: Path) -> None:

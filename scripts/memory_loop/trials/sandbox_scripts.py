@@ -33,8 +33,8 @@ def confined_argv(
 def _bubblewrap(view: View, folder: Path) -> list[str]:
     words = ["bwrap", "--unshare-all", "--die-with-parent", "--cap-drop", "ALL", "--ro-bind", "/", "/"]
     words += ["--dev", "/dev", "--proc", "/proc"]
-    # A read-only socket still connects, and these two folders are where services keep theirs.
-    for path in dict.fromkeys([Path("/run"), Path("/tmp"), *view.closed]):
+    # A read-only socket still connects, and /run is where services keep theirs.
+    for path in dict.fromkeys([Path("/run"), *view.closed]):
         words += ["--tmpfs", str(path)] if path.is_dir() else ["--ro-bind", os.devnull, str(path)]
     words += ["--dir", os.path.realpath(tempfile.gettempdir())]
     for path in (Path("/run/current-system"), *view.opened):

@@ -58,7 +58,7 @@ def view(
     """The view from the copy in `folder`. `private` paths are closed too, and `needed` ones stay open."""
     homes = _homes()
     named = [Path(value) for name, value in environment.items() if _names_a_secret_file(name, value)]
-    system = [*map(Path, _SYSTEM_SECRETS), Path(tempfile.gettempdir()), Path(state_home())]
+    system = [*map(Path, _SYSTEM_SECRETS), Path("/tmp"), Path(tempfile.gettempdir()), Path(state_home())]
     closed = _real([*homes, *system, *named, *private, *map(project_of, private)])
     closed = [path for path in closed if path.parent != path]
     tools = [*(home / name for home in homes for name in _TOOLCHAINS), *_programs(folder, environment)]

@@ -20,36 +20,47 @@ _PREFIX = "memory-loop-run-"
 _NAME = re.compile(_PREFIX + "[0-9a-f]{12}")
 # A disk refuses writes while it still reports a few free blocks.
 _LOW_BYTES, _LOW_SHARE = 1_000_000, 0.01
+# Sockets are made in a run's temporary folder, and a socket's path has room for about 100 bytes.
+_LONGEST_TEMPORARY_BYTES = 60
 
 _last_seen_full = float("-inf")
+_cleanups: dict[Path, ExitStack] = {}
 
 
 @contextmanager
-def scratch_folder() -> Iterator[Path]:
+def scratch_folder(parent: Path | None = None) -> Iterator[Path]:
     """A private folder that is removed afterwards. It is locked meanwhile, which shows that its run lives."""
-    parent = Path(tempfile.gettempdir())
+    parent = parent or Path(tempfile.gettempdir())
     _clear_abandoned(parent)
     with ExitStack() as held:
         folder = _claim_new(parent, held)
+        _cleanups[folder] = held
         try:
             yield folder
         finally:
+            del _cleanups[folder]
             look_for_room()  # the removal may hide from other runs that the disk was full
             remove(folder)
 
 
 def temporary_beside(folder: Path) -> Path:
     """A folder for the temporary files of a run in `folder`: outside its copy, and removed with it."""
-    scratch = next((each for each in folder.parents if _NAME.fullmatch(each.name)), folder.parent)
-    temporary = scratch / ".tmp"
+    scratch = _scratch_around(folder)
+    temporary = (scratch or folder.parent) / ".tmp"
+    if scratch and len(os.fsencode(temporary.resolve())) > _LONGEST_TEMPORARY_BYTES:
+        temporary = _cleanups[scratch].enter_context(scratch_folder(Path("/tmp")))
     temporary.mkdir(exist_ok=True)
-    return temporary
+    return temporary.resolve()
 
 
 def top_of_copy(folder: Path) -> Path:
     """The whole copy, for a run that works in a subfolder of a copied repository."""
     top = checkout_root(folder)
-    return top if top and any(_NAME.fullmatch(each.name) for each in top.parents) else folder
+    return top if top and _scratch_around(top) else folder
+
+
+def _scratch_around(path: Path) -> Path | None:
+    return next((each for each in list(_cleanups) if each.resolve() in path.resolve().parents), None)
 
 
 def remove(folder: Path) -> None:
