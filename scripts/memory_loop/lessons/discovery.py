@@ -123,6 +123,8 @@ class _Search:
 
     def _has_claude_md(self, folder: Path) -> bool:
         paths = [*self._places(folder, "CLAUDE.md", ".claude/CLAUDE.md"), folder / "CLAUDE.local.md"]
+        for rules in self._places(folder, ".claude/rules"):
+            paths += (path for path in self.disk.markdown_under(rules) if path.name == "CLAUDE.md")
         texts = (self.disk.text(path) for path in paths if not is_excluded(path, self.settings.excludes))
         return any(markdown.shown(text) for text in texts if text)
 

@@ -15,6 +15,7 @@ from typing import NamedTuple
 from memory_loop.repository import project_of
 
 MODE_PLUGIN, MODE_OPTION = "agents-md@builtin", "instructionFiles"
+OFF_SWITCH = "CLAUDE_CODE_DISABLE_CLAUDE_MDS"
 _SLUG_CHARS = 200
 
 
@@ -31,6 +32,7 @@ class Settings(NamedTuple):
     excludes: tuple[str, ...] = ()
     memory: Path | None = None
     """The folder of auto-memory, unless that is switched off."""
+    memory_is_managed: bool = False
     mode: Mode = Mode.EITHER
     outside_imports: bool = False
     """Whether the person has let this project import files from outside the session's folder."""
@@ -80,9 +82,10 @@ def read_settings(folder: Path) -> Settings:
     return Settings(
         excludes=tuple(x for each in lists if isinstance(each, list) for x in each if isinstance(x, str)),
         memory=_memory_folder(folder, layers),
+        memory_is_managed=_strongest(managed, "autoMemoryDirectory") is not None,
         mode=next((each for each in Mode if each.value == mode), Mode.EITHER),
         outside_imports=approval is True,
-        switched_off=bool(_switch(layers, "CLAUDE_CODE_DISABLE_CLAUDE_MDS")),
+        switched_off=bool(_switch(layers, OFF_SWITCH)),
     )
 
 

@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -106,7 +107,13 @@ def _passages(text: str) -> Iterator[str]:
         elif token.children:
             # In a list item Claude Code also searches the raw text, code spans and comments included.
             yield token.content if open_items else ""
-            yield from (child.content for child in token.children if child.type == "text")
+            for is_text, run in groupby(token.children, _is_text):
+                yield "".join(child.content for child in run) if is_text else ""
+
+
+def _is_text(token: Token) -> bool:
+    """An escape such as \\@ is not, but the backslash before a space escapes nothing in Markdown."""
+    return token.type == "text" or (token.type == "text_special" and token.content == "\\ ")
 
 
 def _is_comment(token: Token) -> bool:
