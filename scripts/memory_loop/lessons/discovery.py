@@ -133,11 +133,11 @@ class _Search:
             self._add(InstructionFile(path, scope, loaded, in_rules=True))
 
     def _add(self, file: InstructionFile, depth: int = 0) -> None:
-        text = self.disk.text(file.path)
-        if text is None or (target := real(file.path)) in self.found:
-            return
+        target = real(file.path)
         if obstacle := self._obstacle(file, target, depth):
             self.obstacles[target] = obstacle
+            return
+        if target in self.found or (text := self.disk.text(file.path)) is None:
             return
         is_scoped = file.in_rules and markdown.is_scoped(text)
         self.found[target] = file._replace(text=text, loaded=Loaded.ON_DEMAND if is_scoped else file.loaded)

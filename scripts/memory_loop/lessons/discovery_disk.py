@@ -40,22 +40,28 @@ class Disk:
                 return path.read_bytes().decode(errors="surrogateescape")
         return None
 
-    def markdown_under(self, folder: Path, walked: frozenset[Path] = frozenset()) -> Iterator[Path]:
+    def markdown_under(self, top: Path) -> Iterator[Path]:
         """The .md files at any depth, through links, in the file system's order as Claude Code has them."""
-        if (target := real(folder)) in walked:
-            return
-        restored = [each.relative_to(target).parts[0] for each in self._changed if target in each.parents]
-        for name in dict.fromkeys([*(entry.name for entry in _entries(folder)), *restored]):
-            path = folder / name
-            if os.path.isdir(path) or any(target / name in each.parents for each in self._changed):
-                yield from self.markdown_under(path, walked | {target})
-            elif name.endswith(".md"):
+        waiting, walked = [top], set()
+        for _ in range(MAX_WALKED_ENTRIES):
+            if not waiting:
+                return
+            path = waiting.pop()
+            target = real(path)
+            restored = [each.relative_to(target).parts[0] for each in self._changed if target in each.parents]
+            if restored or os.path.isdir(path):
+                names = dict.fromkeys([*(entry.name for entry in _entries(path)), *restored])
+                waiting += [] if target in walked else [path / name for name in reversed(names)]
+                walked.add(target)
+            elif path.name.endswith(".md"):
                 yield path
 
     def nested_folders(self, top: Path) -> list[Path]:
         """The folders below `top` that may hold instruction files. A huge tree is cut off at its deepest."""
-        found = {folder for each in self._changed for folder in each.parents if top in folder.parents}
-        found = {folder for folder in found if not os.path.exists(folder) or self._restores_in(folder)}
+        restored = (
+            name for each in self._changed if not os.path.exists(each) for name in (each, *each.parents)
+        )
+        found = {name.parent for name in restored if name.name in _INSTRUCTION_NAMES and top in name.parents}
         waiting, budget = deque([str(top)]), MAX_WALKED_ENTRIES
         while waiting and budget > 0:
             folder = waiting.popleft()
@@ -67,10 +73,6 @@ class Disk:
                 folders = (each for each in entries if each.is_dir(follow_symlinks=False))
                 waiting += (each.path for each in folders if each.name not in _NOT_WALKED)
         return sorted(found - {top})
-
-    def _restores_in(self, folder: Path) -> bool:
-        places = [folder / name for name in _INSTRUCTION_NAMES]
-        return any(each.is_relative_to(place) for each in self._changed for place in places)
 
 
 def is_excluded(path: Path, patterns: tuple[str, ...]) -> bool:

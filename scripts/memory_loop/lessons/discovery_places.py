@@ -76,7 +76,9 @@ def read_settings(folder: Path) -> Settings:
     managed = [_document(path) for path in policies]
     layers = [*user, *map(_document, project_settings_files(folder)), *managed]
     lists = [_at(layer, "claudeMdExcludes") for layer in layers]
-    mode = _strongest([*user, *managed], "pluginConfigs", MODE_PLUGIN, "options", MODE_OPTION)
+    plugins = (MODE_PLUGIN, f"cc-plugin-{MODE_PLUGIN}")
+    configs = [_at(layer, "pluginConfigs", name) for layer in (*user, *managed) for name in plugins]
+    mode = _strongest(configs, "options", MODE_OPTION)
     account = _document(Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home(), ".claude.json"))
     approval = _at(account, "projects", str(project_of(folder)), "hasClaudeMdExternalIncludesApproved")
     return Settings(

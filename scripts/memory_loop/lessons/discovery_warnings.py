@@ -75,4 +75,6 @@ def _remedy(path: Path, project: Path, found: Discovery, obstacle: Obstacle | No
         uses_agents = any(file.path == agents and not file.origin for file in found.files)
         importer = agents if uses_agents else folder / "CLAUDE.md"
         spelling = markdown.import_spelling(target, real(importer).parent)
+    if (hindrance := found.obstacles.get(real(importer))) in _REMEDIES:
+        return f"{importer}: {_REMEDIES[hindrance]}"
     return tr(f"Add this line to {importer}: @{spelling}", f"{importer}에 이 줄을 추가하세요: @{spelling}")

@@ -57,6 +57,4 @@ def _is_anothers(path: Path, project: Path) -> bool:
     root = checkout_root(real(path.parent))
     if root is None or path.is_relative_to(config_folder()) or real(Path.home()).is_relative_to(root):
         return False
-    if checkout_root(project) is None:
-        return project not in root.parents
     return project_of(root) != project_of(project)
