@@ -4,16 +4,15 @@ from __future__ import annotations
 
 import importlib
 import os
-import signal
-import threading
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
+from contextlib import suppress
 
 import click
 
 from memory_loop import __version__, console, language
 from memory_loop.config import load_config
 from memory_loop.errors import MemoryLoopError, Unfinished, describe_os_error
+from memory_loop.interrupts import signals_as_interrupt
 from memory_loop.language import tr
 
 # Imported on use, so that a review does not wait for the experiment's libraries.
@@ -55,36 +54,31 @@ def cli() -> None:
 def main(arguments: Sequence[str] | None = None) -> int:
     console.prepare_streams()
     try:
-        with _termination_as_interrupt():
-            return cli.main(arguments, prog_name="memory-loop", standalone_mode=False) or 0
-    except click.ClickException as error:
-        error.show()
-        return error.exit_code
-    except click.Abort:
-        return _fail(Unfinished("interrupted. What had finished is stored."))
+        with signals_as_interrupt():
+            return _run(arguments)
+    except (click.Abort, KeyboardInterrupt):
+        message = tr(
+            "interrupted. What had finished is stored.", "중단했습니다. 끝난 작업은 저장되어 있습니다."
+        )
+        return _fail(Unfinished(message))
     except MemoryLoopError as error:
         return _fail(error)
     except OSError as error:
         return _fail(Unfinished(describe_os_error(error)))
     finally:
+        console.drop_unwritable_output()
         language.reset()
 
 
-@contextmanager
-def _termination_as_interrupt() -> Iterator[None]:
-    """Agents run in process groups of their own, and would outlive a plain exit."""
-    names = ("SIGTERM", "SIGHUP") if threading.current_thread() is threading.main_thread() else ()
-    numbers = [getattr(signal, name) for name in names if hasattr(signal, name)]
-    unhandled = [number for number in numbers if signal.getsignal(number) is signal.SIG_DFL]
-    for number in unhandled:
-        signal.signal(number, signal.default_int_handler)
+def _run(arguments: Sequence[str] | None) -> int:
     try:
-        yield
-    finally:
-        for number in unhandled:
-            signal.signal(number, signal.SIG_DFL)
+        return cli.main(arguments, prog_name="memory-loop", standalone_mode=False) or 0
+    except click.ClickException as error:
+        error.show()
+        return error.exit_code
 
 
 def _fail(error: MemoryLoopError) -> int:
-    console.note(tr(f"error: {error}", f"오류: {error}"))
+    with suppress(OSError):  # stderr may be on the same full disk
+        console.note(tr(f"error: {error}", f"오류: {error}"))
     return error.exit_code

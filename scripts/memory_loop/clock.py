@@ -6,9 +6,10 @@ import os
 from datetime import date, datetime, timedelta, timezone
 
 from memory_loop.errors import Refused
+from memory_loop.language import tr
 
 # Leaves room for the longest wait before `date` overflows.
-_YEARS = range(1970, 9000)
+YEARS = range(1970, 9000)
 
 
 def parse_day(text: str) -> date:
@@ -47,7 +48,7 @@ def require_valid_pins() -> None:
 
 def parse_instant(text: str) -> datetime:
     moment = datetime.fromisoformat(text.replace("Z", "+00:00"))
-    if moment.tzinfo is None or moment.year not in _YEARS:
+    if moment.tzinfo is None or moment.year not in YEARS:
         raise ValueError(text)
     return moment
 
@@ -58,10 +59,15 @@ def _pinned_day() -> date | None:
         return None
     try:
         day = parse_day(text)
-        if day.year not in _YEARS:
+        if day.year not in YEARS:
             raise ValueError(text)
     except ValueError:
-        raise Refused(f"TUTOR_TODAY is {text!r}. Set it to a day such as 2026-03-01, or unset it.") from None
+        raise Refused(
+            tr(
+                f"TUTOR_TODAY is {text!r}. Set it to a day such as 2026-03-01, or unset it.",
+                f"TUTOR_TODAY 값이 {text!r}입니다. 2026-03-01 같은 날짜로 바꾸거나 해제하세요.",
+            )
+        ) from None
     return day
 
 
@@ -70,6 +76,10 @@ def _instant() -> datetime:
     try:
         return parse_instant(text) if text else datetime.now(timezone.utc)
     except ValueError:
+        example = "2026-03-01T09:00:00+09:00"
         raise Refused(
-            f"MEMORY_LOOP_NOW is {text!r}. Set it to a time such as 2026-03-01T09:00:00+09:00, or unset it."
+            tr(
+                f"MEMORY_LOOP_NOW is {text!r}. Set it to a time such as {example}, or unset it.",
+                f"MEMORY_LOOP_NOW 값이 {text!r}입니다. {example} 같은 시각으로 바꾸거나 해제하세요.",
+            )
         ) from None

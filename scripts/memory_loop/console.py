@@ -41,8 +41,22 @@ def prepare_streams() -> None:
                 stream.reconfigure(encoding=wanted[0], errors=wanted[1])
 
 
+def drop_unwritable_output() -> None:
+    """Python would try again as it exits, and put 120 in place of the exit code."""
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        try:
+            stream.flush()
+        except OSError:
+            with open(os.devnull, "wb") as nowhere:
+                os.dup2(nowhere.fileno(), stream.fileno())
+
+
 def say(text: str = "") -> None:
-    print(printable(text), flush=True)
+    try:
+        print(printable(text), flush=True)
+    except OSError as error:
+        error.filename = "stdout"
+        raise
 
 
 def note(text: str) -> None:
@@ -60,7 +74,7 @@ def warn(text: str) -> None:
 
 
 def say_json(value: object) -> None:
-    print(json.dumps(value, indent=2), flush=True)
+    say(json.dumps(value, indent=2))
 
 
 def report(as_json: bool, value: object, text: str) -> None:

@@ -8,6 +8,7 @@ import re
 import unicodedata
 
 from memory_loop.errors import Refused
+from memory_loop.language import tr
 
 MAX_TEXT_CHARS = 20_000
 
@@ -44,11 +45,21 @@ def counted(number: int, noun: str) -> str:
 def accepted_text(text: str, name: str) -> str:
     """Text as it is stored: in NFC, within the limit, and whole even when the locale mangled argv."""
     if len(text) > MAX_TEXT_CHARS:
-        raise Refused(f"{name} has {len(text):,} characters. Shorten it to {MAX_TEXT_CHARS:,} at most.")
+        raise Refused(
+            tr(
+                f"{name} has {len(text):,} characters. Shorten it to {MAX_TEXT_CHARS:,} at most.",
+                f"{name}: {len(text):,}자입니다. {MAX_TEXT_CHARS:,}자 이하로 줄이세요.",
+            )
+        )
     try:
         return unicodedata.normalize("NFC", text.encode(errors="surrogateescape").decode())
     except UnicodeError:
-        raise Refused(f"{name} is not valid Unicode. Pass it as UTF-8.") from None
+        raise Refused(
+            tr(
+                f"{name} is not valid Unicode. Pass it as UTF-8.",
+                f"{name}: 올바른 유니코드가 아닙니다. UTF-8로 전달하세요.",
+            )
+        ) from None
 
 
 def digest(value: object) -> str:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from memory_loop.errors import Refused
+from memory_loop.language import tr
 from memory_loop.storage import files
 
 # Each store has its own version, so that a change to one leaves the others readable by older releases.
@@ -27,7 +28,11 @@ def require_known_format(record: Mapping[str, Any], path: Path, newest: int = FO
     version = record.get("format", FORMAT)
     if isinstance(version, int) and version > newest:
         raise NewerFormat(
-            f"{path} has format {version}, and this release reads up to {newest}. Update memory-loop."
+            tr(
+                f"{path} has format {version}, and this release reads up to {newest}. Update memory-loop.",
+                f"{path}의 형식은 {version}인데 이 버전은 {newest}까지만 읽습니다. "
+                "memory-loop를 업데이트하세요.",
+            )
         )
 
 
@@ -53,13 +58,13 @@ def read(
     offset = 0
     with path.open("rb") as file:
         for number, line in enumerate(file, 1):
-            record = _parse(line)
+            record = parse_line(line)
             if record is not None:
                 require_known_format(record, path, newest)
-            if record is not None and is_valid(record):
+            if record is not None and type(record.get("format", FORMAT)) is int and is_valid(record):
                 yield offset, record
             elif line.strip():
-                warn(f"{path}:{number}: skipped a damaged line.")
+                warn(f"{path}:{number}: " + tr("skipped a damaged line.", "손상된 줄을 건너뛰었습니다."))
             offset += len(line)
 
 
@@ -73,7 +78,7 @@ def append(path: Path, records: Iterable[Mapping[str, Any]], *, sync: bool = Tru
         raise
 
 
-def _parse(line: bytes) -> Record | None:
+def parse_line(line: bytes) -> Record | None:
     try:
         record = json.loads(line)
     except (ValueError, RecursionError):

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from memory_loop.errors import Unfinished
+from memory_loop.language import tr
 from memory_loop.storage.files import PRIVATE_FILE, PRIVATE_FOLDER, make_private_folder
 
 LOCK_SECONDS = 20.0
@@ -21,7 +22,12 @@ def locked(path: Path) -> Iterator[None]:
     try:
         held = FileLock(path, mode=PRIVATE_FILE).acquire(timeout=LOCK_SECONDS, poll_interval=0.02)
     except Timeout:
-        raise Unfinished(f"another memory-loop command holds {path}. Try again when it ends.") from None
+        raise Unfinished(
+            tr(
+                f"another memory-loop command holds {path}. Try again when it ends.",
+                f"다른 memory-loop 명령이 {path} 잠금을 쥐고 있습니다. 끝난 뒤에 다시 시도하세요.",
+            )
+        ) from None
     with held:
         yield
 

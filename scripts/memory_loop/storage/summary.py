@@ -17,8 +17,8 @@ if TYPE_CHECKING:
 class Summary:
     """A cache of one part of the state, valid until one of its source files changes."""
 
-    def __init__(self, home: str, part: str, sources: tuple[str, ...]) -> None:
-        self._path = os.path.join(home, "cache", f"{part}.json")
+    def __init__(self, home: str, part: str, sources: tuple[str, ...], name: str = "") -> None:
+        self._path = os.path.join(home, "cache", f"{name or part}.json")
         self._sources = [os.path.join(home, part, name) for name in sources]
 
     def get(self, compute: Callable[[], dict[str, Any]]) -> dict[str, Any]:

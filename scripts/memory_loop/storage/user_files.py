@@ -8,7 +8,8 @@ import sys
 from pathlib import Path
 from typing import NamedTuple
 
-from memory_loop.errors import Refused
+from memory_loop.errors import Refused, cause_of
+from memory_loop.language import tr
 
 MAX_FILE_BYTES = 5_000_000
 
@@ -29,11 +30,17 @@ class UserText(NamedTuple):
 def read_file(path: Path) -> UserText:
     try:
         if path.exists() and not path.is_file():
-            raise Refused(f"{path} is not a regular file. Name a text file.")
+            raise Refused(
+                tr(
+                    f"{path} is not a regular file. Name a text file.",
+                    f"{path}: 일반 파일이 아닙니다. 텍스트 파일을 지정하세요.",
+                )
+            )
         with path.open("rb") as file:
             return decode(file.read(MAX_FILE_BYTES + 1), str(path))
     except OSError as error:
-        raise Refused(f"{path}: {error.strerror}. Check the path and its permissions.") from None
+        remedy = tr("Check the path and its permissions.", "경로와 권한을 확인하세요.")
+        raise Refused(f"{path}: {cause_of(error)}. {remedy}") from None
 
 
 def read_stdin() -> str:
@@ -42,7 +49,13 @@ def read_stdin() -> str:
 
 def decode(data: bytes, name: str) -> UserText:
     if len(data) > MAX_FILE_BYTES:
-        raise Refused(f"{name} is larger than the limit of {MAX_FILE_BYTES // 1_000_000} MB. Split it.")
+        limit = MAX_FILE_BYTES // 1_000_000
+        raise Refused(
+            tr(
+                f"{name} is larger than the limit of {limit} MB. Split it.",
+                f"{name}: 한도인 {limit} MB보다 큽니다. 파일을 나누세요.",
+            )
+        )
     encoding = _unicode_encoding(data)
     guessed = ""
     try:
@@ -51,10 +64,17 @@ def decode(data: bytes, name: str) -> UserText:
         guessed = _legacy_encoding(data) if encoding == "utf-8" else ""
         if not guessed:
             line = data.count(b"\n", 0, error.start) + 1
-            raise Refused(f"{name}:{line} is not valid {encoding.upper()}. Save it as UTF-8.") from None
+            raise Refused(
+                tr(
+                    f"{name}:{line} is not valid {encoding.upper()}. Save it as UTF-8.",
+                    f"{name}:{line}: 올바른 {encoding.upper()} 텍스트가 아닙니다. UTF-8로 저장하세요.",
+                )
+            ) from None
         text = data.decode(guessed)
     if "\0" in text:
-        raise Refused(f"{name} is not text. Save it as UTF-8.")
+        raise Refused(
+            tr(f"{name} is not text. Save it as UTF-8.", f"{name}: 텍스트가 아닙니다. UTF-8로 저장하세요.")
+        )
     return UserText(text.replace("\ufeff", "").replace("\r\n", "\n").replace("\r", "\n"), guessed)
 
 
