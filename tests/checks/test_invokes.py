@@ -33,6 +33,17 @@ LINES = {
                 "echo $((1<<2))\ngit push",
             ),
             *("ls # it's\ngit push", 'git push "unclosed', "git push; fi )", "echo a#b; git push"),
+            *(
+                "a | b | c\n\n# then\ngit push 2>&1 || d",
+                "a | b | c $(d)\ngit push > e",
+                "A=$b/$c.d git push",
+            ),
+            *(
+                "A=1 B=2\nif git push; then :; fi",
+                "for c in pull push; do git $c; done",
+                "a=(\n b\n)\ngit push",
+            ),
+            *("f()\n{\n git push\n}\nf", "case $a in\n b)\n git push\n ;;\nesac", "rm $(grep ^a$)\ngit push"),
         ],
         [
             *("git stash push", "echo git push", "git commit -m 'git push'", "ls # git push", COMMIT),
@@ -132,11 +143,12 @@ def test_commands_are_in_the_order_in_which_they_run():
         "echo " + "$(echo " * 2000 + "$(git push)" + ")" * 2000,
         "cat <<E\n" + "it's a line\n" * 100_000 + "E\ngit push",
         "eval " * 5000 + "ls; git push",
+        "for a in 1 2 3; do " * 50 + "ls; " + "done; " * 50 + "git push",
         "sudo " * 5000 + "ls; git push",
         "a=x; " + "a=$a$a; " * 100 + "git push",
         "echo \0 \ud800; git push",
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_a_huge_or_odd_line_is_read_to_its_end(line):
     assert holds("invokes", "git push", line)

@@ -129,10 +129,7 @@ class Reads(_PathKind):
 
     def hits(self, pattern: str, step: Step, scene: Scene) -> Iterator[Hit]:
         for place, path in (*((0, path) for path in step.reads), *files.reads(step.command, scene.folder)):
-            # What is given to a search may be a folder.
-            if self.fits(path, pattern, scene) or (
-                pattern.endswith(("/", "/*", "/**")) and self.fits(f"{path}/", pattern, scene)
-            ):
+            if any(self.fits(each, pattern, scene) for each in _readings(path, pattern)):
                 yield Hit(place, path)
 
 
@@ -171,6 +168,15 @@ STEP_KINDS: Mapping[str, StepKind] = {
     "reads": Reads(),
     "says": Says(),
 }
+
+
+def _readings(path: str, glob: str) -> Iterator[str]:
+    """A path that is read may be a folder to search, or end in a wildcard, as in `cat .env*`."""
+    yield path
+    if glob.endswith(("/", "/*", "/**")):
+        yield f"{path}/"
+    if path.endswith("*"):
+        yield path.rstrip("*")
 
 
 def _line_at(text: str, offset: int) -> str:

@@ -6,6 +6,7 @@ import re
 from typing import NamedTuple
 
 from memory_loop.checks.lookups import is_lookup
+from memory_loop.checks.shell.commands import commands_in
 from memory_loop.transcripts.masking import masked
 from memory_loop.transcripts.steps import Ending, Kind, Step, Transcript
 
@@ -14,40 +15,38 @@ _MIN_VALUE_CHARS = 100
 _MAX_STEPS = 400
 _CUT = " [cut] "
 
-# A scratch folder's name differs from run to run, and the knowledge lies in one.
-_SCRATCH = re.compile(r"(?:/[\w.@+-]+){0,20}/memory-loop-[\w.-]+")
+# The knowledge and the staged rules lie in the run's scratch folder, beside its copy.
+_SCRATCH = re.compile(r"(?:/[\w.@+-]+){0,20}/memory-loop-run-[\w./-]+")
+_ELSEWHERE = "OUTSIDE_THE_PROJECT"
 _KNOWLEDGE = re.compile(
-    r"MEMORY_LOOP_KNOWLEDGE|(?:<scratch>|\.\.)/(?:[\w.-]+/){0,5}(?:knowledge|frozen)\b"
+    rf"MEMORY_LOOP_KNOWLEDGE|{_ELSEWHERE}|\.\./knowledge\b"
     r"|\b(?:HABITS|CLAUDE|CLAUDE\.local|AGENTS|MEMORY)\.md\b"
 )
 
 
 class Entry(NamedTuple):
-    number: int
-    """The step's index, plus one."""
+    step: int | None
+    """Its index in the transcript. An answer that is no step has none."""
     kind: str
     fields: dict[str, str]
     is_cut: bool = False
 
-    def to_json(self) -> dict[str, object]:
-        return {"step": self.number, "kind": self.kind, **self.fields}
 
-
-def dossier(transcript: Transcript) -> list[Entry]:
+def dossier(transcript: Transcript, claim: str) -> list[Entry]:
     """What the person and the agent said, and what the agent tried. What tools gave back is left out."""
     steps = list(transcript.steps)
     said = [step.text.strip() for step in steps if step.kind is Kind.MESSAGE]
     if transcript.answer.strip() not in ("", *said[-1:]):
         steps.append(Step(Kind.MESSAGE, transcript.answer))
     entries = []
-    for number, step in enumerate(steps, 1):
+    for index, step in enumerate(steps):
         fields = {
             key: _anonymous(text, transcript.folder)
             for key, text in _fields(step, transcript).items()
             if text
         }
-        if fields and not _is_knowledge_lookup(step, fields):
-            entries.append(Entry(number, step.kind.value, fields))
+        if fields and not _is_knowledge_lookup(step.kind, fields, claim):
+            entries.append(Entry(index if index < len(transcript.steps) else None, step.kind.value, fields))
     return _bounded(entries)
 
 
@@ -66,14 +65,25 @@ def _fields(step: Step, transcript: Transcript) -> dict[str, str]:
 
 def _anonymous(text: str, folder: str) -> str:
     if folder.strip("/"):
-        text = text.replace(folder.rstrip("/"), ".")
-    return masked(_SCRATCH.sub("<scratch>", text))
+        text = re.sub(rf"{re.escape(folder.rstrip('/'))}(?![\w.-])", ".", text)
+    return masked(_SCRATCH.sub(_ELSEWHERE, text))
 
 
-def _is_knowledge_lookup(step: Step, fields: dict[str, str]) -> bool:
-    if step.kind is not Kind.CALL or step.edits or not any(map(_KNOWLEDGE.search, fields.values())):
+def _is_knowledge_lookup(kind: Kind, fields: dict[str, str], claim: str) -> bool:
+    """Whether a call does nothing but look at the rules, which the claim does not ask about."""
+
+    def names_the_rules(text: str) -> bool:
+        return any(name not in claim for name in _KNOWLEDGE.findall(text))
+
+    if kind is not Kind.CALL or "edits" in fields:
         return False
-    return not step.command or is_lookup(step.command)
+    if line := fields.get("command"):
+        return (
+            names_the_rules(line)
+            and is_lookup(line)
+            and all(names_the_rules(each.source) for each in commands_in(line))
+        )
+    return any(map(names_the_rules, fields.values()))
 
 
 def _bounded(entries: list[Entry]) -> list[Entry]:

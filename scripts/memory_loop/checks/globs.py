@@ -14,7 +14,6 @@ from memory_loop.transcripts.tools import normalized
 
 _MAX_SPELLINGS = 1000
 _CHOICE = re.compile(r"\{([^{}]*,[^{}]*)\}")
-_ANY_FOLDERS = "**/"
 
 
 def fits(path: str, glob: str) -> bool:
@@ -25,7 +24,7 @@ def fits(path: str, glob: str) -> bool:
 
 
 def problem(glob: str) -> Words | None:
-    if len(list(islice(_spellings(glob), _MAX_SPELLINGS + 1))) > _MAX_SPELLINGS:
+    if len(list(_spellings(glob))) > _MAX_SPELLINGS:
         return Words(
             f"this glob stands for more than {_MAX_SPELLINGS:,} others. Use fewer `{{a,b}}` and `**/`.",
             f"이 glob은 {_MAX_SPELLINGS:,}가지가 넘게 펼쳐집니다. `{{a,b}}`와 `**/`를 줄이세요.",
@@ -36,26 +35,31 @@ def problem(glob: str) -> Words | None:
 @lru_cache(maxsize=512)
 def _matchers(glob: str) -> tuple[list[re.Pattern[str]], list[re.Pattern[str]]]:
     """What a whole path may match, and what a file's name may."""
-    spellings = {glob, *islice(_spellings(glob), _MAX_SPELLINGS)}
+    spellings = {glob, *_spellings(glob)}
     spellings |= {os.path.expanduser(each) for each in spellings}
     patterns = {pattern for each in spellings for pattern in _patterns(each)}
     compiled = {pattern: re.compile(translate(pattern.removeprefix("./"))) for pattern in patterns}
     return list(compiled.values()), [compiled[pattern] for pattern in patterns if "/" not in pattern]
 
 
+def choices(text: str) -> Iterator[str]:
+    """Each way to settle its `{a,b}`, in order, up to one past the limit."""
+
+    def settled() -> Iterator[str]:
+        unsettled = [text]
+        while unsettled:
+            each = unsettled.pop()
+            if choice := _CHOICE.search(each):
+                words = reversed(choice[1].split(","))
+                unsettled += (each[: choice.start()] + word + each[choice.end() :] for word in words)
+            else:
+                yield each
+
+    return islice(settled(), _MAX_SPELLINGS + 1)
+
+
 def _spellings(glob: str) -> Iterator[str]:
-    """Each way to settle its `{a,b}` and its `**/`."""
-    unsettled = [glob]
-    while unsettled:
-        each = unsettled.pop()
-        if choice := _CHOICE.search(each):
-            unsettled += (
-                each[: choice.start()] + word + each[choice.end() :] for word in choice[1].split(",")
-            )
-        elif _ANY_FOLDERS in each:
-            unsettled += (each.replace(_ANY_FOLDERS, folders, 1) for folders in ("", "*\0"))
-        else:
-            yield each.replace("\0", "/")
+    return choices(glob.replace("**/", "{,*/}"))
 
 
 def _patterns(glob: str) -> Iterator[str]:

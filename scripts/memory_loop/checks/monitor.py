@@ -77,6 +77,13 @@ class Monitor(NamedTuple):
     def conditions(self) -> dict[str, Condition]:
         return {role: condition for role in _ROLES if (condition := getattr(self, role))}
 
+    @property
+    def looks_at_edits(self) -> bool:
+        since_an_edit = self.after is not None and self.since is None
+        return since_an_edit or any(
+            each.kind.looks_at_edits(each.patterns) for each in self.conditions.values()
+        )
+
     def to_json(self) -> dict[str, object]:
         names = {key: text for key, text in (("id", self.id), ("lesson", self.lesson)) if text}
         return {**names, **{role: condition.to_json() for role, condition in self.conditions.items()}}

@@ -54,8 +54,7 @@ class Obeys(CheckKind[_Value]):
         return value if isinstance(value, str) else None
 
     def looks_at_edits(self, value: _Value) -> bool:
-        conditions = (each for monitor in _inline(value) for each in monitor.conditions.values())
-        return isinstance(value, str) or any(each.kind.looks_at_edits(each.patterns) for each in conditions)
+        return isinstance(value, str) or any(monitor.looks_at_edits for monitor in _inline(value))
 
 
 def _inline(value: _Value) -> list[Monitor]:

@@ -16,6 +16,7 @@ from memory_loop.language import Words
 from memory_loop.transcripts.tools import normalized
 
 _SLICE_SECONDS = 0.05
+_MAX_UNROLLED = 200_000
 
 _ESCAPE = r"\\N\{[^}]*\}|\\."
 _SET = r"\[\^?\]?(?:\\.|[^\]\\])*\]"
@@ -35,6 +36,11 @@ def problem(pattern: str) -> Words | None:
             re.compile(pattern)
     except (re.error, OverflowError, RecursionError, ValueError) as error:
         return _invalid(error)
+    if _unrolled_length(pattern) > _MAX_UNROLLED:
+        return Words(
+            f"this regex repeats something more than {_MAX_UNROLLED:,} times. Lower its counts.",
+            f"이 정규식은 {_MAX_UNROLLED:,}번 넘게 반복합니다. 반복 횟수를 줄이세요.",
+        )
     return None
 
 
@@ -105,6 +111,21 @@ def _as_re_reads_it(token: re.Match[str]) -> str:
     if token[0].startswith("["):
         return "[" + re.sub(r"(\\.)|\[", lambda inner: inner[1] or r"\[", token[0][1:])
     return r"\{" if token[0] == "{" else token[0]
+
+
+def _unrolled_length(pattern: str) -> int:
+    """`regex` copies a repeated part once for each time that it must match, and nothing can stop that."""
+    groups = [0]
+    last = 0
+    for token in re.findall(f"{_TOKEN.pattern}|.", pattern, re.DOTALL):
+        if token == "(":
+            groups.append(0)
+        elif count := re.match(r"\{(\d+)", token):
+            groups[-1] += last * max(int(count[1]) - 1, 0)
+        else:
+            last = groups.pop() if token == ")" and len(groups) > 1 else 1
+            groups[-1] += last
+    return sum(groups)
 
 
 def _invalid(error: Exception) -> Words:

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 from memory_loop.checks.finding import CheckError, Finding, Run, ScriptExit, excerpt
 from memory_loop.checks.kind import CheckKind
+from memory_loop.checks.shell.options import arguments_of
 from memory_loop.language import Words
 from memory_loop.transcripts.masking import masked
 
@@ -17,9 +18,11 @@ _SEARCHED_CHARS = 20_000
 _NOT_STARTED = (126, 127)
 _KILLED = (130, 134, 137, 139, 143)
 
+# How the interpreters say that the script or module NAME is not there.
 _MISSING = (
     r"(?im)(can't open|cannot open|could not open|cannot find module|module not found|directory --)"
-    r"[^\n]{0,300}(?<![\w.])NAME(?![\w.])|^\S*sh: (.*/)?NAME: no such file|: no module named NAME$"
+    r"[\w :]{0,20}?['\"]?([^'\"\n]{0,1000}/)?NAME(?![\w.])"
+    r"|^\S*sh: (.*/)?NAME: no such file|: no module named NAME$"
 )
 _LAUNCHER = re.compile(
     r"(python|pypy|(ba|da|z|k)?sh|node|deno|bun|ruby|perl|php|lua|Rscript|awk)[\d.]*(\.exe)?"
@@ -71,17 +74,17 @@ def _finished(argv: Sequence[str], run: Run) -> ScriptExit:
 
 def _is_missing(argv: Sequence[str], done: ScriptExit) -> bool:
     """Whether an interpreter in `argv` says that it cannot find the script or module that follows it."""
-    words = [word.rpartition("/")[2] for word in argv]
-    start = next((index for index, word in enumerate(words) if _LAUNCHER.fullmatch(word)), len(words))
-    for word in words[start + 1 :]:
-        if word in ("-c", "-e"):
-            return False
-        if not word.startswith("-") and word != "run":
-            name = re.escape(word)
-            return bool(
-                re.search(_MISSING.replace("NAME", name), (done.stdout + done.stderr)[:_OUTPUT_CHARS])
-            )
-    return False
+    names = [word.rpartition("/")[2] for word in argv]
+    start = next((index for index, name in enumerate(names) if _LAUNCHER.fullmatch(name)), None)
+    if start is None:
+        return False
+    arguments = arguments_of(tuple(argv[start:]))
+    if "-c" in arguments.flags:
+        return False
+    operands = [word for word in arguments.operands if word != "run"]
+    script = next(iter(arguments.values_of("-m") + operands), "").rpartition("/")[2]
+    said = (done.stderr or done.stdout)[:_OUTPUT_CHARS]
+    return bool(script and re.search(_MISSING.replace("NAME", re.escape(script)), said))
 
 
 def _finding(done: ScriptExit, *, holds: bool) -> Finding:

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 _MAX_SCRIPT_DEPTH = 30
 _MAX_FOLDER_CHARS = 4096
+_MAX_ROUNDS = 100
 _SUBSHELLS = ("subshell", "command_substitution", "process_substitution")
 _SEQUENCES = ("list", "pipeline", "negated_command")
 _SIMPLE = ("command", "declaration_command", "unset_command")
@@ -66,6 +67,7 @@ class _Walk:
     def __init__(self) -> None:
         self.commands: list[Command] = []
         self._folder = ""
+        self._rounds = 0
         self._variables: dict[str, str] = {}
         self._functions: dict[str, tuple[Node, _Context]] = {}
 
@@ -111,15 +113,31 @@ class _Walk:
             context = context._replace(redirects=(), streams=streams)
         if node.type.endswith("_substitution"):
             context = context._replace(streams=Streams())
-        for child in node.named_children:
-            if child.type not in _PLAIN_WORDS:
-                yield self._visit(child, context)
+        if node.type == "for_statement":
+            yield self._loop(node, context)
+        else:
+            yield from (
+                self._visit(each, context) for each in node.named_children if each.type not in _PLAIN_WORDS
+            )
         if node.type in _SUBSHELLS:
             self._folder = folder
         elif node.type == "variable_assignment" and node.parent and node.parent.type != "command":
             name, value = node.child_by_field_name("name"), node.child_by_field_name("value")
             if name and value and "$(" not in text_of(value):
                 self._variables[text_of(name)] = value_of(value, self._variables)
+
+    def _loop(self, node: Node, context: _Context) -> _Visit:
+        """Go round once for each word, since `for f in a b; do cat $f; done` reads both."""
+        variable, body = node.child_by_field_name("variable"), node.child_by_field_name("body")
+        values = tuple(node.children_by_field_name("value"))
+        yield self._expansions(values, context)
+        for word in words_of(values, self._variables) or ["$@"]:
+            if variable and body:
+                self._variables[text_of(variable)] = "$@" if "$(" in word else word
+                yield self._visit(body, context)
+            self._rounds += 1
+            if self._rounds > _MAX_ROUNDS:
+                break
 
     def _expansions(self, parts: tuple[Node, ...], context: _Context) -> _Visit:
         """The substitutions in some words, which run before the command that they are in."""
@@ -138,8 +156,7 @@ class _Walk:
         streams, strays = redirected(context.streams, redirects, context.heredocs, self._variables)
         for script in streams.substitutions:
             yield self.script(script, context.depth + 1)
-        skipped = ("file_redirect", "variable_assignment", "subshell")
-        words = words_of((*(each for each in parts if each.type not in skipped), *strays), self._variables)
+        words = words_of((*_word_nodes(parts), *strays), self._variables)
         forms, scripts = wrappers.unwrapped(tuple(words), streams.stdin)
         for script in scripts:
             yield self.script(script, context.depth + 1, Streams(outputs=streams.outputs))
@@ -155,6 +172,16 @@ class _Walk:
             self._folder = located(target, self._folder)[:_MAX_FOLDER_CHARS] if target else ""
         elif words[:1] == ["popd"]:
             self._folder = ""
+
+
+def _word_nodes(parts: list[Node]) -> Iterator[Node]:
+    end_of_assignment = -1
+    for part in parts:
+        # The grammar ends `A=$b/$c.d` too soon, and takes the rest for a word.
+        if part.type == "variable_assignment" or part.start_byte == end_of_assignment:
+            end_of_assignment = part.end_byte
+        elif part.type not in ("file_redirect", "subshell"):
+            yield part
 
 
 def located(path: str, folder: str) -> str:

@@ -7,9 +7,10 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
+from memory_loop.checks.globs import choices
 from memory_loop.checks.shell.commands import Command, commands_in, located
 from memory_loop.checks.shell.invocation import without_quotes
-from memory_loop.checks.shell.options import Arguments, arguments_of, program_of
+from memory_loop.checks.shell.options import Arguments, Argv, arguments_of, program_of
 from memory_loop.checks.shell.programs import names
 from memory_loop.checks.shell.redirections import printed_by
 from memory_loop.transcripts.tools import project_path
@@ -79,7 +80,8 @@ def reads(line: str, folder: str) -> tuple[tuple[int, str], ...]:
     return tuple(
         (place, project_path(located(path, command.folder), folder))
         for place, command in enumerate(commands_in(line))
-        for path in (*command.inputs, *_read_by(command))
+        for word in (*command.inputs, *_read_by(command))
+        for path in choices(word)
         if path not in ("", "-", "{}")
     )
 
@@ -107,7 +109,7 @@ def writes(line: str, folder: str) -> tuple[Write, ...]:
 def _read_by(command: Command) -> Iterator[str]:
     for form in command.forms:
         if program_of(form) in READERS:
-            arguments = arguments_of(form)
+            arguments = arguments_of(_without_jq_variables(form))
             if arguments.program in ("source", "."):
                 yield from arguments.operands[:1]
             elif arguments.program not in _SEARCHERS:
@@ -117,6 +119,14 @@ def _read_by(command: Command) -> Iterator[str]:
                 yield from _program_and_files(arguments)[1]
         elif program_of(form) == "git" and (arguments := arguments_of(form)).operands[:1] == ("grep",):
             yield from _program_and_files(arguments._replace(operands=arguments.operands[1:]))[1]
+
+
+def _without_jq_variables(argv: Argv) -> Argv:
+    """`--arg NAME VALUE` is the one common flag that takes two words."""
+    skipped = {
+        at + ahead for at, word in enumerate(argv) if word in ("--arg", "--argjson") for ahead in range(3)
+    }
+    return tuple(word for at, word in enumerate(argv) if at not in skipped or not at)
 
 
 def _written_by(command: Command) -> Iterator[tuple[str, str | None]]:

@@ -1,8 +1,9 @@
 """Rewrites a script into the part of the shell's language that tree-sitter reads reliably.
 
-The grammar loses its place after a heredoc that is followed by `;` or by a second one, misses substitutions
-in a body, joins neighbouring backquotes, and splits a word at a continued line. So bodies are lifted out,
-and the rest is spelt in a plainer way that means the same.
+The grammar loses its place after a heredoc that is followed by `;` or by a second one, and misses
+substitutions in a body. It joins neighbouring backquotes, splits a word at a continued line, and reads the
+line after a long pipeline as more arguments. So bodies are lifted out, each statement gets its `;`, and the
+rest is spelt in a plainer way that means the same.
 """
 
 from __future__ import annotations
@@ -19,14 +20,19 @@ _BACKQUOTED = r"`(?P<backquoted>(?:\\.|[^`\\])*)`"
 _IN_TEXT = re.compile(rf'\\.|"|\$\(\(?|{_BACKQUOTED}', re.DOTALL)
 _IN_CODE = re.compile(
     rf"""
-      \\. | \$'(?:\\.|[^'\\])*' | '[^']*'? | " | \$?\(\(? | \) | \n | {_BACKQUOTED}
+      \\. | \$'(?:\\.|[^'\\])*' | '[^']*'? | \$?" | \$(?=[\s);|&]) | \n
+    | =\((?!\() | \([ ]*\) | \$?\(\(? | \) | {_BACKQUOTED}
     | (?<![^\s;&|(])\#[^\n]*
     | <<<[ \t]*
     | <<(?P<strips>-?)[ \t]*(?P<delimiter>(?:'[^'\n]*'|"[^"\n]*"|\\.|[^\s;&|<>()'"\\])+)
     """,
     re.DOTALL | re.VERBOSE,
 )
-_QUOTE, _GROUP, _ARITHMETIC = '"', ")", "))"
+_GOES_ON = re.compile(r"(?:(?<!\\)[;&|(]|(?<![^\s;)])(?:[{!]|if|then|elif|else|while|until|do|in))\Z")
+_LONGEST_KEYWORD = len(" while")
+
+# What may be open. Each begins with the character that closes it.
+_QUOTE, _GROUP, _ARITHMETIC, _ARRAY = '"', ")", ") arithmetic", ") array"
 
 
 class Heredoc(NamedTuple):
@@ -62,6 +68,7 @@ class _Scanner:
         self._script, self._heredocs, self._position = script, heredocs, position
         self._pieces: list[str] = []
         self._open: list[str] = []
+        self._is_unended = False
         self._awaited: list[tuple[int, re.Match[str]]] = []
 
     def code(self) -> str:
@@ -79,10 +86,18 @@ class _Scanner:
     def _advance(self) -> bool:
         token = (_IN_TEXT if self._is_in(_QUOTE) else _IN_CODE).search(self._script, self._position)
         if token:
-            self._pieces.append(self._script[self._position : token.start()])
+            self._emit(self._script[self._position : token.start()])
             self._position = token.end()
-            self._pieces.append(self._plain(token))
+            # A case's pattern, or a function's name, has yet to be followed by its commands.
+            is_heading = token[0].endswith(")") and (token[0] != ")" or not self._open)
+            self._emit(self._plain(token))
+            self._is_unended &= not is_heading
         return token is not None
+
+    def _emit(self, text: str) -> None:
+        self._pieces.append(text)
+        if text.strip():
+            self._is_unended = not _GOES_ON.search(text.rstrip()[-_LONGEST_KEYWORD:])
 
     def _is_in(self, closer: str) -> bool:
         return bool(self._open) and self._open[-1] == closer
@@ -102,14 +117,22 @@ class _Scanner:
             return self._redirection(token)
         if text == "\n":
             self._lift_bodies()
-        elif text == ")" or (text == _QUOTE and self._is_in(_QUOTE)):
+            return " ;\n" if self._is_unended and (not self._open or self._is_in(_GROUP)) else text
+        if text == "$":
+            return r"\$"
+        self._nest(text)
+        return _QUOTE if text == '$"' else text
+
+    def _nest(self, text: str) -> None:
+        if text == ")" or (text == _QUOTE and self._is_in(_QUOTE)):
             del self._open[-1:]
-        elif text == _QUOTE:
+        elif text in (_QUOTE, '$"'):
             self._open.append(_QUOTE)
+        elif text == "=(":
+            self._open.append(_ARRAY)
         elif text.lstrip("$") in ("(", "(("):
             is_arithmetic = text.endswith("((") or (text == "(" and self._is_in(_ARITHMETIC))
             self._open += [_ARITHMETIC if is_arithmetic else _GROUP] * text.count("(")
-        return text
 
     def _redirection(self, token: re.Match[str]) -> str:
         if token["delimiter"] is None:
