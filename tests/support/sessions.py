@@ -2,6 +2,8 @@
 
 import itertools
 import json
+import os
+import subprocess
 from datetime import datetime, timedelta
 from pathlib import Path
 
@@ -9,6 +11,9 @@ from memory_loop.transcripts.session_files import folder_name
 from tests.support import write
 
 REFUSAL = "The user doesn't want to proceed with this tool use."
+RULE = "Run the tests before committing."
+TESTED = {"id": "tested", "when": {"invokes": "git commit"}, "after": {"invokes": "pytest"}}
+LINKED = {**TESTED, "lesson": "before committing"}
 _numbers = itertools.count(1)
 
 
@@ -67,3 +72,22 @@ class Log:
 
     def _output(self, block):
         return self.row("assistant", message={"model": self.model, "role": "assistant", "content": [block]})
+
+
+def watch(cli, *monitors):
+    """Add these monitors, and accept them."""
+    cli("monitor", "add", "-", stdin=json.dumps(monitors))
+    cli("monitor", "accept", *(each["id"] for each in monitors))
+
+
+def commit(folder, day, files):
+    for name, text in files.items():
+        write(folder / name, text)
+    dates = {f"GIT_{role}_DATE": f"{day}T00:00:00Z" for role in ("AUTHOR", "COMMITTER")}
+    for step in (["init"], ["add", "-A"], ["commit", "--allow-empty", "-m", day]):
+        git(folder, *step, **dates)
+
+
+def git(folder, *arguments, **variables):
+    command = ["git", "-c", "user.name=a", "-c", "user.email=a@example.invalid", *map(str, arguments)]
+    subprocess.run(command, cwd=folder, env={**os.environ, **variables}, check=True, capture_output=True)

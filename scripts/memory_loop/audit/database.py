@@ -16,13 +16,14 @@ _SCHEMA = f"""
 BEGIN;
 CREATE TABLE sessions (
     id INTEGER PRIMARY KEY, path TEXT NOT NULL UNIQUE, name TEXT NOT NULL, project TEXT NOT NULL,
-    stamp TEXT NOT NULL, started TEXT NOT NULL);
+    stamp TEXT NOT NULL, started TEXT NOT NULL, steps INTEGER NOT NULL);
 CREATE TABLE calls (id TEXT PRIMARY KEY, session INTEGER NOT NULL, refused INTEGER NOT NULL) WITHOUT ROWID;
 CREATE TABLE applied (session INTEGER, monitor TEXT, stamp TEXT NOT NULL, PRIMARY KEY (session, monitor));
 CREATE TABLE events (
     monitor TEXT NOT NULL, session INTEGER NOT NULL, call TEXT NOT NULL, step INTEGER NOT NULL,
     at TEXT NOT NULL, model TEXT NOT NULL, calls_before INTEGER NOT NULL, compacted INTEGER NOT NULL,
-    presence TEXT NOT NULL, obeyed INTEGER NOT NULL, excerpt TEXT NOT NULL, UNIQUE (monitor, call));
+    presence TEXT NOT NULL, obeyed INTEGER NOT NULL, excerpt TEXT NOT NULL, korean TEXT NOT NULL,
+    UNIQUE (monitor, call));
 CREATE INDEX events_of_session ON events (session, monitor);
 CREATE TABLE marks (
     monitor_id TEXT, call TEXT, mark TEXT NOT NULL, note TEXT NOT NULL, at TEXT NOT NULL,

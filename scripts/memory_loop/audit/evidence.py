@@ -14,7 +14,7 @@ from memory_loop.audit.tallies import Tallies
 from memory_loop.errors import MemoryLoopError
 from memory_loop.lessons.links import Link
 from memory_loop.monitors.store import Store
-from memory_loop.monitors.stored import StoredMonitor
+from memory_loop.monitors.stored import Status, StoredMonitor
 from memory_loop.storage.journal import Warn
 
 __all__ = ["Evidence", "Hit", "evidence_of", "stored_evidence"]
@@ -67,7 +67,7 @@ class Evidence(NamedTuple):
 
 def stored_evidence(home: str, project: Path, warn: Warn) -> list[Evidence]:
     """For each accepted monitor. That of a user-level rule has the sessions of every project audited."""
-    monitors = Store(home, warn).accepted(project)
+    monitors = Store(home, warn).having(Status.ACCEPTED, project)
     if not monitors:
         return []
     try:

@@ -5,6 +5,8 @@ from __future__ import annotations
 from enum import Enum
 from typing import NamedTuple
 
+from memory_loop.language import Words
+
 
 class Presence(str, Enum):
     """Whether the agent had the rule."""
@@ -34,7 +36,7 @@ class Event(NamedTuple):
     is_after_compaction: bool
     presence: Presence
     obeyed: bool
-    excerpt: str
+    excerpt: Words
     """Masked. Most events that obeyed have none."""
 
 

@@ -5,8 +5,10 @@ from __future__ import annotations
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from memory_loop.audit.records import Cell, Event, Hit, Mark, Presence, Totals
+from memory_loop.language import tr
 from memory_loop.monitors.stored import StoredMonitor
 from memory_loop.text import printable
 
@@ -20,10 +22,10 @@ _EVENTS = f"""
 """
 # A fork repeats some of its parent's calls. Each belongs to the session that shows more of what led to it.
 _PUT_EVENT = """
-    INSERT OR REPLACE INTO events SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11
+    INSERT OR REPLACE INTO events SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12
     WHERE NOT EXISTS (SELECT 1 FROM events WHERE monitor = ?1 AND call = ?3 AND step >= ?4)
 """
-_HIT = "events.at, name, step, events.call, excerpt, obeyed"
+_HIT = "events.at, name, step, events.call, excerpt, korean, obeyed"
 
 
 class Tallies:
@@ -33,23 +35,19 @@ class Tallies:
         self._connection = connection
         self._project = project and _storable(project)
 
-    def is_current(self, path: Path, stamp: str) -> bool:
-        query = "SELECT 1 FROM sessions WHERE path = ? AND stamp = ?"
-        return self._connection.execute(query, (_storable(path), stamp)).fetchone() is not None
+    def applied(self, path: Path, stamp: str, project: Path) -> set[str] | None:
+        """The versions of the monitors that have seen this state of a session. None if it was never read."""
+        query = """SELECT monitor FROM sessions LEFT JOIN applied ON id = session AND applied.stamp = ?2
+            WHERE path = ?1 AND sessions.stamp = ?2 AND project = ?3"""
+        rows = self._connection.execute(query, (_storable(path), stamp, _storable(project)))
+        return {version for (version,) in rows} or None
 
-    def applied(self, path: Path, stamp: str) -> set[str]:
-        """The versions of the monitors that have seen this state of a session."""
-        query = """SELECT monitor FROM applied JOIN sessions ON id = session
-            WHERE path = ? AND applied.stamp = ?"""
-        return {version for (version,) in self._connection.execute(query, (_storable(path), stamp))}
-
-    def put_session(self, path: Path, stamp: str, project: Path, started: str) -> int:
+    def put_session(self, path: Path, stamp: str, project: Path, started: str, steps: int) -> int:
         """Store a session or bring it up to date, and return its number."""
-        run, key = self._connection.execute, _storable(path)
-        row = (key, printable(path.stem), _storable(project), stamp, started)
-        run("INSERT OR IGNORE INTO sessions VALUES (NULL, ?, ?, ?, ?, ?)", row)
-        run("UPDATE sessions SET project = ?, stamp = ?, started = ? WHERE path = ?", (*row[2:], key))
-        return int(run("SELECT id FROM sessions WHERE path = ?", (key,)).fetchone()[0])
+        put = """INSERT OR REPLACE INTO sessions
+            VALUES ((SELECT id FROM sessions WHERE path = ?1), ?1, ?2, ?3, ?4, ?5, ?6)"""
+        row = (_storable(path), printable(path.stem), _storable(project), stamp, started, steps)
+        return self._connection.execute(put, row).lastrowid or 0
 
     def put_calls(self, session: int, refused: Mapping[str, bool]) -> None:
         run = self._connection.executemany
@@ -61,7 +59,7 @@ class Tallies:
         connection.execute("DELETE FROM events WHERE session = ? AND monitor = ?", (session, version))
         connection.executemany(
             _PUT_EVENT,
-            ((version, session, *event) for event in events),
+            ((version, session, *each[:-1], each.excerpt.english, each.excerpt.korean) for each in events),
         )
         connection.execute("INSERT OR REPLACE INTO applied VALUES (?, ?, ?)", (session, version, stamp))
 
@@ -81,7 +79,8 @@ class Tallies:
 
     def totals(self) -> Totals:
         sessions, first, last = self._select(
-            f"SELECT count(*), min(date(started)), max(date(started)) FROM sessions WHERE {_IN_SCOPE}"
+            f"""SELECT count(*), min(date(started)), max(date(started)) FROM sessions
+            WHERE steps AND {_IN_SCOPE}"""
         ).fetchone()
         calls, refusals = self._select(
             f"""SELECT count(*), total(refused) FROM calls JOIN sessions ON sessions.id = session
@@ -129,9 +128,9 @@ class Tallies:
         return self._connection.execute(query, {"project": self._project, **named})
 
 
-def _hit(row: Sequence[object]) -> Hit:
-    at, session, step, call, excerpt, obeyed = row
-    return Hit(str(at), str(session), int(str(step)), str(call), str(excerpt), bool(obeyed))
+def _hit(row: Sequence[Any]) -> Hit:
+    at, session, step, call, english, korean, obeyed = row
+    return Hit(at, session, step, call, tr(english, korean), bool(obeyed))
 
 
 def _storable(path: Path) -> str:

@@ -28,8 +28,8 @@ class Store:
         records = (record for _, record in journal.read(self._journal, is_record, self.warn))
         return serving(fold(records), project_of(folder))
 
-    def accepted(self, folder: Path) -> list[StoredMonitor]:
-        return [each for each in self.monitors(folder).values() if each.status is Status.ACCEPTED]
+    def having(self, status: Status, folder: Path) -> list[StoredMonitor]:
+        return [each for each in self.monitors(folder).values() if each.status is status]
 
     def named(self, folder: Path, ids: Sequence[str]) -> list[StoredMonitor]:
         monitors = self.monitors(folder)
@@ -56,7 +56,7 @@ class Store:
 
 def accepted_specs(home: str, project: Path, warn: Warn) -> dict[str, Mapping[str, object]]:
     """What `obeys: ID` may name in this project."""
-    return {each.id: each.spec for each in Store(home, warn).accepted(project)}
+    return {each.id: each.spec for each in Store(home, warn).having(Status.ACCEPTED, project)}
 
 
 def _stamp(kind: str, monitor: StoredMonitor) -> journal.Record:

@@ -13,6 +13,7 @@ from memory_loop.storage.journal import Record, has_fields
 from memory_loop.text import digest
 
 ADDED = "added"
+_NAMES = ("id", "lesson")
 
 
 class Status(str, Enum):
@@ -36,15 +37,26 @@ class StoredMonitor(NamedTuple):
     is_user_level: bool = False
     """Its rule holds in every project, so it serves them all."""
     status: Status = Status.PENDING
+    former: tuple[Link, ...] = ()
+    """The rule's earlier wordings that the monitor was linked to, oldest first."""
 
     @property
     def conditions(self) -> dict[str, object]:
-        return {key: value for key, value in self.spec.items() if key not in ("id", "lesson")}
+        return {key: value for key, value in self.spec.items() if key not in _NAMES}
 
     @property
     def version(self) -> str:
         """Changes with whatever could change a count, so that old counts are not taken for its own."""
-        return digest([self.id, str(self.project), self.conditions, self.link and self.link.ref])[:16]
+        first = [link.ref for link in self.links[:1]]
+        return digest([self.id, str(self.project), self.conditions, first])[:16]
+
+    @property
+    def links(self) -> tuple[Link, ...]:
+        return (*self.former, self.link) if self.link else ()
+
+    def linked_to(self, link: Link) -> StoredMonitor:
+        """The same monitor, for a new wording of the same rule."""
+        return self if link == self.link else self._replace(link=link, former=self.links)
 
     def to_json(self) -> dict[str, object]:
         return {
@@ -57,8 +69,8 @@ class StoredMonitor(NamedTuple):
 
     def definition(self) -> Record:
         """The fields of the record that adds it."""
-        rule = self.link and {"ref": self.link.ref, "text": self.link.text, "under": self.link.under or ()}
-        return {"spec": self.spec, "rule": rule, "user_level": self.is_user_level}
+        wordings = [{"ref": link.ref, "text": link.text, "under": link.under or ()} for link in self.links]
+        return {"spec": self.spec, "wordings": wordings, "user_level": self.is_user_level}
 
 
 def is_record(record: Record) -> bool:
@@ -66,8 +78,11 @@ def is_record(record: Record) -> bool:
         return False
     if record["type"] != ADDED:
         return record["type"] in tuple(Status)
-    rule = record.get("rule", "")
-    return has_fields(record, {"spec": dict, "user_level": bool}) and (rule is None or _is_rule(rule))
+    return (
+        has_fields(record, {"spec": dict, "wordings": list, "user_level": bool})
+        and _is_spec(record["spec"])
+        and all(map(_is_wording, record["wordings"]))
+    )
 
 
 def fold(records: Iterable[Record]) -> list[StoredMonitor]:
@@ -76,9 +91,10 @@ def fold(records: Iterable[Record]) -> list[StoredMonitor]:
     for record in records:
         key = (record["project"], record["monitor_id"])
         if record["type"] == ADDED:
-            rule = record["rule"]
-            link = rule and Link(rule["ref"], rule["text"], tuple(rule["under"]))
-            monitors[key] = StoredMonitor(key[1], Path(key[0]), record["spec"], link, record["user_level"])
+            monitor = StoredMonitor(key[1], Path(key[0]), record["spec"], None, record["user_level"])
+            for wording in record["wordings"]:
+                monitor = monitor.linked_to(Link(wording["ref"], wording["text"], tuple(wording["under"])))
+            monitors[key] = monitor
         elif key in monitors:
             monitors[key] = monitors[key]._replace(status=Status(record["type"]))
     return list(monitors.values())
@@ -91,7 +107,21 @@ def serving(monitors: Iterable[StoredMonitor], project: Path) -> dict[str, Store
     return {each.id: each for each in in_reach}
 
 
-def _is_rule(rule: object) -> bool:
+def _is_spec(spec: Record) -> bool:
+    """Only its shape: the schema was applied when it was added, and is slow to load."""
+
+    def is_texts(value: object) -> bool:
+        return all(isinstance(each, str) for each in (value if isinstance(value, list) else [value]))
+
+    return "when" in spec and all(
+        isinstance(value, str)
+        if key in _NAMES
+        else isinstance(value, dict) and len(value) == 1 and is_texts(*value.values())
+        for key, value in spec.items()
+    )
+
+
+def _is_wording(rule: object) -> bool:
     return (
         isinstance(rule, dict)
         and has_fields(rule, {"ref": str, "text": str, "under": list})

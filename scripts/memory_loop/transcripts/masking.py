@@ -24,7 +24,8 @@ _TOKENS = re.compile(
 )
 
 _NAME = r"""
-    (?: secret | token | passw(?:or)?d | passphrase | credentials? | (?<=_)(?:pass|pwd|auth) | 비밀번호 | 암호 | 토큰
+    (?: secret | token | passw(?:or)?d | passphrase | credentials? | (?<=_)(?:pass|pwd|auth)
+      | 비밀번호 | 암호 | 토큰
       | (?:api|access|account|private|secret|signing|encryption|master|license)[_ -]?key | (?-i:_KEY) )
     (?: _\w{1,20} )?
 """
@@ -33,7 +34,8 @@ _QUOTED = r""" \\?"[^"\n]{1,2000}" | '[^'\n]{1,2000}' """
 _LABELLED = re.compile(
     rf"""
     ( {_NAME} \\?["']? \]? [ \t]{{0,8}} (?: := | => | =(?!=) | : ) [ \t]{{0,8}}
-    | (?: --[\w-]{{0,20}}(?:password|token|api-key|secret) | \bsshpass\ -p | _(?:access_key|token) ) \ {{1,8}} (?!-)
+    | (?: --[\w-]{{0,20}}(?:password|token|api-key|secret)
+      | \bsshpass\ -p | _(?:access_key|token) ) \ {{1,8}} (?!-)
     | \b(?:password|passphrase)\ is\ | 비밀번호는\ (?=[!-~])
     | \b(?:bearer|authorization\\?["']?:\ ?\\?["']?(?:basic|token))\ {{1,8}}(?=[^\s"']{{8}})
     | \bmysql\w{{0,8}}\ [^\n|;&]{{0,200}}?(?<=\ )-p

@@ -37,7 +37,7 @@ class Session(NamedTuple):
 
 def places_of(files: SessionFiles) -> Places:
     """Where a session ran. This reads only its first lines."""
-    named = (first_value(path, "cwd") for path in _present(files))
+    named = (first_value(path, "cwd") for path in files.present)
     return Places(next(filter(None, named), "").replace("\0", ""), files.main)
 
 
@@ -54,7 +54,7 @@ def read_session(files: SessionFiles, places: Places) -> Session:
         subagents[name].spawned_by = subagents[name].spawned_by or call
         return subagents[name]
 
-    for path in _present(files):
+    for path in files.present:
         own = main if path == files.main else subagent(path.stem.removeprefix("agent-"), _spawning_call(path))
         for row in rows(path, skipped):
             if isinstance(row, str):
@@ -68,10 +68,6 @@ def read_session(files: SessionFiles, places: Places) -> Session:
             else:
                 own.add(row)
     return _assembled(_in_order(main, list(subagents.values())), endings, places, skipped)
-
-
-def _present(files: SessionFiles) -> list[Path]:
-    return [files.main, *files.subagents] if files.main.is_file() else list(files.subagents)
 
 
 def _spawning_call(subagent: Path) -> str:

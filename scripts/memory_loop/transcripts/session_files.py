@@ -22,6 +22,10 @@ class SessionFiles(NamedTuple):
     main: Path
     subagents: tuple[Path, ...] = ()
 
+    @property
+    def present(self) -> tuple[Path, ...]:
+        return (self.main, *self.subagents) if os.path.isfile(self.main) else self.subagents
+
 
 def sessions_folder(environ: Mapping[str, str]) -> Path:
     return Path(os.path.expanduser(environ.get("CLAUDE_CONFIG_DIR") or "~/.claude"), "projects").absolute()

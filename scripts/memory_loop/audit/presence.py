@@ -1,0 +1,89 @@
+"""Whether the agent had a rule: by the transcript's own record, else by git, else unknown."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_right
+from collections.abc import Callable, Iterable
+from functools import lru_cache
+
+from memory_loop import clock
+from memory_loop.audit.history import History
+from memory_loop.audit.records import Presence
+from memory_loop.transcripts.session import Session
+from memory_loop.transcripts.tools import normalized
+
+_COMMENT = re.compile(r"^ {0,3}<!--.*?(?:-->|\Z)", re.DOTALL | re.MULTILINE)
+_LIST_MARK = re.compile(r"^[ \t>]*(?:[-*+]|\d+[.)])[ \t]+(?:\[[ xX]\])?", re.MULTILINE)
+_BREAK = r"\n|[.!?:|](?=[*_]*\s)"
+_WORD_OR_BREAK = re.compile(rf"([^\W_]+)|{_BREAK}")
+
+
+class Rule:
+    """A rule to look for, in any of the wordings that it is known to have had."""
+
+    def __init__(self, wordings: Iterable[str], history: History) -> None:
+        self._wordings = {words for words, _ in map(_words, wordings) if words.strip()}
+        self._history = history
+        self._is_in = lru_cache(maxsize=64)(self._search)
+
+    def presence_in(self, session: Session) -> Callable[[int], Presence]:
+        """A function from a step's index. A rule can come and go within a session, which may be resumed."""
+        starts, states = [], []
+        holders: set[str] = set()
+        is_recorded = False
+        for index, load in session.loads:
+            is_recorded = is_recorded or load.is_full
+            holders -= set(load.texts)
+            holders |= {path for path, text in load.texts.items() if self._is_in(text)}
+            starts.append(index)
+            states.append(Presence.THERE if holders else Presence.ABSENT if is_recorded else None)
+
+        @lru_cache(maxsize=1)
+        def by_history() -> Presence:
+            return self._by_history(session.started)
+
+        def at(step: int) -> Presence:
+            loaded = bisect_right(starts, step)
+            return (states[loaded - 1] if loaded else None) or by_history()
+
+        return at
+
+    def _by_history(self, started: str) -> Presence:
+        try:
+            time = clock.parse_instant(started).timestamp()
+        except ValueError:
+            return Presence.UNKNOWN
+        text = self._history.text_at(time)
+        if text is not None and self._is_in(text):
+            return Presence.THERE
+        # With no later commit, the rule is an uncommitted change, and nothing says when it was made.
+        return (
+            Presence.ABSENT if text is not None and self._history.has_commit_after(time) else Presence.UNKNOWN
+        )
+
+    def _search(self, text: str) -> bool:
+        """The same words, as whole lines or sentences: "push to main" is not in "never push to main"."""
+        words, breaks = _words(text)
+        for wording in self._wordings:
+            start = words.find(wording)
+            while start >= 0:
+                if start in breaks and start + len(wording) - 1 in breaks:
+                    return True
+                start = words.find(wording, start + 1)
+        return False
+
+
+@lru_cache(maxsize=16)
+def _words(text: str) -> tuple[str, frozenset[int]]:
+    """The words, between spaces, and the offset of each space that ends a line or a sentence."""
+    words, breaks, offset = [], {0}, 0
+    for word in _WORD_OR_BREAK.findall(
+        _LIST_MARK.sub("", _COMMENT.sub("", normalized(text))).casefold() + "\n"
+    ):
+        if word:
+            words.append(word)
+            offset += len(word) + 1
+        else:
+            breaks.add(offset)
+    return f" {' '.join(words)} ", frozenset(breaks)

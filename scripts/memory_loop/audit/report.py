@@ -1,0 +1,120 @@
+"""Runs an audit, and gathers what it found."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
+from typing import NamedTuple
+
+from memory_loop.audit.evidence import Evidence, evidence_of
+from memory_loop.audit.records import Hit, Mark, Presence, Totals
+from memory_loop.audit.scan import Scan
+from memory_loop.audit.scope import Scope
+from memory_loop.audit.tallies import Tallies
+from memory_loop.audit.watch import watches_for
+from memory_loop.language import Words, tr
+from memory_loop.lessons.lesson import Lesson
+from memory_loop.lessons.links import Fate, Match
+from memory_loop.monitors.rulebook import Rulebook
+from memory_loop.monitors.store import Store
+from memory_loop.monitors.stored import Status, StoredMonitor
+from memory_loop.transcripts.session_rows import DAMAGED, OTHER
+
+Progress = Callable[[str, int], AbstractContextManager[Callable[[], None]]]
+
+
+class Audited(NamedTuple):
+    monitor: StoredMonitor
+    match: Match
+    evidence: Evidence
+    sample: Hit | None = None
+    error: Words | None = None
+    """Why it could not be applied. It then has no counts."""
+    hits: Sequence[tuple[Hit, Presence, Mark | None]] | None = None
+    """Every opportunity, if they were asked for."""
+
+    def to_json(self) -> dict[str, object]:
+        rule = self.match.lesson
+        fields = {
+            **self.evidence.to_json(),
+            "rule": rule and rule.to_json(),
+            "reworded": self.match.fate is Fate.CHANGED,
+            "sample": self.sample and self.sample.to_json(),
+            "error": self.error.english if self.error else None,
+        }
+        if self.hits is not None:
+            fields["events"], fields["uncounted_events"] = counted, uncounted = [], []
+            for hit, presence, mark in self.hits:
+                if mark is None and presence is Presence.THERE:
+                    counted.append(hit.to_json())
+                else:
+                    uncounted.append({**hit.to_json(), "rule": presence.value, "mark": mark and mark.value})
+        return fields
+
+
+class Report(NamedTuple):
+    scope: Scope
+    scan: Scan
+    totals: Totals
+    monitors: list[Audited]
+    unmonitored: list[Lesson]
+    pending: list[str]
+
+    def to_json(self) -> dict[str, object]:
+        return {
+            "sessions": self.totals.sessions,
+            "first_day": self.totals.first_day or None,
+            "last_day": self.totals.last_day or None,
+            "calls": self.totals.calls,
+            "refusals": self.totals.refusals,
+            "read": {
+                "sessions": self.scan.read,
+                "without_steps": len(self.scan.empty),
+                "unreadable": len(self.scan.unreadable),
+                "damaged_lines": self.scan.skipped[DAMAGED],
+                "other_rows": self.scan.skipped[OTHER],
+            },
+            "monitors": [each.to_json() for each in self.monitors],
+            "pending": self.pending,
+            "unmonitored": [rule.to_json() for rule in self.unmonitored],
+        }
+
+
+class Audit(NamedTuple):
+    scope: Scope
+    monitors: Sequence[StoredMonitor]
+    rulebook: Rulebook
+    store: Store
+
+    def run(self, tallies: Tallies, progress: Progress, now: str, *, with_hits: bool = False) -> Report:
+        matches = self.rulebook.matches(self.monitors)
+        watches = list(watches_for(self.monitors, matches, self.rulebook))
+        if self.scope.is_named:
+            watches = [watch._replace(rule=None) for watch in watches]
+        scan = Scan(self.scope, watches, tallies)
+        candidates = self.scope.candidates()
+        with progress(tr("Reading sessions", "세션 읽는 중"), len(candidates)) as advance:
+            for files in candidates:
+                scan.take(files)
+                advance()
+        tallies.put_audit((each for each in self.monitors if each.id not in scan.errors), now)
+
+        def audited(monitor: StoredMonitor) -> Audited:
+            match = matches[monitor.id]
+            if error := scan.errors.get(monitor.id):
+                return Audited(
+                    monitor, match, Evidence(monitor.id, monitor.link), None, error, [] if with_hits else None
+                )
+            hits = list(tallies.hits(monitor)) if with_hits else None
+            return Audited(monitor, match, evidence_of(monitor, tallies), tallies.sample(monitor), None, hits)
+
+        folder = self.rulebook.folder
+        watched = self.rulebook.matches(self.store.having(Status.ACCEPTED, folder)) | matches
+        return Report(
+            self.scope,
+            scan,
+            tallies.totals(),
+            [audited(monitor) for monitor in self.monitors],
+            self.rulebook.unmonitored(watched.values()),
+            [each.id for each in self.store.having(Status.PENDING, folder)],
+        )

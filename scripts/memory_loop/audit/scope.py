@@ -1,0 +1,69 @@
+"""Which past sessions an audit reads."""
+
+from __future__ import annotations
+
+import os
+import re
+import tempfile
+from pathlib import Path
+from typing import NamedTuple
+
+from memory_loop.repository import checkout_root, worktrees
+from memory_loop.transcripts.session import places_of
+from memory_loop.transcripts.session_files import (
+    SessionFiles,
+    folder_name,
+    folders_near,
+    session_at,
+    sessions_under,
+)
+from memory_loop.transcripts.session_places import Places
+from memory_loop.transcripts.tools import normalized
+
+
+class Located(NamedTuple):
+    places: Places
+    project: Path
+
+
+class Scope(NamedTuple):
+    project: Path
+    folder: Path
+    """Claude Code's folder of all projects' sessions, or one that the person named."""
+    is_named: bool = False
+    """Every transcript in the folder is taken for one of this project."""
+    has_all_projects: bool = False
+
+    def candidates(self) -> list[SessionFiles]:
+        """Without opening them, so some may be another project's. An original comes before its fork."""
+        if self.folder.is_file():
+            return [session_at(self.folder)]
+        folders = [self.folder]
+        if not (self.is_named or self.has_all_projects):
+            folders = folders_near(self.folder, [self.project, *worktrees(self.project)])
+        return sorted((each for folder in folders for each in sessions_under(folder)), key=_last_written)
+
+    def locate(self, files: SessionFiles) -> Located | None:
+        """None for a session that is out of scope."""
+        places = places_of(files)
+        if self.is_named or normalized(str(places.project)) == normalized(str(self.project)):
+            return Located(places, self.project)
+        is_beneath = places.project.is_relative_to(self.project) and checkout_root(places.project) is None
+        if is_beneath or (not places.root and files.main.parent.name == folder_name(self.project)):
+            return Located(Places(str(self.project), files.main), self.project)
+        if self.has_all_projects and not _is_own_run(places.root):
+            return Located(places, places.project)
+        return None
+
+
+def _last_written(files: SessionFiles) -> float:
+    try:
+        return files.main.stat().st_mtime
+    except OSError:
+        return 0
+
+
+def _is_own_run(folder: str) -> bool:
+    """Our runs of Claude Code keep no transcript, but a command agent may start it in a scratch copy."""
+    temporary = {os.path.realpath(each) for each in (tempfile.gettempdir(), "/tmp")}
+    return any(re.match(rf"{re.escape(each)}/memory-loop-(demo-)?\w{{8}}(/|$)", folder) for each in temporary)

@@ -1,0 +1,187 @@
+"""An audit, as a person sees it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from memory_loop import clock, console
+from memory_loop.audit.moments import Act, Moment
+from memory_loop.audit.rates import Tally
+from memory_loop.audit.records import Hit
+from memory_loop.audit.report import Audited, Report
+from memory_loop.audit.scan import Scan
+from memory_loop.audit.tallies import LATE_FROM_CALL
+from memory_loop.language import Words, tr
+from memory_loop.lessons.links import Fate
+from memory_loop.monitors.views import rule_of
+from memory_loop.text import clip, counted, one_line
+from memory_loop.transcripts.session_rows import DAMAGED
+
+_RULES_SHOWN, _VIOLATIONS_SHOWN, _LINE_BYTES = 10, 3, 200
+_GROUPS = {
+    "early": Words(f"in the first {LATE_FROM_CALL} calls", f"처음 {LATE_FROM_CALL}번의 호출"),
+    "late": Words("later", "그 이후"),
+    "pre": Words("before compaction", "압축 전"),
+    "post": Words("after compaction", "압축 후"),
+}
+_ACTS = {Act.REFUSED: Words("refused", "거부"), Act.INTERRUPTED: Words("interrupted", "중단")}
+
+
+def troubles(scan: Scan) -> Iterator[str]:
+    for error in scan.unreadable:
+        yield f"{error.filename}: {error.strerror}. {tr('It was skipped.', '건너뛰었습니다.')}"
+    if damaged := scan.skipped[DAMAGED]:
+        yield tr(f"skipped {counted(damaged, 'damaged line')}.", f"손상된 줄 {damaged}개를 건너뛰었습니다.")
+    if empty := scan.empty:
+        yield tr(
+            f"found no steps in {counted(len(empty), 'file')}, such as {empty[0]}.",
+            f"{empty[0]} 등 파일 {len(empty)}개에서 단계를 찾지 못했습니다.",
+        )
+    for monitor_id, why in scan.errors.items():
+        yield f"{monitor_id}: {why}"
+
+
+def show(report: Report, *, is_trial: bool) -> None:
+    """A trial is an audit that stores nothing, whose monitors may be bad. Each shows a hit."""
+    console.say(_summary(report))
+    monitors = sorted(report.monitors, key=lambda each: -each.evidence.counted.violations)
+    if monitors:
+        console.say()
+        headers = tr(
+            "monitor|opportunities|violations|sessions|obeyed (95%)", "모니터|기회|위반|세션|준수율 (95%)"
+        )
+        console.table(headers.split("|"), (row for each in monitors for row in _rows(each)))
+    for each in monitors:
+        if details := list(_details(each, is_trial=is_trial)):
+            title = f"{each.monitor.id}: {clip(rule_of(each.monitor, each.match), _LINE_BYTES)}"
+            console.say("\n  ".join([f"\n{title}", *details]))
+    for paragraph in () if is_trial else (*_unmonitored(report), *_next_steps(report)):
+        console.say(f"\n{paragraph}")
+
+
+def show_moments(moments: Sequence[Moment]) -> None:
+    for moment in moments:
+        names = "  ".join(
+            filter(None, [_local(moment.at), str(_ACTS[moment.act]), moment.file.stem, moment.call])
+        )
+        fields = {tr("tried", "시도"): moment.tried, tr("said", "한 말"): one_line(moment.said)}
+        lines = (f"{label}: {clip(text, 2 * _LINE_BYTES)}" for label, text in fields.items() if text)
+        console.say("\n  ".join([names, *lines]))
+
+
+def _summary(report: Report) -> str:
+    sessions, calls, refusals, first, last = report.totals
+    if not sessions:
+        scope = report.scope
+        whose = "" if scope.is_named or scope.has_all_projects else f" ({scope.project})"
+        return tr(f"No sessions in {scope.folder}{whose}.", f"{scope.folder}{whose}에 세션이 없습니다.")
+    days = "" if not first else f" ({first})" if first == last else f" ({first} – {last})"
+    return tr(
+        f"{counted(sessions, 'session')}{days}, with {counted(calls, 'tool call')}. You refused {refusals}.",
+        f"세션 {sessions}개{days}, 도구 호출 {calls}번 중 {refusals}번을 거부했습니다.",
+    )
+
+
+def _rows(audited: Audited) -> Iterator[Sequence[object]]:
+    def row(label: str, tally: Tally) -> Sequence[object]:
+        return (label, tally.opportunities, tally.violations, tally.sessions, tally.in_words())
+
+    evidence = audited.evidence
+    apart = {
+        tr("before the rule", "규칙 이전"): evidence.before,
+        tr("rule unknown", "규칙 유무 모름"): evidence.unknown,
+    }
+    if audited.error:
+        yield (evidence.id, "", "", "", tr("could not be applied", "적용하지 못함"))
+    elif not evidence.counted.opportunities and any(tally.opportunities for tally in apart.values()):
+        yield (evidence.id, 0, 0, 0, tr("no verdict", "판정 없음"))
+    else:
+        yield row(evidence.id, evidence.counted)
+    yield from (row(f"  {label}", tally) for label, tally in apart.items() if tally.opportunities)
+
+
+def _details(audited: Audited, *, is_trial: bool) -> Iterator[str]:
+    evidence = audited.evidence
+    if audited.match.fate is Fate.CHANGED and not is_trial:
+        advice = tr(
+            "The rule has changed. If the monitor still fits", "규칙이 바뀌었습니다. 모니터가 여전히 맞으면"
+        )
+        yield f"{advice}: memory-loop monitor accept {evidence.id}"
+    for split, groups in evidence.splits.items() if evidence.counted.violations else ():
+        labels = [name for name in _GROUPS if name in groups] if split != "model" else groups
+        yield "; ".join(f"{_GROUPS.get(name, name)} {groups[name].in_words()}" for name in labels)
+    hits = evidence.latest[:_VIOLATIONS_SHOWN]
+    for hit in [audited.sample] if is_trial and audited.sample else hits:
+        yield from _hit_lines(hit)
+    if evidence.marked:
+        yield tr(
+            f"{evidence.marked} marked wrong or excused", f"오판이나 예외로 표시한 것 {evidence.marked}개"
+        )
+
+
+def _hit_lines(hit: Hit) -> Iterator[str]:
+    verdict = tr("obeyed", "준수") if hit.obeyed else tr("violated", "위반")
+    place = tr(f"session {hit.session[:8]}, step {hit.step}", f"세션 {hit.session[:8]}, 단계 {hit.step}")
+    yield f"{verdict} {_local(hit.at)}, {place}, {hit.call}"
+    yield f"  {hit.excerpt}"
+
+
+def _unmonitored(report: Report) -> Iterator[str]:
+    if rules := report.unmonitored:
+        lines = [clip(rule.in_context, _LINE_BYTES // 2) for rule in rules[:_RULES_SHOWN]]
+        if more := len(rules[_RULES_SHOWN:]):
+            lines.append(
+                tr(f"and {more} more, which --json lists", f"그 밖에 {more}개 (--json으로 모두 표시)")
+            )
+        title = tr(f"{counted(len(rules), 'rule')} with no monitor:", f"모니터가 없는 규칙 {len(rules)}개:")
+        yield "\n  ".join([title, *lines])
+
+
+def _next_steps(report: Report) -> Iterator[str]:
+    evidence = [each.evidence for each in report.monitors]
+    if any(each.before.opportunities for each in evidence):
+        yield tr(
+            "The rate before a rule is an observation, not its effect: the work and the model changed too.",
+            "규칙 이전의 비율은 관찰일 뿐 규칙의 효과가 아닙니다. 작업과 모델도 달라졌기 때문입니다.",
+        )
+    if any(each.unknown.opportunities for each in evidence):
+        yield tr(
+            "Where neither the transcript nor git shows that the rule was there, a session is not counted.",
+            "세션 기록으로도 git으로도 규칙이 있었는지 알 수 없는 세션은 집계하지 않습니다.",
+        )
+    steps = [
+        (
+            report.pending,
+            tr("Review the pending monitors", "대기 중인 모니터 검토"),
+            "memory-loop monitor list",
+        ),
+        (
+            report.unmonitored,
+            tr("Draft monitors, in Claude Code", "Claude Code에서 모니터 작성"),
+            "/memory-loop:audit",
+        ),
+        (
+            not (report.unmonitored or evidence),
+            tr("See why no rule was found", "규칙이 없는 이유 확인"),
+            "memory-loop rules",
+        ),
+        (
+            report.totals.refusals,
+            tr("See what you refused", "거부한 호출 보기"),
+            "memory-loop audit corrections",
+        ),
+        (
+            any(each.latest for each in evidence),
+            tr("Set a violation aside", "위반 하나를 제외"),
+            "memory-loop audit mark MONITOR CALL wrong|excused",
+        ),
+    ]
+    if lines := [f"{what}: {command}" for is_due, what, command in steps if is_due]:
+        yield "\n".join(lines)
+
+
+def _local(at: str) -> str:
+    try:
+        return clock.parse_instant(at).astimezone().strftime("%Y-%m-%d %H:%M")
+    except (ValueError, OverflowError):
+        return tr("(no date)", "(날짜 없음)")
