@@ -121,6 +121,7 @@ LAYOUTS = {
                 f"---\nsee: @front.md\n---\n{R}\n"
                 "See @comma.md, **@bold.md** and @./part.md#one or @two\\ words.md.\n\n"
                 "Not ` @span.md `, me@mail.md, (@bracket.md), \\@escaped.md, @picture.png or @한.md\n\n"
+                "Not @comma.txt, but\u3000@wide.md\u00a0too\n\n"
                 "```\n@fenced.md\n```\n\n    @indented.md\n\n<!--\n@comment.md\n--> @after.md\n\n"
                 "> @./글.md\n\n- ` @listed.md `\n\n<div>\n@html.md\n</div>\n\n@~/outside.md @docs @1.md\n"
             ),
@@ -128,6 +129,7 @@ LAYOUTS = {
             **plain(*(f"project/{name}.md" for name in ("front", "comma", "bold", "part", "two words"))),
             **plain(*(f"project/{name}.md" for name in ("span", "mail", "bracket", "escaped", "한", "글"))),
             **plain(*(f"project/{name}.md" for name in ("fenced", "indented", "comment", "after", "html"))),
+            **plain("project/comma.txt", "project/wide.md"),
             **plain("project/listed.md", "project/picture.png", "home/outside.md", "project/docs/x.md"),
         }
     ),
@@ -147,6 +149,7 @@ LAYOUTS = {
         {
             "home/.claude/settings.json": mode("claude-md-and-agents-md"),
             **plain("project/CLAUDE.md", "project/CLAUDE.local.md", "project/AGENTS.md"),
+            **dict.fromkeys(("project/.claude/CLAUDE.md", "project/.claude/AGENTS.md"), "KEEP_twice"),
         }
     ),
     "CLAUDE.md among the rules": Layout(plain("project/.claude/rules/a/CLAUDE.md", "project/AGENTS.md")),

@@ -13,6 +13,7 @@ from memory_loop.lessons.lesson import Loaded
 from memory_loop.repository import checkout_root, project_of
 
 MAX_IMPORT_DEPTH = 4
+_CLAUDE_NAMES = ("CLAUDE.md", "CLAUDE.local.md")
 
 
 class Scope(Enum):
@@ -107,7 +108,7 @@ class _Search:
         self._add(InstructionFile(folder / "CLAUDE.local.md", Scope.PROJECT, loaded))
         mode = self.settings.mode
         for path in self._places(folder, "AGENTS.md", ".claude/AGENTS.md"):
-            if mode is Mode.BOTH or (mode is Mode.EITHER and not has_claude_md):
+            if (mode is Mode.BOTH or (mode is Mode.EITHER and not has_claude_md)) and not self._is_echo(path):
                 self._add(InstructionFile(path, Scope.PROJECT, loaded))
             else:
                 self.obstacles[real(path)] = Obstacle.SHADOWED
@@ -124,9 +125,16 @@ class _Search:
     def _has_claude_md(self, folder: Path) -> bool:
         paths = [*self._places(folder, "CLAUDE.md", ".claude/CLAUDE.md"), folder / "CLAUDE.local.md"]
         for rules in self._places(folder, ".claude/rules"):
-            paths += (path for path in self.disk.markdown_under(rules) if path.name == "CLAUDE.md")
+            paths += (path for path in self.disk.markdown_under(rules) if path.name in _CLAUDE_NAMES)
         texts = (self.disk.text(path) for path in paths if not is_excluded(path, self.settings.excludes))
         return any(markdown.shown(text) for text in texts if text)
+
+    def _is_echo(self, agents_md: Path) -> bool:
+        """Whether the project has already said all of it, in a file of another name."""
+        text = self.disk.text(agents_md)
+        said = (file for file in self.found.values() if file.scope is Scope.PROJECT)
+        others = (file for file in said if file.loaded is Loaded.ALWAYS and file.path.name != "AGENTS.md")
+        return text is not None and any(file.shown == markdown.shown(text) for file in others)
 
     def _add_rules(self, folder: Path, scope: Scope, loaded: Loaded) -> None:
         for path in self.disk.markdown_under(folder):

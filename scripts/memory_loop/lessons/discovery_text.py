@@ -17,9 +17,9 @@ MEMORY_LINES, MEMORY_CHARS = 200, 25_000
 
 _FRONT_MATTER = re.compile(r"\A\ufeff?---\s*\n(.*?)^---\s*?(?:\n|\Z)", re.DOTALL | re.MULTILINE)
 _COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
-_IMPORT = re.compile(r"(?<!\S)@((?:~/|[\w./-])(?:\\ |[^\s\\])*)", re.ASCII)
+_IMPORT = re.compile(r"(?<!\S)@((?:~/|[a-zA-Z0-9_./-])(?:\\ |[^\s\\])*)")
 _MAYBE_IMPORT = re.compile(r"(?<![a-zA-Z0-9])@[\w~./-]")
-_CLOSING_MARKS = re.compile(r"(\.\w+)[,.;:!?)\]}]+$")
+_CLOSING_MARKS = re.compile(r"(\.md)[,.;:!?)\]}]+$", re.IGNORECASE)
 _TEXT_SUFFIXES = """
     md txt text json yaml yml toml xml csv html htm css scss sass less js ts tsx jsx mjs cjs mts cts py pyi
     pyw rb erb rake go rs java kt kts scala c cpp cc cxx h hpp hxx cs swift sh bash zsh fish ps1 bat cmd env
