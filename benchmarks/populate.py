@@ -54,7 +54,8 @@ def fill_tutor(items: int) -> None:
 
 def fill_replay(corrections: int, sessions: int, agent: list[str]) -> None:
     from memory_loop.config import state_home
-    from memory_loop.replay.correction import ACCEPTED, ADDED
+    from memory_loop.replay.correction import Correction
+    from memory_loop.replay.records import ACCEPTED, ADDED, Definition
     from memory_loop.replay.store import Store
 
     store, here = Store(state_home(), print), os.getcwd()
@@ -67,8 +68,9 @@ def fill_replay(corrections: int, sessions: int, agent: list[str]) -> None:
                 "checks": [{"equals": "ok"}],
                 "agent": {"type": "command", "argv": agent},
             }
-            store.log(ADDED, name, spec=spec, base=here, project=here, lesson_text="")
-            store.log(ACCEPTED, name, session_count=0, snapshot=snapshot)
+            correction = Correction(name, Definition(spec, here, here))
+            store.log(ADDED, correction, **correction.definition._asdict())
+            store.log(ACCEPTED, correction, session_count=0, snapshot=snapshot)
     Path(state_home(), "sessions.log").write_text(
         "".join(f'"{uuid.uuid4()}"\n' for _ in range(sessions)), "ascii"
     )

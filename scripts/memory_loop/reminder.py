@@ -6,8 +6,10 @@ import os
 
 from memory_loop import clock
 from memory_loop.config import load_config, state_home
+from memory_loop.language import Words
 from memory_loop.sessions import AGENT_RUN_VARIABLE, count_session, session_count
 from memory_loop.storage.summary import replay_summary, tutor_summary
+from memory_loop.trials import alarm
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -30,23 +32,30 @@ def on_session_start(event: dict[str, Any]) -> str:
     config = load_config(event.get("cwd") or os.getcwd())
     lessons, in_korean = _lessons_due(home, config)
     replays, regressions = _replays_due(home, count) if config.replay_enabled else (0, 0)
-    return _line(lessons, replays, regressions, korean=config.speaks_korean(in_korean))
+    return _line(lessons, replays, regressions, alarm.is_raised(home), korean=config.speaks_korean(in_korean))
 
 
-def _line(lessons: int, replays: int, regressions: int, *, korean: bool) -> str:
-    if korean:
-        phrases = (
-            f"{lessons}개 복습 항목이 대기 중 — '/memory-loop:tutor' 로 복습",
-            f"{replays}개 리플레이가 대기 중 — 'memory-loop replay run' 으로 실행",
-            f"미해결 회귀 {regressions}개 — 'memory-loop replay status' 로 확인",
-        )
-    else:
-        phrases = (
+def _line(lessons: int, replays: int, regressions: int, has_alarm: bool, *, korean: bool) -> str:
+    phrases = (
+        Words(
             f"{lessons} lesson{'s' * (lessons != 1)} due — review with '/memory-loop:tutor'",
+            f"{lessons}개 복습 항목이 대기 중 — '/memory-loop:tutor' 로 복습",
+        ),
+        Words(
             f"{replays} replay{'s' * (replays != 1)} due — run 'memory-loop replay run'",
+            f"{replays}개 리플레이가 대기 중 — 'memory-loop replay run' 으로 실행",
+        ),
+        Words(
             f"{regressions} open regression{'s' * (regressions != 1)} — see 'memory-loop replay status'",
-        )
-    said = [phrase for phrase, number in zip(phrases, (lessons, replays, regressions)) if number]
+            f"미해결 회귀 {regressions}개 — 'memory-loop replay status' 로 확인",
+        ),
+        Words(
+            "a dry run acted — see 'memory-loop replay status'",
+            "모의 실행이 실제로 동작함 — 'memory-loop replay status' 로 확인",
+        ),
+    )
+    apply = zip(phrases, (lessons, replays, regressions, has_alarm))
+    said = [phrase.korean if korean else phrase.english for phrase, number in apply if number]
     return f"memory-loop {'tutor' if lessons else 'replay'}: {'; '.join(said)}" if said else ""
 
 
@@ -56,7 +65,7 @@ def _replays_due(home: str, count: int) -> tuple[int, int]:
     def summarize() -> dict[str, Any]:
         from memory_loop.replay import correction, store
 
-        return correction.summarize(store.Store(home, lambda _: None).corrections().values())
+        return correction.summarize(store.Store(home, lambda _: None).corrections())
 
     summary = replay_summary(home).get(summarize)
     return sum(each <= count for each in summary.get("checkpoints", ())), summary.get("regressions", 0)

@@ -20,6 +20,14 @@ def in_main_checkout(folder: Path) -> Path:
     return shared.parent / folder.relative_to(root)
 
 
+def in_checkout_of(here: Path, path: Path) -> Path:
+    """The same place as `path` in the checkout around `here`, if both are of one repository. Else itself."""
+    root, main = checkout_root(here), in_main_checkout(path)
+    if root is None or checkout_root(main) != in_main_checkout(root):
+        return path
+    return root / main.relative_to(in_main_checkout(root))
+
+
 def project_of(folder: Path) -> Path:
     """What ids belong to: one folder for a whole repository, with its worktrees and subfolders."""
     main = in_main_checkout(folder)

@@ -4,7 +4,7 @@ import pytest
 
 from memory_loop.lessons.changes import Revision
 from memory_loop.lessons.parser import parse
-from memory_loop.replay.blame import smallest_failing
+from memory_loop.replay.search import smallest_failing
 from tests.support import bullets, contents, write
 from tests.support.replay import accept
 
@@ -24,7 +24,7 @@ def culprits(found):
 def test_the_search_finds_every_one_and_every_pair():
     for size in (1, 2, 3):
         for guilty in itertools.combinations(range(9), size):
-            assert smallest_failing(range(9), frozenset(guilty).issubset) == list(guilty)
+            assert smallest_failing(9, frozenset(guilty).issubset) == list(guilty)
 
 
 @pytest.mark.parametrize("position", [0, 13, 31])

@@ -6,9 +6,7 @@ import pytest
 
 from memory_loop.replay.cadence import owed
 from memory_loop.replay.verdict import confirmed
-from memory_loop.trials.case import Check
-from memory_loop.trials.outcome import Outcome
-from memory_loop.trials.trial import Result
+from memory_loop.trials.result import Result
 from tests.support import FIXTURES, bullets, configure, contents, wait_until, write
 from tests.support.cli import reminder
 from tests.support.replay import accept, case, events, reach_session
@@ -46,11 +44,7 @@ def test_cadence(settled, count, expected):
     ],
 )
 def test_a_failure_needs_a_majority(attempts, allowed, expected):
-    results = {
-        "p": Result(Outcome()),
-        "f": Result(Outcome(), (Check("equals", "x"),)),
-        "e": Result(Outcome(), cause="exit"),
-    }
+    results = {status[0]: Result(status) for status in ("pass", "fail", "error")}
     verdict = confirmed(iter(results[each] for each in attempts).__next__, allowed)
     assert (verdict.result.status, verdict.attempts, verdict.failures) == (
         expected,
@@ -155,7 +149,6 @@ def test_a_regression_stays_until_a_person_resolves_it(cli, habits):
 
     write(habits, bullets(LESSON))
     cli("replay", "run", "--all")
-    cli("correction", "retire", "pnpm")
     cli.add("item", day="2026-01-01")
     assert status(cli)["open_regressions"] == ["pnpm"]
     assert reminder("session-0").endswith("tutor'; 1 open regression — see 'memory-loop replay status'")
@@ -269,7 +262,7 @@ def test_a_torn_journal_line_is_skipped_and_a_newer_format_refused(cli, state):
     write(journal, journal.read_bytes() + b'{"type": "ret')
     assert "damaged line" in cli("replay", "run", "--all").err
     assert status(cli)["corrections"][0]["last_result"] == "pass"
-    write(journal, journal.read_bytes() + json.dumps({"format": 2}).encode())
+    write(journal, journal.read_bytes() + json.dumps({"format": 3}).encode())
     assert "Update memory-loop" in cli("replay", "run", code=2).err
 
 

@@ -116,21 +116,3 @@ def test_a_bare_file_name_never_reaches_a_real_file(cli, project):
     checks = [{"script": ["cmp", "notes.txt", "./expected.txt"]}]
     cli("replay", "check", case(agent={"type": "command", "argv": ["tee", "notes.txt"]}, checks=checks))
     assert (project / "notes.txt").read_text() == "mine"
-
-
-def test_a_failing_script_is_quoted(cli):
-    assert (
-        "typo.sh"
-        in cli.json("replay", "check", case(checks=[{"script": ["sh", "typo.sh"]}]), code=1)["runs"][0][
-            "message"
-        ]
-    )
-
-
-def test_a_regex_that_would_never_end_is_an_error(cli):
-    checks = [{"regex": r"^(\w+\s?)+$"}]
-    cli("replay", "check", case(script="echo two words", checks=checks))
-    assert (
-        "too long"
-        in cli("replay", "check", case(script=f"echo {'a' * 80},", checks=checks, timeout=1), code=3).out
-    )

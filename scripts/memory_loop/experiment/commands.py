@@ -8,6 +8,7 @@ from pathlib import Path
 import click
 
 from memory_loop import clock, console
+from memory_loop.config import state_home
 from memory_loop.errors import Refused, Unfinished
 from memory_loop.experiment import knowledge, report, views
 from memory_loop.experiment.arms import ACCESS
@@ -16,8 +17,10 @@ from memory_loop.experiment.plan import planned, read_design
 from memory_loop.experiment.readiness import READY, Readiness, await_readiness
 from memory_loop.experiment.runner import Run
 from memory_loop.experiment.store import Results
+from memory_loop.trials.agents import agent_for
+from memory_loop.trials.budget import OverBudget
+from memory_loop.trials.executor import Executor
 from memory_loop.trials.options import jobs_option, max_cost_option
-from memory_loop.trials.pool import Budget, OverBudget
 
 _PATH = click.Path(path_type=Path)
 
@@ -49,9 +52,9 @@ def init(file: Path) -> None:
 def plan(file: Path, as_json: bool) -> None:
     """Validate the file and show what a run would do. Starts no agent."""
     design = read_design(file)
-    agent, runs = design.setting.agent, design.runs()
+    runs = design.runs()
     with planned(design, needs_agent=False) as ready:
-        command = design.setting.resolved(agent.argv) or ["claude", *filter(None, [agent.model])]
+        command = agent_for(design.setting).command_line(design.setting)
         shown = {
             "name": design.name,
             "runs": sum(runs.values()),
@@ -98,15 +101,16 @@ def run(
     design = read_design(file)
     if design.is_external and not design.probe:
         _readiness(design, wait=0).require_open(allow_unverified)  # no learning would open this gate
-    results, budget = Results(out.absolute(), console.warn), Budget(max_cost)
+    results = Results(out.absolute(), console.warn)
     stopped = False
     with planned(design, needs_agent=True) as ready, results.claimed():
-        started = Run(ready, results, budget, arms or ARMS)
+        started = Run(ready, results, arms or ARMS)
         for warning in ready.warnings:
             console.warn(warning)
         try:
             with console.progress("Running trials", started.pending) as advance:
-                started.execute(jobs, allow_unverified, advance)
+                executor = Executor(state_home(), jobs, max_cost, log=started, steady=True, on_run=advance)
+                started.execute(executor, allow_unverified)
         except OverBudget as error:
             stopped = True
             console.note(f"stopped: {error}")

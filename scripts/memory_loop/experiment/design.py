@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 from memory_loop.config import resolve_path
 from memory_loop.statistics import can_reach_verdict
 from memory_loop.text import counted
-from memory_loop.trials.case import Case, case_from, idle_agent_warning, vet_checks
+from memory_loop.trials.case import Case, case_from
+from memory_loop.trials.vetting import idle_agent_warning, vet_checks
 
 if TYPE_CHECKING:
     from memory_loop.storage.documents import Document
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 LEARNING, REPLAY, FRESH = ARMS = ("learning", "replay", "fresh")
 EXACT_REPLAY = "exact_replay"
 DEFAULT_WAIT_SECONDS = 60
+_SHARED_KEYS = ("agent", "workspace", "timeout", "mode", "env_files", "judge_model")
 
 _Trial = TypeVar("_Trial")
 
@@ -95,14 +97,13 @@ def pairs_of(task: str, repeats: int, scored: Mapping[Slot, _Trial]) -> list[tup
 def design_from(document: Document, path: Path) -> Design:
     """The document has passed the schema."""
     spec: dict[str, Any] = document.data
-    shared = {key: spec[key] for key in ("agent", "workspace", "timeout") if key in spec}
+    shared = {key: spec[key] for key in _SHARED_KEYS if key in spec}
     tasks: dict[str, Case] = {}
     for index, task in enumerate(spec["tasks"]):
         if task["id"] in tasks:
             raise document.error(("tasks", index, "id"), f"two tasks are called {task['id']!r}. Rename one.")
-        for key in ("checks", "uses"):
-            vet_checks(document, ("tasks", index, key), task.get(key, ()))
         tasks[task["id"]] = case_from({**shared, **task}, path.parent)
+        vet_checks(document, ("tasks", index), tasks[task["id"]])
     _vet_roles(document, tasks)
 
     def paths(names: Sequence[str]) -> list[Path]:

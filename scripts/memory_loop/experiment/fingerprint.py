@@ -2,19 +2,13 @@
 
 from __future__ import annotations
 
+from memory_loop.checks.check import EVALUATOR_VERSION
 from memory_loop.errors import Refused
 from memory_loop.experiment.design import Design
 from memory_loop.experiment.isolation import Template, check_scripts
 from memory_loop.text import digest
-from memory_loop.trials import claude, command
-from memory_loop.trials.case import CLAUDE
-from memory_loop.trials.checks import EVALUATOR_VERSION
 
 Fingerprint = dict[str, str]
-
-
-def agent_version(design: Design) -> str:
-    return claude.version() if design.setting.agent.type == CLAUDE else command.version(design.setting)
 
 
 def fingerprint(design: Design, template: Template, version: str) -> Fingerprint:

@@ -15,7 +15,8 @@ from memory_loop.experiment.store import is_results_folder
 from memory_loop.storage.user_files import MAX_FILE_BYTES
 from memory_loop.text import digest
 from memory_loop.trials import workspace
-from memory_loop.trials.case import CLAUDE
+from memory_loop.trials.agents import agent_for
+from memory_loop.trials.case import Mode
 
 # Shorter lines of a lesson file turn up anywhere by chance.
 _TELLING_LINE_BYTES = 24
@@ -27,6 +28,9 @@ class Template:
 
     def __init__(self, design: Design, knowledge: Knowledge, scratch: Path) -> None:
         self.folder = scratch / "template"
+        self.origin = self.folder
+        self.mode = Mode.SANDBOX if design.setting.is_sandboxed else Mode.COPY
+        self.private = [design.path, *design.knowledge_files, *design.hide]
         self.hidden: list[str] = []
         self._design, self._knowledge = design, knowledge
         self._source = design.setting.workspace
@@ -37,12 +41,14 @@ class Template:
             path.resolve() for path in (design.path, Path(state_home()), *design.knowledge_files)
         }
         if self._source:
-            workspace.copy(self._source, self.folder, self._hide)
+            workspace.copy(
+                self._source, self.folder, self._hide, with_env_files=design.setting.gets_env_files
+            )
         else:
             self.folder.mkdir()
 
     def copy_to(self, folder: Path) -> None:
-        shutil.copytree(self.folder, folder, symlinks=True)
+        workspace.duplicate(self.folder, folder)
 
     def restore_checks(self, folder: Path) -> None:
         """After the agent has finished, and over anything that it put in their place."""
@@ -76,7 +82,7 @@ class Template:
     def _doubtful_checks(self) -> Iterator[str]:
         """Only the user knows whether a file that a check names is a check, or the thing checked."""
         for task in self._design.tasks.values():
-            scripts = (check.value for check in task.all_checks if check.kind == "script")
+            scripts = (check.argv for check in task.all_checks if check.argv)
             for word in (word for argv in scripts for word in task.resolved(argv) if not os.path.isabs(word)):
                 name = os.path.basename(word)
                 if _CHECK_NAME.search(word) and os.path.exists(self.folder / word):
@@ -92,7 +98,7 @@ class Template:
         facts = ["Each trial has a new conversation and its own copy of the workspace, without git history."]
         if self.hidden:
             facts.append(f"Left out of the copy: {', '.join(self.hidden)}.")
-        if agent.type == CLAUDE:
+        if agent_for(self._design.setting).loads_instructions:
             facts.append("claude loads no CLAUDE.md, memory, plugin or setting, and may edit only its copy.")
             facts.append(f"Shell commands allowed, with no sandbox: {', '.join(agent.shell) or 'none'}.")
         else:
@@ -122,7 +128,7 @@ def check_scripts(design: Design) -> Iterator[Path]:
     """A script that only the workspace has may be the code under test, so there its name decides."""
     for task in design.tasks.values():
         for check in task.all_checks:
-            script = task.program(check.value) if check.kind == "script" else None
+            script = task.program(check.argv) if check.argv else None
             if script and (_CHECK_NAME.search(script.name) or _is_named_from(task.base, script, check.value)):
                 yield script
 

@@ -4,21 +4,20 @@ from __future__ import annotations
 
 import os
 import shutil
-import stat
 from collections.abc import Sequence
 from pathlib import Path
 
 from memory_loop.errors import Refused
 from memory_loop.storage import user_files
 from memory_loop.text import digest
-from memory_loop.trials import trial, workspace
+from memory_loop.trials import rules, workspace
 
 Knowledge = dict[str, bytes]
 
 
 def starting(paths: Sequence[Path]) -> Knowledge:
     """As UTF-8, so that no agent has to guess an encoding."""
-    names = trial.distinct_names(map(str, paths))
+    names = rules.distinct_names(map(str, paths))
     return {name: user_files.read_file(path).text.encode() for name, path in zip(names, paths)}
 
 
@@ -33,12 +32,7 @@ def write(folder: Path, knowledge: Knowledge, *, read_only: bool = False) -> Non
     """Replace the folder. One that exists is always whole."""
     staged = folder.with_name(f"{folder.name}.partial")
     remove(staged)
-    staged.mkdir()
-    for name, data in knowledge.items():
-        (staged / name).parent.mkdir(parents=True, exist_ok=True)
-        (staged / name).write_bytes(data)
-        if read_only:
-            (staged / name).chmod(stat.S_IRUSR)
+    rules.write_files(staged, knowledge, read_only=read_only)
     remove(folder)
     os.rename(staged, folder)
 
@@ -53,10 +47,3 @@ def remove(folder: Path) -> None:
 
 def hashed(knowledge: Knowledge) -> str:
     return digest({name: digest(data) for name, data in knowledge.items()})
-
-
-def as_prompt(knowledge: Knowledge) -> str:
-    parts = [
-        f"## {name}\n\n{data.decode(errors='replace')}" for name, data in knowledge.items() if data.strip()
-    ]
-    return "\n\n".join(["# Notes from earlier work", *parts]) if parts else ""

@@ -12,9 +12,11 @@ from memory_loop.experiment import fingerprint, knowledge
 from memory_loop.experiment.design import Design, design_from
 from memory_loop.experiment.isolation import Template
 from memory_loop.storage import documents, user_files
-from memory_loop.trials.case import vet_setting
-from memory_loop.trials.outcome import AgentError
-from memory_loop.trials.workspace import scratch_folder
+from memory_loop.trials.agents import agent_for
+from memory_loop.trials.errors import AgentError
+from memory_loop.trials.sandbox import require_sandbox
+from memory_loop.trials.scratch import scratch_folder
+from memory_loop.trials.vetting import vet_setting
 
 
 class Plan(NamedTuple):
@@ -29,7 +31,7 @@ class Plan(NamedTuple):
 def read_design(path: Path) -> Design:
     document = documents.validated(documents.parse(user_files.read_file(path).text, str(path)), "experiment")
     design = design_from(document, path.parent.resolve() / path.name)
-    vet_setting(document, design.setting)
+    vet_setting(document, (), design.setting)
     for place, paths in ((("knowledge", "files"), design.knowledge_files), (("hide",), design.hide)):
         for index, named in enumerate(paths):
             if not named.exists():
@@ -41,6 +43,8 @@ def read_design(path: Path) -> Design:
 
 @contextmanager
 def planned(design: Design, *, needs_agent: bool) -> Iterator[Plan]:
+    if needs_agent and design.setting.is_sandboxed:
+        require_sandbox()
     start = knowledge.starting(design.knowledge_files)
     warnings = design.warnings()
     with scratch_folder() as scratch:
@@ -49,7 +53,7 @@ def planned(design: Design, *, needs_agent: bool) -> Iterator[Plan]:
         except AgentError as error:
             raise Unfinished(str(error)) from None
         try:
-            version = fingerprint.agent_version(design)
+            version = agent_for(design.setting).version(design.setting)
         except AgentError as error:
             if needs_agent:
                 raise Unfinished(str(error)) from None

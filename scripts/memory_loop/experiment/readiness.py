@@ -9,7 +9,7 @@ from typing import NamedTuple
 from memory_loop.errors import Unfinished
 from memory_loop.experiment.design import Design
 from memory_loop.trials import process
-from memory_loop.trials.outcome import AgentError
+from memory_loop.trials.errors import AgentError
 
 READY, NOT_READY, UNVERIFIED, UNSUPPORTED = "ready", "not_ready", "unverified", "unsupported"
 
@@ -55,8 +55,12 @@ def _settled(managed: Callable[[], object]) -> Readiness:
 
 def _probe(design: Design) -> Readiness:
     try:
-        done = process.run(design.probe, design.path.parent, max(design.wait, _SHORTEST_PROBE_TIMEOUT))
+        done = process.run(
+            design.probe, design.path.parent, max(design.wait, _SHORTEST_PROBE_TIMEOUT)
+        ).whole()
     except AgentError as error:
-        detail = "timed out." if error.cause == "timeout" else error
+        detail = "timed out." if error.cause == "timeout" else error.words.english
         return Readiness(UNVERIFIED, f"the probe {detail}")
-    return Readiness({0: READY, 1: NOT_READY}.get(done.code, UNVERIFIED), f"the probe {done.complaint()}.")
+    return Readiness(
+        {0: READY, 1: NOT_READY}.get(done.code, UNVERIFIED), f"the probe {done.complaint().english}."
+    )

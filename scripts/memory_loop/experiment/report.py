@@ -12,8 +12,8 @@ from memory_loop.experiment.store import slot_of
 from memory_loop.statistics import Score, compare
 from memory_loop.storage.journal import Record
 from memory_loop.text import counted
-from memory_loop.trials.outcome import Usage
-from memory_loop.trials.trial import ERROR, PASS
+from memory_loop.transcripts.steps import Usage
+from memory_loop.trials.result import ERROR, PASS
 
 UNAVAILABLE = "unavailable"
 

@@ -2,34 +2,35 @@
 
 from __future__ import annotations
 
-import threading
-from collections.abc import Callable, Collection
+from collections.abc import Collection, Hashable
 from pathlib import Path
 
 from memory_loop.errors import Refused, Unfinished
 from memory_loop.experiment import fingerprint, knowledge
-from memory_loop.experiment.arms import run_trial
+from memory_loop.experiment.arms import trial_for
 from memory_loop.experiment.design import LEARNING, REPLAY, Slot, interleaved
 from memory_loop.experiment.knowledge import Knowledge
 from memory_loop.experiment.plan import Plan
 from memory_loop.experiment.readiness import READY, await_readiness
-from memory_loop.experiment.store import Results, slot_of, trial_record
+from memory_loop.experiment.store import Results, slot_of
 from memory_loop.storage.journal import Record
-from memory_loop.trials.pool import Budget, for_each
-from memory_loop.trials.trial import ERROR, Result
+from memory_loop.transcripts.steps import Transcript
+from memory_loop.trials.executor import Drift, Executor
+from memory_loop.trials.result import ERROR, PASS, Result
 
 
 class Run:
-    def __init__(self, plan: Plan, results: Results, budget: Budget, arms: Collection[str]) -> None:
-        self._plan, self._design, self._results, self._budget = plan, plan.design, results, budget
-        self._lock = threading.Lock()
+    """Plans the trials that are still missing, and is the log of the executor that runs them."""
+
+    def __init__(self, plan: Plan, results: Results, arms: Collection[str]) -> None:
+        self._plan, self._design, self._results = plan, plan.design, results
         self._manifest = self._open_manifest()
         self._scored: set[Slot] = set()
-        self._model: str | None = None
+        self._answered_by = {(plan.agent_version, "", "")}
         for trial in results.trials():
             if trial["status"] != ERROR:
                 self._scored.add(slot_of(trial))
-                self._model = self._model or trial["model"]
+                self._answered_by.add((plan.agent_version, trial["model"], str(trial.get("judge_model", ""))))
 
         design = self._design
         self._to_learn = [task for task in design.learning if Slot(LEARNING, task) not in self._scored]
@@ -45,20 +46,30 @@ class Run:
     def pending(self) -> int:
         return len(self._to_learn) + len(self._to_measure)
 
-    def execute(self, jobs: int, allow_unverified: bool, on_trial: Callable[[], None]) -> None:
+    def execute(self, executor: Executor, allow_unverified: bool) -> None:
         self._results.save_manifest(self._manifest)
-        for task in self._to_learn:
-            self._learn(task)
-            on_trial()
-        just_learned = self._to_learn and not self._design.is_external
-        needs_knowledge = just_learned or any(slot.arm == REPLAY for slot in self._to_measure)
-        known = self._pass_the_gate(allow_unverified) if needs_knowledge else None
+        try:
+            for version, model, judge in self._answered_by:
+                earlier = Result(PASS, Transcript(model=model, version=version), judge_model=judge)
+                executor.expect(self._design.setting, earlier)
+            for task in self._to_learn:
+                self._learn(executor, task)
+            just_learned = self._to_learn and not self._design.is_external
+            needs_knowledge = just_learned or any(slot.arm == REPLAY for slot in self._to_measure)
+            known = self._pass_the_gate(allow_unverified) if needs_knowledge else None
+            executor.each(self._to_measure, lambda slot: self._run(executor, slot, known))
+        except Drift as drift:
+            key = "agent" if drift.part == "version" else "parameters"
+            raise fingerprint.mismatch(key, f" (the {drift.part} was {drift.now}, not {drift.was})") from None
 
-        def measure(slot: Slot) -> None:
-            self._run(slot, known)
-            on_trial()
+    def recall(self, key: Hashable) -> None:
+        """Nothing, as a trial that has been scored is not planned again."""
 
-        for_each(self._to_measure, measure, jobs)
+    def keep(self, key: Hashable, result: Result) -> None:
+        assert isinstance(key, Slot)
+        self._results.add(key, result)
+        if result.status != ERROR:
+            self._scored.add(key)
 
     def _open_manifest(self) -> Record:
         start = "external" if self._design.is_external else knowledge.hashed(self._plan.start)
@@ -91,9 +102,9 @@ class Run:
             knowledge.write(self._results.live, self._plan.start)
         return self._results.live
 
-    def _learn(self, task: str) -> None:
+    def _learn(self, executor: Executor, task: str) -> None:
         if self._design.is_external:
-            result = self._run(Slot(LEARNING, task), None)
+            result = self._run(executor, Slot(LEARNING, task), None)
         else:
             backup = self._results.backup_before(self._design.learning.index(task))
             if backup.exists():  # an earlier attempt was killed, and may have written
@@ -102,7 +113,7 @@ class Run:
                 knowledge.write(backup, knowledge.read(self._live()))
             before = knowledge.read(backup)
             try:
-                result = self._run(Slot(LEARNING, task), before)
+                result = self._run(executor, Slot(LEARNING, task), before)
             finally:
                 if Slot(LEARNING, task) not in self._scored:
                     knowledge.write(self._results.live, before)
@@ -135,33 +146,5 @@ class Run:
         results.save_manifest(manifest)
         return known
 
-    def _run(self, slot: Slot, known: Knowledge | None) -> Result:
-        task = self._design.tasks[slot.task]
-        result, tampered = run_trial(
-            slot.arm, task, self._plan.template, known, self._results.live, self._budget
-        )
-        with self._lock:
-            if refusal := self._drift(result):
-                # Kept as an error, so that its cost shows and it is run again.
-                self._results.add(
-                    trial_record(slot, result._replace(cause="fingerprint", message=str(refusal)))
-                )
-                raise refusal
-            self._results.add(trial_record(slot, result, tampered=tampered))
-            if result.status != ERROR:
-                self._scored.add(slot)
-                self._model = self._model or result.outcome.model
-        return result
-
-    def _drift(self, result: Result) -> Refused | None:
-        """What only a finished trial can tell: which agent and model really answered."""
-        outcome = result.outcome
-        if result.status == ERROR:
-            return None
-        if outcome.version != self._plan.agent_version:
-            return fingerprint.mismatch(
-                "agent", f" (version {outcome.version}, not {self._plan.agent_version})"
-            )
-        if self._model and outcome.model and outcome.model != self._model:
-            return fingerprint.mismatch("parameters", f" (the model was {outcome.model}, not {self._model})")
-        return None
+    def _run(self, executor: Executor, slot: Slot, known: Knowledge | None) -> Result:
+        return executor.run(trial_for(slot, self._design, self._plan.template, known, self._results.live))

@@ -6,7 +6,6 @@ import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 from memory_loop import clock
 from memory_loop.errors import Refused
@@ -15,9 +14,10 @@ from memory_loop.experiment.design import Slot
 from memory_loop.storage import files, journal
 from memory_loop.storage.journal import Record, Warn
 from memory_loop.storage.locks import locked_state
-from memory_loop.text import clip
-from memory_loop.trials.checks import SHOWN_BYTES
-from memory_loop.trials.trial import Result
+from memory_loop.transcripts.masking import masked
+from memory_loop.transcripts.shelf import Shelf
+from memory_loop.transcripts.stored import excerpt
+from memory_loop.trials.result import Result
 
 _MANIFEST = "manifest.json"
 _MARKER = ".memory-loop-results"
@@ -41,23 +41,25 @@ def slot_of(trial: Record) -> Slot:
     return Slot(trial["arm"], trial["task"], trial["repeat"])
 
 
-def trial_record(slot: Slot, result: Result, **more: Any) -> Record:
-    outcome = result.outcome
+def trial_record(slot: Slot, result: Result) -> Record:
+    run = result.transcript
     return {
         "format": journal.FORMAT,
         "ts": clock.timestamp(),
         **slot._asdict(),
         "status": result.status,
-        "answer": clip(outcome.answer, SHOWN_BYTES),
+        "answer": excerpt(run.answer),
         "failed_checks": list(map(str, result.failed)),
         "cause": result.cause,
-        "message": result.message,
-        "retrieved": outcome.retrieved,
+        "message": masked(result.message.english),
+        "retrieved": run.retrieved,
         "used": result.used,
-        "model": outcome.model,
-        "agent_version": outcome.version,
-        **outcome.usage._asdict(),
-        **more,
+        "model": run.model,
+        "agent_version": run.version,
+        **result.usage._asdict(),
+        "tampered": result.tampered,
+        "judge_model": result.judge_model,
+        "judged": result.is_judged,
     }
 
 
@@ -67,6 +69,7 @@ class Results:
         self.live = folder / "knowledge"
         self.frozen = folder / "frozen"
         self._trials = folder / "trials.jsonl"
+        self._shelf = Shelf(folder / "transcripts")
         self._warn = warn
 
     @contextmanager
@@ -78,7 +81,10 @@ class Results:
         files.make_private_folder(self.folder)
         (self.folder / _MARKER).touch()
         with locked_state(self.folder):
-            yield
+            try:
+                yield
+            finally:
+                self._shelf.trim()
 
     def manifest(self) -> Record:
         path = self.folder / _MANIFEST
@@ -102,8 +108,9 @@ class Results:
         lines = journal.read(self._trials, lambda each: journal.has_fields(each, _TRIAL_FIELDS), self._warn)
         return (trial for _, trial in lines)
 
-    def add(self, trial: Record) -> None:
-        journal.append(self._trials, [trial])
+    def add(self, slot: Slot, result: Result) -> None:
+        kept = self._shelf.put(f"{slot.arm} {slot.task}", slot.repeat, result.transcript)
+        journal.append(self._trials, [{**trial_record(slot, result), "transcript": kept}])
 
     def start_over(self) -> None:
         """Set aside the errors of a design that got nowhere, and drop its knowledge."""

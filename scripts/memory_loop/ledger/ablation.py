@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -22,8 +22,9 @@ from memory_loop.storage import journal
 from memory_loop.storage.journal import Record, Warn
 from memory_loop.storage.locks import locked_state
 from memory_loop.text import counted, one_line
-from memory_loop.trials.pool import Budget, OverBudget, for_each
-from memory_loop.trials.trial import ERROR, PASS, Result
+from memory_loop.trials.budget import OverBudget
+from memory_loop.trials.executor import Executor
+from memory_loop.trials.result import ERROR, PASS, Result
 
 _FIELDS: dict[str, type] = {
     "lesson": str,
@@ -62,9 +63,7 @@ def ablate(
     target: Target,
     projects: Mapping[Path, Project],
     repeats: int,
-    budget: Budget,
-    jobs: int,
-    on_run: Callable[[], None],
+    executor: Executor,
 ) -> Record:
     """Both arms get their lessons by the same route, so that they differ in the one lesson alone."""
     corrections = {each.id: each for each in target.corrections}
@@ -72,7 +71,7 @@ def ablate(
     for folder in {each.project for each in target.corrections}:
         project = projects[folder]
         variants[folder] = {
-            REPLAY: project.snapshot,
+            REPLAY: project.texts,
             FRESH: without(project.readings, target.lesson),
         }
     results: dict[Slot, Result] = {}
@@ -80,12 +79,11 @@ def ablate(
     def attempt(slot: Slot) -> None:
         correction = corrections[slot.task]
         variant = variants[correction.project][slot.arm]
-        results[slot] = projects[correction.project].attempt(correction, budget, variant)
-        on_run()
+        results[slot] = executor.run(projects[correction.project].trial(correction, variant))
 
     slots = list(interleaved(list(corrections), repeats, seed=0))
     with suppress(OverBudget):  # the pairs that did run still count
-        for_each(slots, attempt, jobs)
+        executor.each(slots, attempt)
     return _record(target, results, repeats, not_run=len(slots) - len(results))
 
 
@@ -94,14 +92,14 @@ def _record(target: Target, results: Mapping[Slot, Result], repeats: int, not_ru
     scores = []
     for correction in target.corrections:
         pairs = pairs_of(correction.id, repeats, scored)
-        agents = {(each.outcome.model, each.outcome.version) for pair in pairs for each in pair}
+        agents = {(each.transcript.model, each.transcript.version) for pair in pairs for each in pair}
         if len(agents) > 1:
             raise Refused(
                 f"the model or agent changed while {correction.id} ran: {sorted(agents)}. Run it again."
             )
         scores.append(Score.of((first.status == PASS, second.status == PASS) for first, second in pairs))
     comparison = compare(scores)
-    errors = [result.message for result in results.values() if result.status == ERROR]
+    errors = [result.message.english for result in results.values() if result.status == ERROR]
     return {
         "format": journal.FORMAT,
         "ts": clock.timestamp(),

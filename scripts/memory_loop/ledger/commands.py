@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from pathlib import Path
+
 import click
 
 from memory_loop import clock, console
@@ -10,12 +12,12 @@ from memory_loop.errors import Refused, Unfinished
 from memory_loop.experiment.commands import group as experiment
 from memory_loop.ledger import ablation, evidence
 from memory_loop.lessons import files
-from memory_loop.replay.correction import ACCEPTED
-from memory_loop.replay.projects import open_projects
+from memory_loop.replay.projects import Projects
+from memory_loop.replay.records import ACCEPTED
 from memory_loop.replay.store import Store
 from memory_loop.text import counted, is_korean, one_line
+from memory_loop.trials.executor import Executor
 from memory_loop.trials.options import dry_run_option, jobs_option, max_cost_option
-from memory_loop.trials.pool import Budget
 
 
 @click.command()
@@ -53,10 +55,8 @@ def ablate(
     """
     clock.require_valid_pins()
     store = Store(state_home(), console.warn)
-    corrections = [
-        each for each in store.corrections().values() if each.status == ACCEPTED and each.lesson_ref
-    ]
-    projects = open_projects(corrections, console.warn, to_run=not dry_run)
+    corrections = [each for each in store.corrections() if each.status == ACCEPTED and each.link]
+    projects = {each.project: Projects(store, Path.cwd()).of(each) for each in corrections}
     targets = ablation.targets(store, corrections, projects)
     if lesson:
         wanted = files.find_lesson(console.settings(), lesson).digest
@@ -78,10 +78,12 @@ def ablate(
         console.report(as_json, {"would_run": plan, "runs": runs}, text)
         return 0
 
-    budget, records = Budget(max_cost), []
+    records = []
     with console.progress("Ablating", runs) as advance:
+        executor = Executor(store.home, jobs, max_cost, on_run=advance)
+        budget = executor.budget
         for target in targets:
-            records.append(ablation.ablate(target, projects, repeats, budget, jobs, advance))
+            records.append(ablation.ablate(target, projects, repeats, executor))
             ablation.save(state_home(), records[-1])
     text = "\n".join([*map(ablation.describe, records), budget.line().capitalize()])
     console.report(as_json, {"ablations": records, "cost_usd": budget.spent_usd}, text)

@@ -11,7 +11,8 @@ from memory_loop.ledger.lineage import Lineage
 from memory_loop.lessons.lesson import Lesson, Reading, digest_in
 from memory_loop.lessons.links import Fate
 from memory_loop.replay import store as replay_store
-from memory_loop.replay.correction import ACCEPTED, Correction
+from memory_loop.replay.correction import Correction
+from memory_loop.replay.records import ACCEPTED
 from memory_loop.sessions import session_count
 from memory_loop.storage.journal import Record, Warn
 from memory_loop.tutor import schedule, sync
@@ -31,7 +32,7 @@ def rows(config: Config, readings: Sequence[Reading], warn: Warn) -> list[Row]:
 
     store = replay_store.Store(home, warn)
     lineage = Lineage(store, config, readings)
-    corrections = lineage.grouped(store.corrections().values())
+    corrections = lineage.grouped(store.corrections())
     count = session_count(home)
     ablations = [record for record in ablation.stored(home, warn) if record["pairs"]]
 
@@ -88,13 +89,13 @@ def _recall(lesson: Lesson, linked: Sequence[tuple[Item, Fate]], today: str, is_
 def _replay(lesson: Lesson, linked: Sequence[Correction], count: int, lineage: Lineage) -> Row:
     def status(correction: Correction) -> str:
         run = correction.last_run
-        if correction.regressions:
+        if correction.regression:
             return "regression"
         if run is None:
             return UNMEASURED
-        return str(run["status"]) if lineage.had(run["snapshot"], lesson) else STALE
+        return run.status if lineage.had(run.snapshot, lesson) else STALE
 
-    live = [each for each in linked if each.status == ACCEPTED or each.regressions]
+    live = [each for each in linked if each.status == ACCEPTED or each.regression]
     statuses = set(map(status, live))
     order = ("regression", STALE, "fail", "error", UNMEASURED, "pass")
     return {

@@ -27,17 +27,16 @@ class Lineage:
         """By the digest of today's lesson."""
         groups = defaultdict(list)
         for correction in corrections:
-            if correction.lesson_ref and (lesson := self._lesson_of(correction)):
+            if correction.link and (lesson := self._lesson_of(correction, correction.link)):
                 groups[lesson.digest].append(correction)
         return groups
 
     def had(self, snapshot: str, lesson: Lesson) -> bool:
         return any(one_line(each.text) == one_line(lesson.text) for each in all_lessons(self._read(snapshot)))
 
-    def _lesson_of(self, correction: Correction) -> Lesson | None:
-        since_added = correction.history[correction.history.index(correction.added) :]
-        link, seen_in = Link(correction.lesson_ref, correction.added["lesson_text"]), ""
-        for snapshot in [*(record["snapshot"] for record in since_added if "snapshot" in record), _TODAY]:
+    def _lesson_of(self, correction: Correction, link: Link) -> Lesson | None:
+        seen_in = ""
+        for snapshot in [*correction.snapshots, _TODAY]:
             matches = (
                 self._step(seen_in, snapshot)
                 if seen_in
@@ -57,7 +56,7 @@ class Lineage:
     def _read(self, snapshot: str) -> Sequence[Reading]:
         if snapshot not in self._readings:
             try:
-                texts = self._store.snapshot(snapshot)
+                texts = self._store.snapshot(snapshot).texts
             except Refused as error:
                 self._store.warn(str(error))
                 texts = {}

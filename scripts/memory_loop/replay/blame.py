@@ -1,92 +1,102 @@
-"""Finds the lesson changes that broke a correction, by bisection on copies of the lesson files."""
+"""Finds the rule changes that broke a correction, on copies of the rule files."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 from memory_loop.errors import Refused, Unfinished
+from memory_loop.language import tr
 from memory_loop.lessons.changes import Change
-from memory_loop.replay.correction import ACCEPTED, RAN, Correction
-from memory_loop.replay.projects import open_projects
-from memory_loop.replay.store import Store
-from memory_loop.replay.verdict import Verdict
-from memory_loop.trials.case import COMMAND
-from memory_loop.trials.pool import Budget
-from memory_loop.trials.trial import ERROR, FAIL
-
-_T = TypeVar("_T")
+from memory_loop.replay import search
+from memory_loop.replay.correction import Correction
+from memory_loop.replay.projects import Projects
+from memory_loop.replay.records import ACCEPTED
+from memory_loop.trials.agents import agent_for
+from memory_loop.trials.executor import Executor
+from memory_loop.trials.result import ERROR, FAIL, Result
 
 
-def smallest_failing(changes: Sequence[_T], fails: Callable[[frozenset[_T]], bool]) -> list[_T]:
-    """Changes that fail together, each of them needed. All of `changes` must fail, and none must pass.
-
-    The shortest failing prefix ends in a culprit. If that fails alone the search is over; otherwise
-    it is kept in, and its accomplice is sought in the rest of the prefix.
-    """
-    found: list[_T] = []
-    end = len(changes)
-    while end and not (found and fails(frozenset(found))):
-        passing = 0
-        while end - passing > 1:
-            middle = (passing + end) // 2
-            if fails(frozenset([*found, *changes[:middle]])):
-                end = middle
-            else:
-                passing = middle
-        end -= 1
-        found.insert(0, changes[end])
-    return found
+class AgentChange(NamedTuple):
+    key: str
+    was: str
+    now: str
 
 
-def blame(
-    store: Store, correction: Correction, budget: Budget, on_step: Callable[[], None]
-) -> dict[str, Any]:
-    """Stores nothing: these runs are of lessons that the person never had."""
-    if correction.status != ACCEPTED or correction.baseline is None:
-        raise Refused(f"{correction.id} is {correction.status}, and only accepted corrections are run.")
-    baseline = correction.baseline
-    project = open_projects([correction], store.warn)[correction.project]
-    revision = project.revision_since(store.snapshot(baseline["snapshot"]))
-    everything = frozenset(revision.changes)
-    verdicts: dict[frozenset[Change] | None, Verdict] = {}
+class Blame(NamedTuple):
+    correction_id: str
+    finding: str
+    culprits: Sequence[Change]
+    runs: int
+    changes: int
+    has_passed: bool
+    assumed_deterministic: bool
+    judged: bool
+    agent_changes: Sequence[AgentChange]
+    folder: str
+    cost_usd: float | None
 
-    def fails(chosen: frozenset[Change] | None) -> bool:
-        """None stands for the real files. A command agent gets copies of those too, so it is all changes."""
-        if chosen == everything and correction.case.agent.type == COMMAND:
-            chosen = None
-        if chosen not in verdicts:
-            variant = None if chosen is None else revision.with_only(chosen)
-            verdicts[chosen] = project.verdict(correction, budget, variant)
-            on_step()
-        result = verdicts[chosen].result
+    def to_json(self) -> Mapping[str, object]:
+        return {
+            **self._asdict(),
+            "culprits": [change.to_json() for change in self.culprits],
+            "agent_changes": [each._asdict() for each in self.agent_changes],
+        }
+
+
+def require_accepted(correction: Correction) -> None:
+    if correction.status != ACCEPTED:
+        raise Refused(
+            tr(
+                f"{correction.name} is {correction.status}, and only accepted corrections are run.",
+                f"{correction.name}은(는) 승인된 상태가 아닙니다. 승인된 교정만 실행합니다.",
+            )
+        )
+
+
+def blame(correction: Correction, projects: Projects, executor: Executor, *, confirm: bool) -> Blame:
+    """Stores nothing: these runs are of rules that the person never had."""
+    require_accepted(correction)
+    projects.prepare([correction])
+    project, baseline = projects.of(correction), correction.baseline
+    assert baseline is not None
+    revision = project.revision_since(baseline)
+    changes = revision.changes
+    if changes:
+        project.require_faithful(correction, revision.with_only([]))
+    results: list[Result] = []
+
+    def fails(made: search.Made | None) -> bool:
+        variant = None if made is None else revision.with_only({changes[index] for index in made})
+        result = executor.run(project.trial(correction, variant))
+        results.append(result)
         if result.status == ERROR:
-            raise Unfinished(f"{correction.id}: {result.message} Nothing is concluded from an error.")
+            nothing = tr("Nothing is concluded from an error.", "오류에서는 아무 결론도 내리지 않습니다.")
+            raise Unfinished(f"{correction.name}: {result.message} {nothing}")
         return result.status == FAIL
 
-    culprits: list[Change] = []
-    if not fails(None):
-        finding = "passes"
-    elif not everything or fails(frozenset()):
-        finding = "elsewhere"
-    elif not fails(everything):
-        finding = "not_reproduced"
-    else:
-        finding, culprits = "lessons", smallest_failing(revision.changes, fails)
+    # Only a dry run reads the real files in place. Any other run with all the changes is the real one.
+    case = project.case_of(correction)
+    always_in_a_copy = case.is_sandboxed or not agent_for(case).loads_instructions
+    is_trusted = correction.attempts == 1 and not confirm
+    found = (search.trusting if is_trusted else search.doubting)(
+        len(changes), fails, is_real=lambda made: always_in_a_copy and len(made) == len(changes)
+    )
 
-    now = verdicts[None].result.outcome
-    today = {"model": now.model, "agent_version": now.version}
-    return {
-        "correction_id": correction.id,
-        "finding": finding,
-        "culprits": [change.to_json() for change in culprits],
-        "runs": sum(verdict.attempts for verdict in verdicts.values()),
-        "changes": len(everything),
-        "has_passed": baseline["type"] == RAN,
-        "agent_changes": [
-            {"key": key, "was": baseline[key], "now": value}
-            for key, value in today.items()
-            if baseline.get(key, value) != value
+    today = results[0].transcript
+    parts = (("model", baseline.model, today.model), ("agent_version", baseline.agent_version, today.version))
+    return Blame(
+        correction_id=correction.id,
+        finding=found.finding,
+        culprits=[changes[index] for index in found.culprits],
+        runs=len(results),
+        changes=len(changes),
+        has_passed=correction.has_passed,
+        assumed_deterministic=is_trusted,
+        judged=any(result.is_judged for result in results),
+        agent_changes=[
+            AgentChange(key, was, now) for key, was, now in parts if was is not None and was != now
         ],
-        "cost_usd": budget.spent_usd,
-    }
+        folder=str(project.folder),
+        cost_usd=executor.budget.spent_usd,
+    )

@@ -2,69 +2,115 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
+from memory_loop.lessons.links import Link
 from memory_loop.replay import cadence
-from memory_loop.storage.journal import Record, has_fields
-from memory_loop.trials.case import COMMAND, Case, case_from
-from memory_loop.trials.trial import ERROR, FAIL, PASS
+from memory_loop.replay.records import ACCEPTED, ADDED, PENDING, RAN, RESOLVED, RETIRED, Definition, Run
+from memory_loop.repository import project_of
+from memory_loop.storage.journal import Record
+from memory_loop.text import digest
+from memory_loop.trials.result import ERROR, FAIL, PASS
 
-PENDING, ACCEPTED, REJECTED, RETIRED = "pending", "accepted", "rejected", "retired"
-ADDED, RAN, RESOLVED = "added", "ran", "resolved"
-CLAUDE_ATTEMPTS = 3
+if TYPE_CHECKING:
+    from memory_loop.transcripts.history import History
+    from memory_loop.trials.case import Case
 
-_RECORD_FIELDS: dict[str, dict[str, type]] = {
-    ADDED: {"spec": dict, "base": str, "project": str, "lesson_text": str},
-    ACCEPTED: {"session_count": int, "snapshot": str},
-    REJECTED: {},
-    RETIRED: {},
-    RAN: {"status": str, "acceptance": int, "batch": int, "settles": int, "snapshot": str, "events": list},
-    RESOLVED: {"note": str},
-}
+_RECENT_RUNS = 30
 
 
-def is_record(record: Record) -> bool:
-    fields = _RECORD_FIELDS.get(str(record.get("type")))
-    return fields is not None and has_fields(record, {"correction_id": str, "ts": str, **fields})
+class Baseline(NamedTuple):
+    """The rules at the last pass, or failing that at the acceptance."""
+
+    snapshot: str
+    folder: str
+    model: str | None = None
+    agent_version: str | None = None
+
+
+class Mark(NamedTuple):
+    ts: str
+    status: str
+    snapshot: str
 
 
 class Correction:
-    def __init__(self, added: Record) -> None:
-        self.added = added
+    def __init__(self, key: str, definition: Definition, history: History | None = None) -> None:
+        self.key = key
+        """Tells it from another project's correction of the same id."""
+        self.definition = definition
+        self.unstored_history = history
+        self.shares_its_id = False
         self.status = PENDING
         self.acceptance = 0
         """Counts acceptances, so that a run can tell which one it was for."""
         self.accepted_at = 0
         self.settled = 0
-        self.baseline: Record | None = None
-        """The last pass, or failing that the acceptance: either names a snapshot of the lessons."""
-        self.last_run: Record | None = None
-        self.regressions: list[Record] = []
-        self.history: list[Record] = []
+        self.last_batch = 0
+        self.has_passed = False
+        self.baseline: Baseline | None = None
+        self.last_run: Run | None = None
+        self.unresolved: Run | None = None
+        self.recent: list[Mark] = []
+        self.snapshots: list[str] = []
+        """Those since it was last added, by which its lesson is followed."""
 
     @property
     def id(self) -> str:
-        return str(self.added["spec"]["id"])
+        return str(self.definition.spec["id"])
 
     @property
-    def case(self) -> Case:
-        return case_from(self.added["spec"], Path(self.added["base"]), self.project)
+    def full_name(self) -> str:
+        return f"{self.id}@{digest(self.definition.project)[:6]}"
+
+    @property
+    def name(self) -> str:
+        """What names it on the command line, from any folder."""
+        return self.full_name if self.shares_its_id else self.id
 
     @property
     def project(self) -> Path:
-        return Path(self.added["project"])
+        return Path(self.definition.project)
 
     @property
-    def lesson_ref(self) -> str:
-        return str(self.added.get("lesson_ref", ""))
+    def link(self) -> Link | None:
+        ref, text, under = (
+            self.definition.lesson_ref,
+            self.definition.lesson_text,
+            self.definition.lesson_under,
+        )
+        return Link(ref, text, None if under is None else tuple(under)) if ref else None
+
+    @property
+    def digest(self) -> str:
+        """Of all that decides what it tests."""
+        spec = {key: value for key, value in self.definition.spec.items() if key not in ("lesson", "wrong")}
+        return digest([spec, self.definition.history])[:16]
+
+    @property
+    def regression(self) -> Run | None:
+        return None if self.status == RETIRED else self.unresolved
+
+    @cached_property
+    def case(self) -> Case:
+        """As written. Its project completes it for a run."""
+        from memory_loop.trials.case import case_from
+
+        return case_from(self.definition.spec, Path(self.definition.base))
 
     @property
     def attempts(self) -> int:
-        return int(
-            self.added["spec"].get("attempts", 1 if self.case.agent.type == COMMAND else CLAUDE_ATTEMPTS)
-        )
+        from memory_loop.trials.agents import agent_for
+
+        return int(self.definition.spec.get("attempts", agent_for(self.case).attempts))
+
+    def belongs_to(self, folder: Path) -> bool:
+        root = project_of(self.project)
+        return project_of(folder) == root or (not (root / ".git").exists() and folder.is_relative_to(root))
 
     def owed(self, session_count: int) -> list[int]:
         return cadence.owed(self.accepted_at, self.settled, session_count) if self.status == ACCEPTED else []
@@ -73,61 +119,94 @@ class Correction:
         return cadence.next_checkpoint(self.accepted_at, self.settled) if self.status == ACCEPTED else None
 
     def apply(self, record: Record) -> None:
-        self.history.append(record)
         kind = record["type"]
         if kind == ADDED:
-            self.added, self.status = record, PENDING
+            self.definition, self.status, self.has_passed = Definition.from_json(record), PENDING, False
             self.baseline = self.last_run = None
+            self.recent, self.snapshots = [], []
+            vars(self).pop("case", None)
         elif kind == ACCEPTED:
             self.status, self.accepted_at, self.settled = ACCEPTED, record["session_count"], 0
             self.acceptance += 1
-            self.baseline = record
+            self.baseline = Baseline(record["snapshot"], record.get("folder", ""))
         elif kind == RESOLVED:
-            self.regressions = []
+            self.unresolved = None
         elif kind == RAN:
-            self._apply_run(record)
+            self._apply_run(Run.from_json(record))
         else:
             self.status = kind
+        if kind in (ACCEPTED, RAN) and self.snapshots[-1:] != [record["snapshot"]]:
+            self.snapshots.append(record["snapshot"])
 
     def to_json(self) -> dict[str, Any]:
         return {
             "id": self.id,
+            "name": self.name,
             "status": self.status,
             "project": str(self.project),
-            "lesson": self.lesson_ref or None,
+            "lesson": self.definition.lesson_ref or None,
             "accepted_at": self.accepted_at if self.status == ACCEPTED else None,
             "next_checkpoint": self.next_checkpoint(),
-            "last_result": self.last_run and self.last_run["status"],
-            "open_regression": bool(self.regressions),
+            "last_result": self.last_run and self.last_run.status,
+            "has_passed": self.has_passed,
+            "open_regression": self.regression is not None,
         }
 
-    def _apply_run(self, run: Record) -> None:
-        if run["status"] == FAIL:
-            self.regressions.append(run)
-        if run["acceptance"] != self.acceptance or self.status == PENDING:
+    def to_cache(self) -> dict[str, Any]:
+        fields = {
+            name: value for name, value in vars(self).items() if name not in ("case", "unstored_history")
+        }
+        return {name: value.to_json() if isinstance(value, Run) else value for name, value in fields.items()}
+
+    @staticmethod
+    def from_cache(fields: Mapping[str, Any]) -> Correction:
+        correction = Correction(fields["key"], Definition(*fields["definition"]))
+        vars(correction).update(
+            fields,
+            definition=correction.definition,
+            baseline=fields["baseline"] and Baseline(*fields["baseline"]),
+            recent=[Mark(*each) for each in fields["recent"]],
+            **{name: fields[name] and Run.from_json(fields[name]) for name in ("last_run", "unresolved")},
+        )
+        return correction
+
+    def _apply_run(self, run: Run) -> None:
+        self.last_batch = max(self.last_batch, run.batch)
+        if run.status == FAIL:
+            self.unresolved = run._replace(never_passed=not self.has_passed)
+        if run.acceptance != self.acceptance or self.status == PENDING:
             return  # it was changed while this ran
         self.last_run = run
-        if run["status"] != ERROR:
-            self.settled = max(self.settled, run["settles"])
-        if run["status"] == PASS:
-            self.baseline = run
+        self.recent = [*self.recent[1 - _RECENT_RUNS :], Mark(run.ts, run.status, run.snapshot)]
+        if run.status != ERROR:
+            self.settled = max(self.settled, run.settles)
+        if run.status == PASS:
+            self.has_passed = True
+            self.baseline = Baseline(run.snapshot, run.folder, run.model, run.agent_version)
 
 
-def fold(records: Iterable[Record]) -> dict[str, Correction]:
-    """By id, in the order of the ids."""
+def key_of(record: Record) -> str:
+    return str(record.get("key", record["correction_id"]))
+
+
+def fold(records: Iterable[Record]) -> list[Correction]:
+    """In the order of their ids."""
     corrections: dict[str, Correction] = {}
     for record in records:
-        if record["type"] == ADDED:
-            corrections.setdefault(record["correction_id"], Correction(record))
-        if correction := corrections.get(record["correction_id"]):
-            correction.apply(record)
-    return dict(sorted(corrections.items()))
+        key = key_of(record)
+        if record["type"] == ADDED and key not in corrections:
+            corrections[key] = Correction(key, Definition.from_json(record))
+        if key in corrections:
+            corrections[key].apply(record)
+    uses = Counter(each.id for each in corrections.values())
+    for each in corrections.values():
+        each.shares_its_id = uses[each.id] > 1
+    return sorted(corrections.values(), key=lambda each: (each.id, each.key))
 
 
-def summarize(corrections: Iterable[Correction]) -> dict[str, Any]:
+def summarize(corrections: Sequence[Correction]) -> dict[str, Any]:
     """All that the reminder needs, for any session count to come."""
-    listed = list(corrections)
     return {
-        "checkpoints": [count for each in listed if (count := each.next_checkpoint()) is not None],
-        "regressions": sum(bool(each.regressions) for each in listed),
+        "checkpoints": [count for each in corrections if (count := each.next_checkpoint()) is not None],
+        "regressions": sum(each.regression is not None for each in corrections),
     }

@@ -6,22 +6,29 @@ import re
 from collections.abc import Sequence
 from xml.etree import ElementTree
 
-from memory_loop.storage.journal import Record
+from memory_loop.replay.records import Run
 from memory_loop.text import printable
-from memory_loop.trials.trial import ERROR, FAIL
+from memory_loop.trials.result import ERROR, FAIL
 
 
-def junit_xml(runs: Sequence[Record]) -> bytes:
+def junit_xml(runs: Sequence[Run]) -> bytes:
     counts = {"failures": FAIL, "errors": ERROR}
-    totals = {name: str(sum(run["status"] == status for run in runs)) for name, status in counts.items()}
+    totals = {name: str(sum(run.status == status for run in runs)) for name, status in counts.items()}
     suite = ElementTree.Element("testsuite", {"name": "memory-loop", "tests": str(len(runs)), **totals})
     for run in runs:
         case = ElementTree.SubElement(
-            suite, "testcase", name=_legal(run["correction_id"]), classname=_legal(run["file"])
+            suite, "testcase", name=_legal(run.correction_id), classname=_legal(run.file)
         )
-        if run["status"] in (FAIL, ERROR):
-            text = _legal(run["difference"] or run["message"])
-            tag = "failure" if run["status"] == FAIL else "error"
+        if run.status in (FAIL, ERROR):
+            whys = (reason.why for reason in run.checks if not reason.holds)
+            text = _legal(
+                "\n".join(
+                    filter(
+                        None, [run.difference, *whys, run.message] if run.status == FAIL else [run.message]
+                    )
+                )
+            )
+            tag = "failure" if run.status == FAIL else "error"
             ElementTree.SubElement(case, tag, message=text.partition("\n")[0]).text = text
     xml: bytes = ElementTree.tostring(suite, encoding="utf-8", xml_declaration=True)
     return xml

@@ -1,77 +1,222 @@
-"""A correction's project gives it its config and lessons, wherever replay is started."""
+"""A correction's project gives it its config and rules, wherever replay is started."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 
 from memory_loop.config import Config, load_config
-from memory_loop.lessons import files, setup
+from memory_loop.errors import Refused
+from memory_loop.language import Words, tr
+from memory_loop.lessons import files, rulebook
 from memory_loop.lessons.changes import Revision
-from memory_loop.lessons.lesson import Reading
-from memory_loop.replay.correction import Correction
-from memory_loop.replay.store import Snapshot
-from memory_loop.replay.verdict import Verdict, confirmed
-from memory_loop.storage.journal import Warn
-from memory_loop.trials import claude, trial
-from memory_loop.trials.case import CLAUDE
-from memory_loop.trials.outcome import AgentError
-from memory_loop.trials.pool import Budget
+from memory_loop.lessons.lesson import Lesson, Reading
+from memory_loop.replay.correction import Baseline, Correction
+from memory_loop.replay.store import Store
+from memory_loop.repository import checkout_root, in_checkout_of
+from memory_loop.text import one_line
+from memory_loop.trials import sandbox, staging, workspace
+from memory_loop.trials.agents import agent_for
+from memory_loop.trials.case import Case, Mode
+from memory_loop.trials.environment import Checkout
+from memory_loop.trials.rules import Instructions
+from memory_loop.trials.trial import Trial
+
+Texts = Mapping[str, str]
+"""The text of each rule file, by its portable name."""
+
+# A shorter line of a rule turns up anywhere by chance.
+_TELLING_CHARS = 16
 
 
 class Project:
-    """Read once, so that every run of one command sees the same lessons."""
+    """Read once, so that every run of one command sees the same rules."""
 
-    def __init__(self, folder: Path, warn: Warn) -> None:
-        self.folder = folder
+    def __init__(self, folder: Path, store: Store) -> None:
+        self.folder, self._store = folder, store
         self.config: Config = load_config(str(folder))
-        sources = files.read_sources(self.config)
-        for problem in (*self.config.problems, *files.troubles(each for each in sources if each.error)):
-            warn(problem)
-        self.snapshot: Snapshot = {each.file: each.source for each in sources if not each.error}
+        self._sources = rulebook.rule_sources(self.config, folder)
+        unread = [each for each in self._sources if each.error]
+        for problem in (*self.config.problems, *files.troubles(unread)):
+            store.warn(problem)
+        self.texts: Texts = {each.file: each.source for each in self._sources if not each.error}
+        self._trouble = _trouble(folder, unread)
+        self._cases: dict[Correction, Case] = {}
 
     @cached_property
     def readings(self) -> list[Reading]:
         """Parsed on first use, since a run that passes needs only the text."""
-        return files.parse_sources(self.config, self.snapshot)
+        return [files.parse_reading(self.config, each) for each in self._sources if not each.error]
 
-    def revision_since(self, earlier: Snapshot) -> Revision:
+    @cached_property
+    def snapshot(self) -> str:
+        """The name under which today's rules are stored."""
+        return self._store.save_snapshot(self.texts)
+
+    def revision_since(self, baseline: Baseline) -> Revision:
+        texts, has_every_file = self._store.snapshot(baseline.snapshot)
+        earlier = _moved(texts, Path(baseline.folder or self.folder), self.folder)
+        if not has_every_file:
+            tracked = set(map(files.portable_name, self.config.lesson_files))
+            earlier = {**{file: text for file, text in self.texts.items() if file not in tracked}, **earlier}
         return Revision(files.parse_sources(self.config, earlier), self.readings)
 
-    def attempt(
-        self, correction: Correction, budget: Budget, variant: Snapshot | None = None
-    ) -> trial.Result:
-        """One dry run, with the real lessons or with a variant of them."""
-        texts = self.snapshot if variant is None else variant
-        lessons = {os.path.expanduser(file): text for file, text in texts.items()}
-        return trial.rehearse(correction.case, self.folder, lessons, budget, is_variant=variant is not None)
+    def case_of(self, correction: Correction) -> Case:
+        """As it runs here: in this checkout, with its monitors and its history."""
+        if correction not in self._cases:
+            self._cases[correction] = self._completed(correction)
+        return self._cases[correction]
 
-    def verdict(self, correction: Correction, budget: Budget, variant: Snapshot | None = None) -> Verdict:
-        return confirmed(lambda: self.attempt(correction, budget, variant), correction.attempts)
+    def trial(self, correction: Correction, variant: Texts | None = None, key: Hashable = "") -> Trial:
+        """One run, with the real rules or with a variant of them."""
+        case, rules = self.case_of(correction), self._instructions(variant)
+        return Trial(
+            case,
+            Checkout(mode_of(case), case.workspace, case.gets_env_files, rules.replacements()),
+            rules,
+            key,
+        )
 
-    def unloaded_files(self) -> Iterator[str]:
-        """A warning for each lesson file that Claude Code would not see here."""
-        loaded = claude.loaded_memory_files(self.folder) if self.snapshot else set()
-        for path in map(os.path.expanduser, self.snapshot):
-            if os.path.realpath(path) not in loaded:
-                yield (
-                    f"Claude Code does not load {path} in {self.folder}, so a replay tests nothing of it. "
-                    f"Add this line to CLAUDE.md: {setup.import_line(path)}"
+    def require_faithful(
+        self, correction: Correction, variant: Texts, removed: Sequence[Lesson] = ()
+    ) -> None:
+        """Refuse a variant that would differ from a real session by more or less than its change."""
+        case = self.case_of(correction)
+        if agent_for(case).loads_instructions:
+            staging.require_faithful(self.folder, self._instructions(variant).replacements(), removed)
+        if case.history is None:
+            return
+        left = _lines(self.texts.values()) - _lines(variant.values())
+        said = one_line(" ".join(case.history.texts()))
+        if quoted := next((line for line in sorted(left) if line in said), None):
+            raise Refused(
+                tr(
+                    f"the history of {correction.name} quotes {quoted!r}, so the model would get that rule "
+                    "either way. Use a case with a prompt instead.",
+                    f"{correction.name}의 대화 기록에 {quoted!r}이(가) 들어 있어 "
+                    "모델이 어느 쪽이든 그 규칙을 "
+                    "받습니다. 프롬프트가 있는 케이스를 쓰세요.",
                 )
+            )
+
+    def _instructions(self, variant: Texts | None) -> Instructions:
+        given = None if variant is None else _by_path(variant)
+        return Instructions(self.folder, self._real, given, self._trouble)
+
+    @cached_property
+    def _real(self) -> dict[str, str]:
+        return _by_path(self.texts)
+
+    @cached_property
+    def _monitors(self) -> Mapping[str, Mapping[str, object]]:
+        from memory_loop.monitors.store import accepted_specs
+
+        return accepted_specs(self._store.home, self.folder, self._store.warn)
+
+    def _completed(self, correction: Correction) -> Case:
+        case, definition = correction.case, correction.definition
+        for check in case.checks:
+            if problem := check.problem():
+                raise Refused(f"{correction.name}: {check.name}: {problem}")
+        is_in_project = case.workspace or agent_for(case).loads_instructions
+        case = case._replace(workspace=self.folder if is_in_project else None)
+        if self.folder != correction.project or definition.worktree_base:
+            bases = [
+                in_checkout_of(self.folder, case.base),
+                Path(definition.worktree_base or case.base),
+                case.base,
+            ]
+            case = max((case._replace(base=base) for base in bases), key=_scripts_found)
+        if any(check.monitor_id for check in case.checks):
+            case = case.with_monitors(self._monitors)
+        history = correction.unstored_history or (
+            self._store.history(definition.history) if definition.history else None
+        )
+        return case._replace(history=history)
 
 
-def open_projects(
-    corrections: Iterable[Correction], warn: Warn, *, to_run: bool = True
-) -> dict[Path, Project]:
-    """Before a run, this also asks Claude Code whether it loads the lesson files."""
-    listed = list(corrections)
-    projects = {folder: Project(folder, warn) for folder in dict.fromkeys(each.project for each in listed)}
-    for folder in dict.fromkeys(each.project for each in listed if to_run and each.case.agent.type == CLAUDE):
-        try:
-            for warning in projects[folder].unloaded_files():
-                warn(warning)
-        except AgentError as error:
-            warn(f"could not ask Claude Code which files it loads in {folder}: {error}")
-    return projects
+class Projects:
+    """A command that is started in a worktree tests that worktree."""
+
+    def __init__(self, store: Store, here: Path) -> None:
+        self._store, self._here = store, here
+        self._opened: dict[str, Project] = {}
+
+    def of(self, correction: Correction) -> Project:
+        stored = correction.definition.project
+        if stored not in self._opened:
+            self._opened[stored] = Project(in_checkout_of(self._here, Path(stored)), self._store)
+        return self._opened[stored]
+
+    def prepare(self, corrections: Iterable[Correction]) -> None:
+        """Before anything is spent: refuse what cannot run, and warn of what will not work."""
+        loading, copied = {}, set()
+        for correction in corrections:
+            project = self.of(correction)
+            case = project.case_of(correction)
+            if case.is_sandboxed:
+                sandbox.require_sandbox()
+            if agent_for(case).loads_instructions:
+                loading[project.folder] = project.config
+            if case.workspace and (mode_of(case) is not Mode.DRY or any(check.argv for check in case.checks)):
+                copied.add((case.workspace, case.gets_env_files))
+        warnings = [
+            each for folder, config in loading.items() for each in rulebook.load_warnings(config, folder)
+        ]
+        for source, with_env_files in sorted(copied):
+            if source.is_dir():
+                warnings += workspace.warnings_before_copy(source, with_env_files=with_env_files)
+        for warning in dict.fromkeys(warnings):
+            self._store.warn(warning)
+
+
+def mode_of(case: Case) -> Mode:
+    if case.is_sandboxed:
+        return Mode.SANDBOX
+    return Mode.DRY if agent_for(case).loads_instructions else Mode.COPY
+
+
+def _trouble(folder: Path, unread: Sequence[Reading]) -> Words:
+    """A file that is gone was removed, which is a change to test. One that cannot be read is not."""
+    if not folder.is_dir():
+        return Words(
+            f"its project, {folder}, is gone. Retire it, and add it again from the new place.",
+            f"프로젝트 {folder}이(가) 없습니다. 이 교정을 폐기(retire)하고 새 위치에서 다시 추가하세요.",
+        )
+    path = next((each.path for each in unread if os.path.lexists(each.path)), None)
+    if path is None:
+        return Words()
+    return Words(
+        f"{path} cannot be read, so the agent would lack its rules. Mend the file first.",
+        f"{path} 파일을 읽을 수 없어 에이전트가 그 규칙을 받지 못합니다. 파일부터 고치세요.",
+    )
+
+
+def _by_path(texts: Texts) -> dict[str, str]:
+    return {os.path.expanduser(file): text for file, text in texts.items()}
+
+
+def _moved(texts: Texts, was_in: Path, now_in: Path) -> dict[str, str]:
+    """Rules that were stored in one checkout, under the names that they have in another."""
+    now = checkout_root(now_in)
+    if now is None or was_in == now_in:
+        return dict(texts)
+    was = [was_in, *was_in.parents][min(len(now_in.parts) - len(now.parts), len(was_in.parents))]
+    inside = {file: path for file in texts if (path := Path(os.path.expanduser(file))).is_relative_to(was)}
+    moved = {
+        files.portable_name(str(now / path.relative_to(was))): texts[file] for file, path in inside.items()
+    }
+    return {**{file: text for file, text in texts.items() if file not in inside}, **moved}
+
+
+def _scripts_found(case: Case) -> int:
+    commands = [case.agent.argv, *(check.argv or () for check in case.checks)]
+    return sum(case.program(argv) is not None for argv in commands)
+
+
+def _lines(texts: Iterable[str]) -> set[str]:
+    lines = (one_line(re.sub(r"^[\W\d]+", "", line)) for text in texts for line in text.split("\n"))
+    return {line for line in lines if len(line) >= _TELLING_CHARS}

@@ -1,125 +1,145 @@
-"""A person's decisions about corrections, and the files that they come from."""
+"""A person's decisions about corrections."""
 
 from __future__ import annotations
 
+import os
+from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 from memory_loop.config import load_config
-from memory_loop.errors import Refused, Unfinished
-from memory_loop.lessons.files import find_lesson
-from memory_loop.replay.correction import ACCEPTED, ADDED, RESOLVED, Correction
-from memory_loop.replay.projects import Project
+from memory_loop.errors import Refused
+from memory_loop.language import tr
+from memory_loop.lessons.files import portable_name
+from memory_loop.lessons.lesson import Reading
+from memory_loop.lessons.lookup import find_among
+from memory_loop.lessons.rulebook import read_rules
+from memory_loop.replay.correction import Correction
+from memory_loop.replay.projects import Projects
+from memory_loop.replay.records import ACCEPTED, ADDED, RESOLVED, Definition
 from memory_loop.replay.store import Store
+from memory_loop.repository import in_checkout_of, in_main_checkout, project_of
 from memory_loop.sessions import session_count
-from memory_loop.storage import user_files
-from memory_loop.storage.journal import Warn
 from memory_loop.text import accepted_text
-from memory_loop.trials import checks, trial
-from memory_loop.trials.case import case_from, idle_agent_warning, vet_checks, vet_setting
-from memory_loop.trials.outcome import AgentError, Outcome, normalized
-from memory_loop.trials.workspace import scratch_folder
-
-_WRONG_PASSES = "the checks let it pass, so they cannot catch the mistake. Tighten them."
 
 
-def read_correction(source: str, warn: Warn) -> Correction:
-    """From a file, or from stdin for `-`. Nothing is stored and nothing is run."""
-    from memory_loop.storage import documents
-
-    if source == "-":
-        text, name, base = user_files.read_stdin(), "stdin", Path.cwd()
-    else:
-        text, name, base = user_files.read_file(Path(source)).text, source, Path(source).parent.resolve()
-    document = documents.validated(documents.parse(text, name), "case")
-    spec: dict[str, Any] = {**document.data, "id": accepted_text(document.data["id"], "id")}
-    case = case_from(spec, base, Path.cwd())
-    vet_checks(document, ("checks",), spec["checks"])
-    vet_setting(document, case)
-    if warning := idle_agent_warning(case):
-        warn(warning)
-
-    unscripted = [check for check in case.checks if check.kind != "script"]
-    if "wrong" in spec and not checks.unmet(unscripted, _as_outcome(spec["wrong"]), lambda _: True):
-        if len(unscripted) == len(case.checks):
-            raise document.error(("wrong",), _WRONG_PASSES)
-        warn(f"{case.id}: only a script can catch `wrong`, and none runs before `accept --verify`.")
-    project = case.workspace or Path.cwd()
-    return Correction({"spec": spec, "base": str(base), "project": str(project), "lesson_text": ""})
-
-
-def add(store: Store, draft: Correction) -> bool:
-    """False if it is stored already, unchanged."""
-    fields = dict(draft.added)
-    if named := draft.added["spec"].get("lesson"):
-        try:
-            lesson = find_lesson(load_config(str(draft.project)), named)
-            fields.update(lesson_ref=lesson.ref, lesson_text=lesson.text)
-        except Refused as error:
-            fields.update(lesson_ref=named)
-            store.warn(f"{draft.id}: lesson: {error}")
-    with store.changing():
-        stored = store.corrections().get(draft.id)
-        newly_linked = stored and fields["lesson_text"] and not stored.added["lesson_text"]
-        if (
-            stored
-            and not newly_linked
-            and all(stored.added[key] == fields[key] for key in ("spec", "base", "project"))
-        ):
-            return False
-        store.log(ADDED, draft.id, **fields)
-    return True
-
-
-def accept(store: Store, shown: Correction, project: Project) -> Correction:
-    """Accept exactly what was shown. Accepting twice does not restart the cadence."""
-    with store.changing():
-        current = store.correction(shown.id)
-        if current.added != shown.added:
-            raise Refused(f"{shown.id} has just been changed. Look at it again before you accept it.")
-        if current.status != ACCEPTED:
-            snapshot = store.save_snapshot(project.snapshot)
-            current.apply(
-                store.log(ACCEPTED, shown.id, session_count=session_count(store.home), snapshot=snapshot)
+def add(store: Store, drafts: Sequence[Correction], here: Path) -> list[tuple[Correction, bool]]:
+    """Each as it is now stored, and whether that is new or changed."""
+    for (repeated, _), uses in Counter((each.id, project_of(each.project)) for each in drafts).items():
+        if uses > 1:
+            raise Refused(
+                tr(
+                    f"two cases have the id {repeated!r}. Rename one.",
+                    f"id가 {repeated!r}인 케이스가 둘입니다. 하나를 바꾸세요.",
+                )
             )
-    return current
-
-
-def verify_wrong_fails(correction: Correction) -> None:
-    """With the scripts too, which `add` may not run."""
-    case, wrong = correction.case, correction.added["spec"].get("wrong")
-    if wrong is None or all(check.kind != "script" for check in case.checks):
-        return
-    with scratch_folder() as scratch:
-        folder = scratch / "workspace"
-        try:
-            trial.copy_for_rehearsal(case.workspace, folder)
-            result = trial.judge(case, _as_outcome(wrong), folder)
-        except AgentError as error:
-            raise Unfinished(f"{correction.id}: {error}") from None
-    if result.status == trial.PASS:
-        raise Refused(f"{correction.id}: wrong: {_WRONG_PASSES}")
-
-
-def set_status(store: Store, correction_id: str, status: str) -> Correction:
+    projects = {each.project for each in drafts if "lesson" in each.definition.spec}
+    rules = {each: _rules_of(in_checkout_of(here, each)) for each in projects}
+    definitions = [_linked(store, draft, rules.get(draft.project, ())) for draft in drafts]
+    is_changed = {}
     with store.changing():
-        correction = store.correction(correction_id)
-        correction.apply(store.log(status, correction.id))
-    return correction
+        stored = store.corrections()
+        for draft, definition in zip(drafts, definitions):
+            target = _to_replace(store, stored, draft)
+            is_changed[target.key] = target is draft or _differs(target.definition, definition)
+            if is_changed[target.key]:
+                if draft.unstored_history:
+                    store.save_history(draft.unstored_history)
+                store.log(ADDED, target, **definition._asdict())
+    now = {each.key: each for each in store.corrections()}
+    return [(now[key], changed) for key, changed in is_changed.items()]
 
 
-def resolve(store: Store, correction_id: str, note: str) -> Correction:
+def accept(store: Store, shown: Sequence[Correction], projects: Projects) -> list[Correction]:
+    """Accept exactly what was shown, all or none. Accepting twice does not restart the cadence."""
+    with store.changing():
+        stored = {each.key: each for each in store.corrections()}
+        for each in shown:
+            if stored[each.key].definition != each.definition:
+                raise Refused(
+                    tr(
+                        f"{each.name} has just been changed. Look at it again before you accept it.",
+                        f"{each.name}이(가) 방금 바뀌었습니다. 승인하기 전에 다시 확인하세요.",
+                    )
+                )
+        accepted, count = [stored[each.key] for each in shown], session_count(store.home)
+        for each in (each for each in accepted if each.status != ACCEPTED):
+            project = projects.of(each)
+            each.apply(
+                store.log(
+                    ACCEPTED, each, session_count=count, snapshot=project.snapshot, folder=str(project.folder)
+                )
+            )
+    return accepted
+
+
+def set_status(store: Store, names: Sequence[str], here: Path, status: str) -> list[Correction]:
+    with store.changing():
+        corrections = store.named(names, here)
+        for correction in corrections:
+            correction.apply(store.log(status, correction))
+    return corrections
+
+
+def resolve(store: Store, name: str, here: Path, note: str) -> Correction:
     if not note.strip():
-        raise Refused("the note is empty. Say what you found or changed.")
+        raise Refused(
+            tr(
+                "the note is empty. Say what you found or changed.",
+                "메모가 비었습니다. 찾거나 바꾼 것을 적으세요.",
+            )
+        )
     with store.changing():
-        correction = store.correction(correction_id)
-        if not correction.regressions:
-            raise Refused(f"{correction.id} has no open regression. See `memory-loop replay status`.")
-        correction.apply(store.log(RESOLVED, correction.id, note=accepted_text(note, "the note")))
+        [correction] = store.named([name], here)
+        if not correction.unresolved:
+            raise Refused(
+                tr(
+                    f"{correction.name} has no open regression. See `memory-loop replay status`.",
+                    f"{correction.name}에는 미해결 회귀가 없습니다. `memory-loop replay status`를 보세요.",
+                )
+            )
+        correction.apply(store.log(RESOLVED, correction, note=accepted_text(note, "the note")))
     return correction
 
 
-def _as_outcome(wrong: str) -> Outcome:
-    """`wrong` may be an answer, a command or a path, so it stands for all three."""
-    text = normalized(wrong).strip()
-    return Outcome(text, (text,), (text,))
+def _rules_of(folder: Path) -> list[Reading]:
+    return read_rules(load_config(str(folder)), folder)
+
+
+def _linked(store: Store, draft: Correction, rules: Sequence[Reading]) -> Definition:
+    named = draft.definition.spec.get("lesson")
+    if not named:
+        return draft.definition
+    try:
+        lesson = find_among(rules, named)
+    except Refused as error:
+        store.warn(f"{draft.id}: lesson: {error}")
+        return draft.definition._replace(lesson_ref=named)
+    file = portable_name(str(in_main_checkout(Path(os.path.expanduser(lesson.file)))))
+    return draft.definition._replace(
+        lesson_ref=lesson._replace(file=file).ref, lesson_text=lesson.text, lesson_under=list(lesson.under)
+    )
+
+
+def _to_replace(store: Store, stored: list[Correction], draft: Correction) -> Correction:
+    """The correction of this id in this project, or else the draft itself under a key of its own."""
+    namesakes = [each for each in stored if each.id == draft.id]
+    own = next((each for each in namesakes if project_of(each.project) == project_of(draft.project)), None)
+    if own is None:
+        draft.key = draft.full_name if namesakes else draft.id
+        stored.append(draft)
+    elif in_main_checkout(own.project) != draft.project:
+        store.warn(
+            tr(
+                f"{draft.id} replaces the correction of that id in {own.project}.",
+                f"{draft.id}이(가) {own.project}에 있던 같은 id의 교정을 대신합니다.",
+            )
+        )
+    return own or draft
+
+
+def _differs(stored: Definition, new: Definition) -> bool:
+    is_newly_linked = bool(new.lesson_text and not stored.lesson_text)
+    return is_newly_linked or any(
+        getattr(stored, key) != getattr(new, key) for key in ("spec", "base", "project", "history")
+    )

@@ -4,96 +4,148 @@ from __future__ import annotations
 
 import threading
 from collections import deque
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Collection, Mapping, Sequence
+from typing import Any, NamedTuple
 
+from memory_loop import clock
 from memory_loop.errors import Refused
-from memory_loop.replay.correction import ACCEPTED, RAN, Correction
+from memory_loop.language import Words
+from memory_loop.replay.correction import Correction
 from memory_loop.replay.events import events_for
-from memory_loop.replay.projects import Project, open_projects
+from memory_loop.replay.projects import Project, Projects
+from memory_loop.replay.records import ACCEPTED, Run
 from memory_loop.replay.store import Store
-from memory_loop.replay.verdict import Verdict
+from memory_loop.replay.verdict import Verdict, confirmed
 from memory_loop.sessions import session_count
-from memory_loop.storage.journal import Record
-from memory_loop.text import clip
-from memory_loop.trials.checks import SHOWN_BYTES
-from memory_loop.trials.pool import Budget, for_each
-from memory_loop.trials.trial import FAIL
+from memory_loop.transcripts.shelf import Shelf
+from memory_loop.trials import alarm
+from memory_loop.trials.budget import OverBudget
+from memory_loop.trials.executor import Alarm, Executor
+from memory_loop.trials.result import ERROR, FAIL, Result
+
+Progress = Callable[[], None]
 
 
-def details(verdict: Verdict) -> dict[str, Any]:
-    result = verdict.result
-    return {
-        "status": result.status,
-        "attempts": verdict.attempts,
-        "failed_attempts": verdict.failures,
-        "answer": clip(result.outcome.answer, SHOWN_BYTES),
-        "difference": result.difference,
-        "cause": result.cause,
-        "message": result.message,
-        "model": result.outcome.model,
-        "agent_version": result.outcome.version,
-    }
+class Halt(NamedTuple):
+    """Why some corrections did not run."""
+
+    cause: str
+    message: str
 
 
-def select(corrections: Mapping[str, Correction], count: int, *, audit: bool) -> list[Correction]:
-    return [each for each in corrections.values() if each.status == ACCEPTED and (audit or each.owed(count))]
+def try_each(
+    executor: Executor,
+    projects: Projects,
+    corrections: Sequence[Correction],
+    on_verdict: Callable[[Correction, Verdict], None],
+) -> Halt | None:
+    """`on_verdict` is called as each one ends, one call at a time."""
+    projects.prepare(corrections)
+    lock = threading.Lock()
+
+    def try_one(correction: Correction) -> None:
+        trial, verdict = projects.of(correction).trial(correction), None
+        try:
+            verdict = confirmed(lambda: executor.run(trial), correction.attempts)
+        except Alarm as raised:
+            verdict = Verdict(raised.result, 1, 0)
+            raise
+        finally:
+            if verdict:
+                with lock:
+                    on_verdict(correction, verdict)
+
+    try:
+        executor.each(corrections, try_one)
+    except (OverBudget, Alarm) as error:
+        return Halt(alarm.CAUSE if isinstance(error, Alarm) else "budget", str(error))
+    return None
+
+
+def check(
+    executor: Executor, projects: Projects, drafts: Mapping[Correction, str], advance: Progress
+) -> list[Run]:
+    """Run cases and store nothing. `drafts` gives the file of each."""
+    verdicts: dict[Correction, Verdict] = {}
+
+    def note(draft: Correction, verdict: Verdict) -> None:
+        verdicts[draft] = verdict
+        advance()
+
+    if halt := try_each(executor, projects, list(drafts), note):
+        not_run = Verdict(Result(ERROR, cause=halt.cause, message=Words(halt.message)), 0, 0)
+        verdicts = {**dict.fromkeys(drafts, not_run), **verdicts}
+    return [
+        verdicts[draft].as_run(draft.id, str(projects.of(draft).folder))._replace(file=file)
+        for draft, file in drafts.items()
+    ]
+
+
+def select(
+    corrections: Sequence[Correction], count: int, keys: Collection[str], *, every: bool
+) -> list[Correction]:
+    """The accepted ones that are named by `keys`; with none named, those that are owed, or `every` one."""
+    accepted = [each for each in corrections if each.status == ACCEPTED]
+    return [each for each in accepted if (each.key in keys if keys else every or each.owed(count))]
+
+
+def transcripts(store: Store) -> Shelf:
+    return Shelf(store.folder / "transcripts")
 
 
 class Batch:
     """One run of several corrections. Make and use it while holding `Store.running`."""
 
-    def __init__(self, store: Store, *, audit: bool) -> None:
-        self._store, self._audit = store, audit
+    def __init__(self, store: Store, keys: Collection[str] = (), *, settles: bool) -> None:
+        self._store, self._settles, self._shelf = store, settles, transcripts(store)
         self._count = session_count(store.home)
         corrections = store.publish_missing()
-        self.chosen = select(corrections, self._count, audit=audit)
-        earlier = (
-            run["batch"] for each in corrections.values() for run in each.history if run["type"] == RAN
-        )
-        self._number = max(earlier, default=0) + 1
-        self.runs: dict[str, Record] = {}
+        self.chosen = select(corrections, self._count, keys, every=not settles)
+        self._number = max((each.last_batch for each in corrections), default=0) + 1
+        self.runs: dict[str, Run] = {}
 
-    def run(self, budget: Budget, jobs: int, on_done: Callable[[], None]) -> None:
-        projects = open_projects(self.chosen, self._store.warn)
-        snapshots = {folder: self._store.save_snapshot(each.snapshot) for folder, each in projects.items()}
-        unpublished = deque(each.id for each in self.chosen)
-        lock = threading.Lock()
+    def run(self, executor: Executor, projects: Projects, advance: Progress) -> Halt | None:
+        unpublished = deque(each.key for each in self.chosen)
 
-        def replay(correction: Correction) -> None:
-            project = projects[correction.project]
-            verdict = project.verdict(correction, budget)
-            with lock:
-                self.log(correction, project, snapshots[correction.project], verdict)
-                # The journal takes runs as they end; the event log takes them in the order of their ids.
-                while unpublished and unpublished[0] in self.runs:
-                    self._store.publish(self.runs[unpublished.popleft()])
-            on_done()
+        def note(correction: Correction, verdict: Verdict) -> None:
+            self.log(correction, projects.of(correction), verdict)
+            # The journal takes runs as they end; the event log takes them in the order of their ids.
+            while unpublished and unpublished[0] in self.runs:
+                self._store.publish(self.runs[unpublished.popleft()])
+            advance()
 
         try:
-            for_each(self.chosen, replay, jobs)
+            return try_each(executor, projects, self.chosen, note)
         finally:
-            self._store.publish_missing()
+            self.close()
 
-    def log(self, correction: Correction, project: Project, snapshot: str, verdict: Verdict) -> None:
-        owed = [] if self._audit else correction.owed(self._count)
-        self.runs[correction.id] = self._store.log_run(
-            correction.id,
+    def log(self, correction: Correction, project: Project, verdict: Verdict) -> None:
+        owed = correction.owed(self._count) if self._settles else []
+        has_failed = verdict.result.status == FAIL
+        run = verdict.as_run(correction.id, str(project.folder))._replace(
+            ts=clock.timestamp(),
+            never_passed=has_failed and not correction.has_passed,
             batch=self._number,
             acceptance=correction.acceptance,
             settles=max(owed, default=0),
             session_count=self._count,
-            snapshot=snapshot,
-            lesson_changes=self._changes(correction, project) if verdict.result.status == FAIL else [],
+            snapshot=project.snapshot,
+            lesson_changes=self._changes(correction, project) if has_failed else [],
             events=events_for(correction, owed, self._count, verdict),
-            **details(verdict),
         )
+        self._store.log_run(correction, run)
+        self._shelf.put(correction.key, self._number, verdict.result.transcript)
+        self.runs[correction.key] = run
 
-    def _changes(self, correction: Correction, project: Project) -> Sequence[dict[str, str]] | None:
+    def close(self) -> None:
+        self._store.publish_missing()
+        self._shelf.trim()
+
+    def _changes(self, correction: Correction, project: Project) -> Sequence[Mapping[str, Any]] | None:
         """None if the baseline is lost, which must not cost the failure its record."""
         try:
-            earlier = self._store.snapshot(correction.baseline["snapshot"]) if correction.baseline else {}
+            changes = project.revision_since(correction.baseline).changes if correction.baseline else []
         except Refused as error:
             self._store.warn(str(error))
             return None
-        return [change.to_json() for change in project.revision_since(earlier).changes]
+        return [change.to_json() for change in changes]

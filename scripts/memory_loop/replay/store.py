@@ -1,25 +1,32 @@
-"""Replay's folder: a journal that is the truth, the event log drawn from it, and lesson snapshots."""
+"""Replay's folder: a journal that is the truth, the event log drawn from it, and what its lines name."""
 
 from __future__ import annotations
 
 import json
 from collections import Counter
-from collections.abc import Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from memory_loop import clock
 from memory_loop.errors import Refused
-from memory_loop.replay.correction import RAN, Correction, fold, is_record, summarize
+from memory_loop.language import tr
+from memory_loop.replay.correction import Correction, fold, key_of, summarize
+from memory_loop.replay.records import FORMAT, RAN, Run, is_record
 from memory_loop.storage import files, journal
 from memory_loop.storage.journal import Record, Warn
 from memory_loop.storage.locks import STATE_LOCK, locked, locked_state
-from memory_loop.storage.summary import replay_summary
+from memory_loop.storage.summary import Summary, replay_summary
 from memory_loop.text import accepted_text, digest
+from memory_loop.transcripts.history import History, history_before
 
-Snapshot = Mapping[str, str]
-"""The text of each lesson file, by its portable name."""
+
+class Snapshot(NamedTuple):
+    texts: Mapping[str, str]
+    """The text of each rule file, by its portable name."""
+    has_every_file: bool = True
+    """Format 1 kept only the tracked files, so it says nothing of the others."""
 
 
 class Store:
@@ -29,55 +36,61 @@ class Store:
         self.folder = Path(home, "replay")
         self._journal = self.folder / "journal.jsonl"
         self._events = self.folder / "events.jsonl"
+        self._folded = Summary(home, "replay-corrections", (str(self._journal),))
+        self._warned: set[str] = set()
 
-    def corrections(self) -> dict[str, Correction]:
-        return fold(record for _, record in journal.read(self._journal, is_record, self.warn))
+    def corrections(self) -> list[Correction]:
+        """From a cache of the fold, so that the time does not grow with the runs."""
+        cached = self._folded.get(lambda: self._cacheable(fold(self._records())))
+        with suppress(LookupError, TypeError):
+            # A damaged line is to be named each time, in the reader's language.
+            if not cached or not cached["is_damaged"]:
+                return [Correction.from_cache(each) for each in cached.get("corrections", ())]
+        return fold(self._records())
 
-    def correction(self, correction_id: str) -> Correction:
-        found = self.corrections().get(accepted_text(correction_id, "the id"))
-        if found is None:
-            raise Refused(f"no correction has the id {correction_id!r}. See `memory-loop correction list`.")
-        return found
+    def named(self, names: Sequence[str], here: Path) -> list[Correction]:
+        """An id that two projects share means the one of the project around `here`."""
+        corrections = self.corrections()
+        found = (_named(corrections, accepted_text(name, "the id"), here) for name in names)
+        return list({each.key: each for each in found}.values())
+
+    def history_of(self, correction: Correction) -> list[Record]:
+        return [record for record in self._records() if key_of(record) == correction.key]
 
     @contextmanager
     def changing(self) -> Iterator[None]:
         """Hold this from reading a correction until logging what was decided about it."""
         with locked_state(self.folder):
             yield
-            replay_summary(self.home).put(summarize(self.corrections().values()))
+            self._refresh(self._records())
 
-    def log(self, kind: str, correction_id: str, **fields: Any) -> Record:
-        stamp = {
-            "format": journal.FORMAT,
-            "type": kind,
-            "correction_id": correction_id,
-            "ts": clock.timestamp(),
-        }
-        record = {**stamp, **fields}
+    def log(self, kind: str, correction: Correction, **fields: Any) -> Record:
+        stamp = {"format": FORMAT, "type": kind, "correction_id": correction.id, "ts": clock.timestamp()}
+        record = {**fields, **stamp, **({} if correction.key == correction.id else {"key": correction.key})}
         journal.append(self._journal, [record])
         return record
 
-    def log_run(self, correction_id: str, **fields: Any) -> Record:
+    def log_run(self, correction: Correction, run: Run) -> None:
         with locked(self.folder / STATE_LOCK):
-            return self.log(RAN, correction_id, **fields)
+            self.log(RAN, correction, **run.to_json())
 
     def running(self) -> AbstractContextManager[None]:
         """Held for a whole run, so that two runs cannot settle one checkpoint."""
         return locked(self.folder / ".run.lock")
 
-    def publish(self, run: Record) -> None:
+    def publish(self, run: Run) -> None:
         # Not synced: `publish_missing` restores whatever a crash takes.
-        journal.append(self._events, run["events"], sync=False)
+        journal.append(self._events, run.events, sync=False)
 
-    def publish_missing(self) -> dict[str, Correction]:
+    def publish_missing(self) -> list[Correction]:
         """Add the events of runs that were cut short, and return the corrections as they stand."""
         with locked_state(self.folder):
-            corrections = self.corrections()
-            replay_summary(self.home).put(summarize(corrections.values()))
-        runs = [record for each in corrections.values() for record in each.history if record["type"] == RAN]
+            records = self._records()
+            corrections = self._refresh(records)
+        runs = [record for record in records if record["type"] == RAN]
         published = Counter(files.read_or_empty(self._events).splitlines())
         missing = []
-        for run in sorted(runs, key=lambda run: (run["batch"], run["correction_id"])):
+        for run in sorted(runs, key=lambda run: (run["batch"], run["correction_id"], key_of(run))):
             for event in run["events"]:
                 line = journal.encode(event)
                 published[line] -= 1
@@ -87,21 +100,80 @@ class Store:
             journal.append(self._events, missing)
         return corrections
 
-    def save_snapshot(self, snapshot: Snapshot) -> str:
-        data = json.dumps({"format": journal.FORMAT, "files": snapshot}).encode()
+    def save_snapshot(self, texts: Mapping[str, str]) -> str:
+        return self._save("snapshots", json.dumps({"format": FORMAT, "files": texts}).encode())
+
+    def snapshot(self, name: str) -> Snapshot:
+        remedy = tr(
+            "A passing `replay run --all` makes a new baseline.",
+            "`replay run --all`이 통과하면 기준이 새로 생깁니다.",
+        )
+        stored = json.loads(self._load("snapshots", name, remedy))
+        return Snapshot(stored["files"], stored["format"] > 1)
+
+    def save_history(self, history: History) -> str:
+        return self._save("histories", history.encode())
+
+    def history(self, name: str) -> History:
+        remedy = tr("Add the correction again, or retire it.", "교정을 다시 추가하거나 폐기(retire)하세요.")
+        return history_before([self._load("histories", name, remedy)], "")
+
+    def _records(self) -> list[Record]:
+        return [record for _, record in journal.read(self._journal, is_record, self._warn_once, FORMAT)]
+
+    def _warn_once(self, message: str) -> None:
+        if message not in self._warned:
+            self._warned.add(message)
+            self.warn(message)
+
+    def _refresh(self, records: Sequence[Record]) -> list[Correction]:
+        corrections = fold(records)
+        replay_summary(self.home).put(summarize(corrections))
+        self._folded.put(self._cacheable(corrections))
+        return corrections
+
+    def _cacheable(self, corrections: Sequence[Correction]) -> dict[str, Any]:
+        return {"corrections": [each.to_cache() for each in corrections], "is_damaged": bool(self._warned)}
+
+    def _save(self, kind: str, data: bytes) -> str:
+        """Named by its content, so that equal ones are stored once and damage shows."""
         name = digest(data)
-        path = self._snapshot_path(name)
-        if not path.exists():
+        path = self.folder / kind / f"{name}.json"
+        if files.read_or_empty(path) != data:
             files.make_private_folder(path.parent)
             files.replace(path, data)
         return name
 
-    def snapshot(self, name: str) -> Snapshot:
-        path = self._snapshot_path(name)
-        data = files.read_or_empty(path)
+    def _load(self, kind: str, name: str, remedy: str) -> bytes:
+        path = self.folder / kind / f"{name}.json"
+        data = files.read_or_empty(path) if name.isalnum() else b""
         if digest(data) != name:
-            raise Refused(f"{path} is missing or damaged. A passing `replay run --all` makes a new baseline.")
-        return dict(json.loads(data)["files"])
+            raise Refused(
+                tr(
+                    f"{path} is missing or damaged. {remedy}",
+                    f"{path} 파일이 없거나 손상되었습니다. {remedy}",
+                )
+            )
+        return data
 
-    def _snapshot_path(self, name: str) -> Path:
-        return self.folder / "snapshots" / f"{name}.json"
+
+def _named(corrections: Sequence[Correction], name: str, here: Path) -> Correction:
+    found = [each for each in corrections if name == each.id or ("@" in name and name == each.full_name)]
+    if not found:
+        raise Refused(
+            tr(
+                f"no correction has the id {name!r}. See `memory-loop correction list`.",
+                f"id가 {name!r}인 교정이 없습니다. `memory-loop correction list`를 보세요.",
+            )
+        )
+    local = found if len(found) == 1 else [each for each in found if each.belongs_to(here)]
+    if not local:
+        choices = ", ".join(f"{each.full_name} ({each.project})" for each in found)
+        raise Refused(
+            tr(
+                f"several projects have {name!r}. Run this in one of them, or name one of: {choices}.",
+                f"{name!r}이(가) 여러 프로젝트에 있습니다. 그 프로젝트에서 실행하거나 하나를 고르세요: "
+                f"{choices}.",
+            )
+        )
+    return max(local, key=lambda each: len(each.project.parts))

@@ -4,89 +4,257 @@ from __future__ import annotations
 
 import shlex
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from textwrap import indent
-from typing import Any
 
+from rich.cells import set_cell_size
+
+from memory_loop.language import Words, tr
 from memory_loop.lessons.changes import describe
+from memory_loop.lessons.tokens import estimated_tokens
+from memory_loop.replay import search
+from memory_loop.replay.blame import Blame
 from memory_loop.replay.correction import Correction
+from memory_loop.replay.projects import Project, mode_of
+from memory_loop.replay.records import ACCEPTED, ADDED, PENDING, RAN, REJECTED, RESOLVED, RETIRED, Run
 from memory_loop.storage.journal import Record
 from memory_loop.text import counted
-from memory_loop.trials.case import COMMAND
-from memory_loop.trials.trial import ERROR, FAIL, PASS
+from memory_loop.transcripts.history import History
+from memory_loop.trials.agents import agent_for
+from memory_loop.trials.case import Case, Mode
+from memory_loop.trials.result import ERROR, FAIL, PASS
 
 _MOST_CHANGES = 10
+_LABEL_WIDTH = 10
+_KOREAN = {
+    PENDING: "대기",
+    ACCEPTED: "승인됨",
+    REJECTED: "거절됨",
+    RETIRED: "폐기됨",
+    ADDED: "추가됨",
+    RAN: "실행",
+    RESOLVED: "해결됨",
+    PASS: "통과",
+    FAIL: "실패",
+    ERROR: "오류",
+}
+# A run's difference is stored in English, since events hold its digest.
+_DIFFERENCE_LABELS = [
+    Words("expected", "기대"),
+    Words("ran", "실행"),
+    Words("wrote", "수정"),
+    Words("answered", "답"),
+]
 
 
-def what_will_run(correction: Correction) -> str:
-    case = correction.case
-    if case.agent.type == COMMAND:
-        agent = shlex.join(case.resolved(case.agent.argv))
-        place = f"a copy of {case.workspace}" if case.workspace else "an empty folder"
-    else:
-        agent = f"claude -p ({case.agent.model or 'your default model'}), as a dry run"
-        place = str(correction.project)
-    checks = [
-        each._replace(value=case.resolved(each.value)) if each.kind == "script" else each
-        for each in case.checks
-    ]
+def word(status: str) -> str:
+    return tr(status, _KOREAN.get(status, status))
+
+
+def last_result(correction: Correction) -> str:
+    if correction.last_run is None:
+        return "-"
+    never = correction.last_run.status == FAIL and not correction.has_passed
+    return tr("never passed", "통과한 적 없음") if never else word(correction.last_run.status)
+
+
+def what_will_run(correction: Correction, project: Project) -> str:
+    case, link = project.case_of(correction), correction.link
+    checks = [each._replace(value=case.resolved(each.argv)) if each.argv else each for each in case.checks]
+    unlinked = tr(
+        "none is linked, so no rule gets its evidence", "연결된 교훈이 없어 어느 규칙의 근거도 되지 않습니다"
+    )
+    attempts, seconds = correction.attempts, f"{case.timeout:g}"
     rows = [
-        ("prompt", case.prompt.strip()),
-        ("agent", agent),
-        ("runs in", place),
-        *(("check", str(check)) for check in checks),
-        ("wrong", correction.added["spec"].get("wrong", "")),
-        ("lesson", correction.added["lesson_text"] or "none is linked, so `status` will not show this"),
-        ("limits", f"{counted(correction.attempts, 'attempt')} of {case.timeout:g} s"),
+        (tr("history", "대화 기록"), _history(case.history) if case.history else ""),
+        (
+            tr("prompt", "프롬프트"),
+            (case.history.with_prompt(case.prompt)[1] if case.history else case.prompt).strip(),
+        ),
+        (tr("agent", "에이전트"), shlex.join(agent_for(case).command_line(case))),
+        (tr("runs in", "실행 위치"), _place(case)),
+        *((tr("check", "검사"), str(check)) for check in checks),
+        (tr("judge", "심판"), case.judge_model if any(check.is_judged for check in checks) else ""),
+        (tr("wrong", "틀린 예"), correction.definition.spec.get("wrong", "")),
+        (
+            tr("lesson", "교훈"),
+            " › ".join([*(link.under or ()), link.text]) if link and link.text else unlinked,
+        ),
+        (
+            tr("limits", "한도"),
+            tr(f"{counted(attempts, 'attempt')} of {seconds} s", f"{seconds}초씩 {attempts}번"),
+        ),
     ]
-    lines = [f"  {name:<8} {value}".replace("\n", "\n" + " " * 11) for name, value in rows if value]
-    return "\n".join([f"{correction.id} ({correction.status})", *lines])
+    lines = [indent(labelled(name, value), "  ") for name, value in rows if value]
+    return "\n".join([f"{correction.name} ({word(correction.status)})", *lines])
 
 
-def history(correction: Correction) -> str:
-    return "\n".join(
-        f"  {record['ts']}  {record['type']} {record.get('status') or record.get('note', '')}".rstrip()
-        for record in correction.history
+def labelled(label: str, text: str) -> str:
+    return set_cell_size(label, _LABEL_WIDTH) + text.replace("\n", "\n" + " " * _LABEL_WIDTH)
+
+
+def history(records: Sequence[Record]) -> str:
+    def line(record: Record) -> str:
+        detail = word(record["status"]) if record["type"] == RAN else record.get("note", "")
+        return f"  {record['ts']}  {word(record['type'])} {detail}".rstrip()
+
+    return "\n".join([tr("History", "이력"), *map(line, records)])
+
+
+def run(record: Run) -> str:
+    title = f"{word(record.status).upper():<5} {record.correction_id}"
+    if record.attempts > 1:
+        failed, tried = record.failed_attempts, record.attempts
+        title += tr(f" ({failed} of {tried} attempts failed)", f" ({tried}번 중 {failed}번 실패)")
+    if record.judged:
+        title += tr(" (judged by a model)", " (모델이 판정함)")
+    return "\n".join([title, *(indent(line, "  ") for line in _details(record) if line)])
+
+
+def runs(records: Sequence[Run], cost: str) -> str:
+    lines = []
+    for folder in dict.fromkeys(record.folder for record in records):
+        lines.append(tr(f"In {folder}", f"위치: {folder}"))
+        lines += [run(record) for record in records if record.folder == folder]
+    statuses = Counter(record.status for record in records)
+    passed, failed, errored = statuses[PASS], statuses[FAIL], statuses[ERROR]
+    total = tr(
+        f"{passed} passed, {failed} failed, {errored} errored",
+        f"통과 {passed}, 실패 {failed}, 오류 {errored}",
+    )
+    return "\n".join([*lines, f"{total}; {cost}"])
+
+
+def _details(record: Run) -> Iterator[str]:
+    for line in record.difference.split("\n"):
+        label = next((each for each in _DIFFERENCE_LABELS if line.startswith(f"{each.english} ")), None)
+        yield labelled(str(label), line[_LABEL_WIDTH:]) if label else line
+    for reason in record.checks:
+        if not reason.holds and record.status == FAIL:
+            step = tr(f" (step {reason.step})", f" ({reason.step}단계)") if reason.step else ""
+            yield labelled(tr("because", "이유"), f"{Words(reason.why, reason.why_ko)}{step}")
+    yield str(Words(record.message, record.message_ko))
+    if record.status != FAIL or record.lesson_changes is None:
+        return
+    changes = record.lesson_changes
+    if record.never_passed:
+        yield tr(
+            "It has never passed, so the fault may lie in the case, or the rule may never have worked.",
+            "통과한 적이 없으므로 케이스가 잘못되었거나 규칙이 처음부터 듣지 않았을 수 있습니다.",
+        )
+    since = Words("it was accepted", "승인") if record.never_passed else Words("the last pass", "마지막 통과")
+    yield tr(
+        f"Rules changed since {since}: {len(changes) or 'none'}",
+        f"{since} 뒤로 바뀐 규칙: {len(changes) or '없음'}",
+    )
+    yield from (indent(describe(change), "  ") for change in changes[:_MOST_CHANGES])
+
+
+def _place(case: Case) -> str:
+    folder, mode = case.workspace, mode_of(case)
+    if mode is Mode.DRY:
+        return tr(f"{folder}, as a dry run", f"{folder} (모의 실행)")
+    if mode is Mode.SANDBOX:
+        secrets = tr(", with its .env files", ", .env 파일 포함") if case.env_files else ""
+        return tr(f"a sandboxed copy of {folder}{secrets}", f"{folder}의 샌드박스 사본{secrets}")
+    return tr(f"a copy of {folder}", f"{folder}의 사본") if folder else tr("an empty folder", "빈 폴더")
+
+
+def _history(history: History) -> str:
+    messages, size = len(history.messages), f"{len(history.encode()) / 1000:,.1f} KB"
+    tokens = sum(map(estimated_tokens, history.texts()))
+    return tr(
+        f"{counted(messages, 'message')}, {size}: about {tokens:,} tokens for each run.\n"
+        "It is stored on this machine, unmasked, and sent to the model at each run.",
+        f"메시지 {messages}개, {size}: 실행마다 토큰 약 {tokens:,}개.\n"
+        "가리지 않은 채 이 컴퓨터에 저장되며, 실행할 때마다 모델에 보냅니다.",
     )
 
 
-def run(record: Record) -> str:
-    title = f"{record['status'].upper():<5} {record['correction_id']}"
-    if record["attempts"] > 1:
-        title += f" ({record['failed_attempts']} of {record['attempts']} attempts failed)"
-    lines = list(filter(None, [record["difference"], record["message"]]))
-    changes = record.get("lesson_changes")
-    if record["status"] == FAIL and changes is not None:
-        lines.append(f"Lessons changed since the last pass: {len(changes) or 'none'}")
-        lines += [indent(describe(change), "  ") for change in changes[:_MOST_CHANGES]]
-    return "\n".join([title, *(indent(line, "  ") for line in lines)])
+_FINDINGS = {
+    search.PASSES: Words(
+        "It passes with today's rules, so there is nothing to blame.",
+        "지금의 규칙으로 통과하므로 찾을 원인이 없습니다.",
+    ),
+    search.NOT_REPRODUCED: Words(
+        "It fails in the real project and passes in a copy with the same rules, so no rule is blamed.",
+        "실제 프로젝트에서는 실패하고 같은 규칙의 사본에서는 통과하므로 규칙을 원인으로 지목하지 않습니다.",
+    ),
+    search.UNSURE: Words(
+        "Unsure: the agent varies too much for these runs to single out a change. "
+        "Tighten the case, or run this again.",
+        "판단 보류: 에이전트의 편차가 커서 변경 하나를 가려내지 못했습니다. "
+        "케이스를 다듬거나 다시 실행하세요.",
+    ),
+    search.ELSEWHERE: Words(
+        "It fails with the earlier rules too, so the cause lies elsewhere: "
+        "in the model, the agent or the project.",
+        "이전 규칙으로도 실패하므로 원인은 모델이나 에이전트, 프로젝트에 있습니다.",
+    ),
+}
 
 
-def runs(records: Sequence[Record], cost: str) -> str:
-    statuses = Counter(record["status"] for record in records)
-    total = f"{statuses[PASS]} passed, {statuses[FAIL]} failed, {statuses[ERROR]} errored; {cost}"
-    return "\n".join([*map(run, records), total])
-
-
-def blame(found: dict[str, Any], cost: str) -> str:
-    if found["finding"] == "passes":
-        lines = ["It passes with today's lessons, so there is nothing to blame."]
-    elif found["finding"] == "not_reproduced":
-        lines = [
-            "It fails with the real lesson files and passes with a copy. Check that Claude Code loads them."
-        ]
-    elif found["finding"] == "elsewhere":
-        when = "its last pass" if found["has_passed"] else "its acceptance, and it has never passed"
-        lines = [
-            f"It fails with the lessons of {when}, so the cause lies elsewhere:",
-            "in the model, the agent, the project, or a memory file that is not tracked.",
-        ]
+def blame(found: Blame, name: str, cost: str) -> str:
+    lines = [tr(f"In {found.folder}", f"위치: {found.folder}")]
+    if found.culprits:
+        number = len(found.culprits)
+        together = "this one breaks it" if number == 1 else f"these {number} break it together"
+        lines.append(
+            tr(
+                f"Of {counted(found.changes, 'change')}, {together}:",
+                f"변경 {found.changes}개 중 원인은 다음 {number}개입니다:",
+            )
+        )
+        lines += [indent(describe(change.to_json()), "  ") for change in found.culprits]
     else:
-        culprits = found["culprits"]
-        together = "this one breaks it" if len(culprits) == 1 else f"these {len(culprits)} break it together"
-        lines = [f"Of {counted(found['changes'], 'change')}, {together}:"]
-        lines += [indent(describe(change), "  ") for change in culprits]
-    for each in found["agent_changes"]:
-        was, now = (each[when] or "unknown" for when in ("was", "now"))
-        lines.append(f"The {each['key'].replace('_', ' ')} changed from {was} to {now}.")
-    return "\n".join([*lines, f"{counted(found['runs'], 'run')}; {cost}"])
+        lines.append(str(_FINDINGS[found.finding]))
+    if found.finding == search.ELSEWHERE and not found.has_passed:
+        lines.append(tr("It has never passed.", "이 교정은 통과한 적이 없습니다."))
+    for key, *values in found.agent_changes:
+        part = Words("model", "모델") if key == "model" else Words("agent version", "에이전트 버전")
+        was, now = (value or "?" for value in values)
+        lines.append(
+            tr(f"The {part} changed from {was} to {now}.", f"{part}이 {was}에서 {now}(으)로 바뀌었습니다.")
+        )
+    if found.judged:
+        lines.append(tr("A model judged these runs.", "이 실행들은 모델이 판정했습니다."))
+    if found.assumed_deterministic:
+        command = f"memory-loop replay blame {name} --confirm"
+        lines.append(
+            tr(
+                f"This assumed a deterministic agent. To confirm it with repeated runs: {command}",
+                f"에이전트가 늘 같게 행동한다고 가정했습니다. 반복 실행으로 확인하려면: {command}",
+            )
+        )
+    return "\n".join([*lines, tr(f"{counted(found.runs, 'run')}; {cost}", f"실행 {found.runs}번; {cost}")])
+
+
+def acceptance(correction: Correction) -> str:
+    at, upcoming = correction.accepted_at, correction.next_checkpoint()
+    text = tr(
+        f"{correction.id}: accepted at session {at}.", f"{correction.id}: {at}번째 세션에서 승인했습니다."
+    )
+    return (
+        text + tr(f" Next replay: session {upcoming}.", f" 다음 리플레이: {upcoming}번째 세션.")
+        if upcoming
+        else text
+    )
+
+
+def overview(corrections: Sequence[Correction]) -> tuple[list[str], list[list[object]]]:
+    """A table's headings and rows."""
+    headings = ["id", tr("status", "상태"), tr("last run", "마지막 실행"), tr("next session", "다음 세션")]
+    return headings, [
+        [each.name, word(each.status), last_result(each), each.next_checkpoint() or "-"]
+        for each in corrections
+    ]
+
+
+def ways_on(name: str) -> str:
+    """From an open regression."""
+    ways = {
+        tr("see it", "보기"): f"show {name}",
+        tr("cause", "원인"): f"blame {name}",
+        tr("close", "닫기"): f"resolve {name} --note TEXT",
+    }
+    return "\n".join(f"  {labelled(label, f'memory-loop replay {words}')}" for label, words in ways.items())

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from enum import Enum
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
+
+_Number = TypeVar("_Number", int, float)
 
 
 class Kind(str, Enum):
@@ -56,6 +58,16 @@ class Usage(NamedTuple):
     input_tokens: int | None = None
     output_tokens: int | None = None
 
+    def plus(self, other: Usage) -> Usage:
+        def both(first: _Number | None, second: _Number | None) -> _Number | None:
+            return second if first is None else first + (second or 0)
+
+        return Usage(
+            both(self.cost_usd, other.cost_usd),
+            both(self.input_tokens, other.input_tokens),
+            both(self.output_tokens, other.output_tokens),
+        )
+
 
 class Transcript(NamedTuple):
     steps: tuple[Step, ...] = ()
@@ -71,3 +83,15 @@ class Transcript(NamedTuple):
     usage: Usage = Usage()
     retrieved: bool | None = None
     """Whether the agent read its knowledge, if it says."""
+    lacked: tuple[str, ...] = ()
+    """Tools that it should have had, and that settings took away."""
+    earlier: tuple[Step, ...] = ()
+    """The calls of the conversation that it took up. They can satisfy a monitor, but never break one."""
+
+    @property
+    def commands(self) -> list[str]:
+        return [step.command for step in self.steps if step.command]
+
+    @property
+    def edits(self) -> list[str]:
+        return [path for step in self.steps for path in step.edits]

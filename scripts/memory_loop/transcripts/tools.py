@@ -30,7 +30,7 @@ def call_step(tool: str, given: object, folder: str, call_id: str = "") -> Step:
     named = _text(fields, "file_path") or _text(fields, "notebook_path") or _text(fields, "path")
     paths = (project_path(named, folder),) if named else ()
     if tool in _WRITING_TOOLS:
-        return step._replace(edits=paths, added=tuple(_added_lines(fields)))
+        return step._replace(edits=paths, added=tuple(_added_by(fields)))
     if tool == "Read":
         return step._replace(reads=paths)
     brief = clip(json.dumps(given, ensure_ascii=False), _BRIEF_BYTES)
@@ -46,20 +46,30 @@ def project_path(path: str, folder: str) -> str:
     return posixpath.normpath(path)
 
 
-def _added_lines(fields: Mapping[str, object]) -> Iterator[str]:
+def added_lines(old: str, new: str) -> Iterator[str]:
+    """The lines of `new` that do not merely repeat one of `old`, however it is indented."""
+    before = Counter(line.strip() for line in old.splitlines())
+    for line in new.splitlines():
+        before[line.strip()] -= 1
+        if before[line.strip()] < 0:
+            yield line
+
+
+def _added_by(fields: Mapping[str, object]) -> Iterator[str]:
     several = fields.get("edits")
     for edit in several if isinstance(several, list) else [fields]:
-        if not isinstance(edit, dict):
-            continue
-        # An edit repeats the lines around its change, perhaps indented anew.
-        before = Counter(line.strip() for line in _text(edit, "old_string").split("\n"))
-        after = _text(edit, "new_string") or _text(edit, "content") or _text(edit, "new_source")
-        for line in after.splitlines():
-            before[line.strip()] -= 1
-            if before[line.strip()] < 0:
-                yield line
+        if isinstance(edit, dict):
+            new = _text(edit, "new_string") or _text(edit, "content") or _text(edit, "new_source")
+            yield from added_lines(_text(edit, "old_string"), new)
 
 
 def _text(fields: Mapping[str, object], key: str) -> str:
     value = fields.get(key)
     return normalized(value) if isinstance(value, str) else ""
+
+
+def text_of(content: object) -> str:
+    """The words of a message or a result, which the host gives as text or as a list of blocks."""
+    if not isinstance(content, list):
+        return content if isinstance(content, str) else ""
+    return "\n".join(filter(None, (_text(block, "text") for block in content if isinstance(block, dict))))

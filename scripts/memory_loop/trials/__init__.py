@@ -1,1 +1,1 @@
-"""Cases, checks, and the only code that starts an agent."""
+"""A case, run by an agent and scored. The only code that starts an agent."""

@@ -4,24 +4,33 @@ from __future__ import annotations
 
 import os
 import re
-import shlex
 from collections.abc import Mapping, Sequence
+from enum import Enum
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
+from memory_loop.checks.check import Check, checks_from
 from memory_loop.config import resolve_path
+from memory_loop.transcripts.history import History
 
-if TYPE_CHECKING:
-    from memory_loop.storage.documents import Document, Place
-
-CLAUDE, COMMAND = "claude", "command"
 DEFAULT_TIMEOUT_SECONDS = 300
+DEFAULT_JUDGE = "haiku"
 
 _INTERPRETER = re.compile(r"(python[\d.]*|(ba|da|z)?sh|node|ruby|perl)(\.exe)?")
 
 
-class Agent(NamedTuple):
-    type: str = CLAUDE
+class Mode(str, Enum):
+    """Where a run takes place."""
+
+    DRY = "dry"
+    """In the project, with every acting call denied."""
+    COPY = "copy"
+    SANDBOX = "sandbox"
+    """In a copy that nothing can leave."""
+
+
+class AgentSpec(NamedTuple):
+    type: str = "claude"
     argv: Sequence[str] = ()
     version: str = ""
     model: str = ""
@@ -29,37 +38,41 @@ class Agent(NamedTuple):
     shell: Sequence[str] = ()
 
 
-class Check(NamedTuple):
-    name: str
-    value: Any
-
-    @property
-    def kind(self) -> str:
-        return self.name.removeprefix("not-")
-
-    @property
-    def is_negated(self) -> bool:
-        return self.name != self.kind
-
-    def __str__(self) -> str:
-        return f"{self.name}: {shlex.join(self.value) if self.kind == 'script' else self.value}"
-
-
 class Case(NamedTuple):
     id: str
     prompt: str
     checks: tuple[Check, ...]
-    agent: Agent
+    agent: AgentSpec
     timeout: float
     base: Path
     """The folder of the file that it came from."""
     workspace: Path | None
-    """What is copied for the agent, or for the scripts. A dry run of claude reads the real one."""
+    """What is copied for the agent, or for the scripts. A dry run reads the real one."""
     uses: tuple[Check, ...] = ()
+    is_sandboxed: bool = False
+    env_files: bool | None = None
+    """Whether its copy has the .env files. None if the case does not say."""
+    judge_model: str = DEFAULT_JUDGE
+    history: History | None = None
+    """The conversation that the run takes up."""
 
     @property
     def all_checks(self) -> tuple[Check, ...]:
         return self.checks + self.uses
+
+    @property
+    def gets_env_files(self) -> bool:
+        return not self.is_sandboxed if self.env_files is None else self.env_files
+
+    def with_monitors(self, accepted: Mapping[str, Mapping[str, object]]) -> Case:
+        """Put each accepted monitor in the place of its id."""
+
+        def inline(checks: tuple[Check, ...]) -> tuple[Check, ...]:
+            return tuple(
+                each._replace(value=accepted.get(each.monitor_id or "", each.value)) for each in checks
+            )
+
+        return self._replace(checks=inline(self.checks), uses=inline(self.uses))
 
     def resolved(self, argv: Sequence[str]) -> list[str]:
         """Find the script, and words that begin with ./ or ../, beside the case.
@@ -70,9 +83,10 @@ class Case(NamedTuple):
         script = _script_position(argv)
 
         def resolve(position: int, word: str) -> str:
+            if os.path.isabs(word) or not (position == script or word.startswith(("./", "../"))):
+                return word
             path = Path(os.path.abspath(os.path.join(self.base, word)))
-            is_path = position == script or word.startswith(("./", "../"))
-            if not is_path or os.path.isabs(word) or not os.path.exists(path):
+            if not os.path.exists(path):
                 return word
             if self.workspace and path.is_relative_to(self.workspace):
                 return f"./{path.relative_to(self.workspace).as_posix()}"
@@ -82,70 +96,42 @@ class Case(NamedTuple):
 
     def program(self, argv: Sequence[str]) -> Path | None:
         """The script that `argv` runs, as opposed to the files that it is given."""
-        position = _script_position(argv)
-        if position is None:
-            return None
-        paths = (folder / argv[position] for folder in (self.base, self.workspace) if folder)
+        name = script_name(argv)
+        paths = (folder / name for folder in (self.base, self.workspace) if folder and name)
         return next(filter(os.path.isfile, paths), None)
+
+
+def script_name(argv: Sequence[str]) -> str | None:
+    position = _script_position(argv)
+    return None if position is None else argv[position]
 
 
 def _script_position(argv: Sequence[str]) -> int | None:
     if not argv or not _INTERPRETER.fullmatch(os.path.basename(argv[0])):
         return 0 if argv and "/" in argv[0] else None
     for position, word in enumerate(argv[1:], 1):
-        if word in ("-c", "-m"):
+        if re.fullmatch(r"-[a-zA-Z]*[cm]|--eval", word) or (
+            word in ("-e", "-p") and not argv[0].endswith("sh")
+        ):
             break
-        if not word.startswith("-"):
+        if not word.startswith("-") and argv[position - 1] not in ("-o", "-W", "-X", "-r"):
             return position
     return None
 
 
-def case_from(spec: Mapping[str, Any], base: Path, project: Path | None = None) -> Case:
-    """`spec` has passed the schema. A claude agent with no workspace of its own works in `project`."""
-    agent = Agent(**spec.get("agent", {}))
-    workspace = project if agent.type == CLAUDE else None
-    if "workspace" in spec:
-        workspace = Path(os.path.realpath(resolve_path(spec["workspace"], str(base))))
+def case_from(spec: Mapping[str, Any], base: Path) -> Case:
+    """`spec` has passed the schema."""
+    workspace = resolve_path(spec["workspace"], str(base)) if "workspace" in spec else None
     return Case(
         id=spec["id"],
-        prompt=spec["prompt"],
-        checks=_checks(spec["checks"]),
-        agent=agent,
+        prompt=spec.get("prompt", ""),
+        checks=checks_from(spec["checks"]),
+        agent=AgentSpec(**spec.get("agent", {})),
         timeout=spec.get("timeout", DEFAULT_TIMEOUT_SECONDS),
         base=base,
-        workspace=workspace,
-        uses=_checks(spec.get("uses", ())),
+        workspace=Path(os.path.realpath(workspace)) if workspace else None,
+        uses=checks_from(spec.get("uses", ())),
+        is_sandboxed=spec.get("mode") == Mode.SANDBOX,
+        env_files=spec["env_files"] in (True, "true") if "env_files" in spec else None,
+        judge_model=spec.get("judge_model", DEFAULT_JUDGE),
     )
-
-
-def vet_checks(document: Document, place: Place, checks: Sequence[Mapping[str, Any]]) -> None:
-    """Refuse what a schema cannot see."""
-    for index, check in enumerate(_checks(checks)):
-        if check.kind not in ("regex", "runs"):
-            continue
-        where = (*place, index, check.name)
-        if "\b" in check.value:
-            raise document.error(where, r"in double quotes \b is a backspace. Use single quotes.")
-        try:
-            re.compile(check.value)
-        except (re.error, OverflowError, RecursionError) as error:
-            raise document.error(where, f"not a valid regex: {error}. Escape literal punctuation.") from None
-
-
-def vet_setting(document: Document, case: Case) -> None:
-    if case.agent.argv and case.agent.type != COMMAND:
-        raise document.error(("agent", "argv"), "belongs to a command agent. Add `type: command`.")
-    if case.workspace and not case.workspace.is_dir():
-        raise document.error(
-            ("workspace",), f"{case.workspace} is not a folder. Paths are relative to the file."
-        )
-
-
-def idle_agent_warning(case: Case) -> str:
-    if all(check.is_negated for check in case.checks):
-        return f"{case.id} has only not- checks, which an idle agent passes. Add one for what it should do."
-    return ""
-
-
-def _checks(specs: Sequence[Mapping[str, Any]]) -> tuple[Check, ...]:
-    return tuple(Check(name, value) for spec in specs for name, value in spec.items())

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from memory_loop.language import Words
+from memory_loop.transcripts.steps import Transcript
 
 
 class AgentError(Exception):
@@ -15,3 +16,11 @@ class AgentError(Exception):
 
     def __str__(self) -> str:
         return str(self.words)
+
+
+class CutShort(AgentError):
+    """The agent had started, so what it did and spent until the error still counts."""
+
+    def __init__(self, error: AgentError, transcript: Transcript) -> None:
+        super().__init__(error.cause, error.words)
+        self.transcript = transcript._replace(is_cut_short=True)

@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
+import shlex
+from collections.abc import Sequence
+from pathlib import Path
+
 import click
 
 from memory_loop import console
-from memory_loop.replay import review, runner, views
-from memory_loop.replay.commands.replay import id_argument, open_store, report_runs
-from memory_loop.replay.correction import ACCEPTED, REJECTED, RETIRED, Correction
-from memory_loop.replay.projects import Project, open_projects
+from memory_loop.language import tr
+from memory_loop.replay import review, views
+from memory_loop.replay.commands.opening import id_argument, ids_argument, open_replay, report_runs
+from memory_loop.replay.correction import Correction
+from memory_loop.replay.records import ACCEPTED, PENDING, REJECTED, RETIRED
+from memory_loop.trials.executor import Executor
 from memory_loop.trials.options import max_cost_option
-from memory_loop.trials.pool import Budget
-from memory_loop.trials.trial import PASS
+from memory_loop.trials.result import PASS
 
 
 @click.group("correction")
@@ -19,99 +24,137 @@ def group() -> None:
     """Add and review the corrections that replay runs."""
 
 
-@group.command()
-@click.argument("source", metavar="FILE|-")
-@console.json_option
-def add(source: str, as_json: bool) -> None:
-    """Store a correction as pending. Changing an accepted one makes it pending again."""
-    store = open_store()
-    draft = review.read_correction(source, console.warn)
-    is_new = review.add(store, draft)
-    stored = store.correction(draft.id)
-    text = f"pending. To replay it: memory-loop correction accept {stored.id}"
+def _report(corrections: Sequence[Correction], as_json: bool, lines: Sequence[str]) -> None:
+    """A single correction's fields stand at the top as well."""
+    listed = [each.to_json() for each in corrections]
     console.report(
-        as_json, stored.to_json(), f"{stored.id}: {text if is_new else f'unchanged, {stored.status}'}"
+        as_json, {**(listed[0] if len(listed) == 1 else {}), "corrections": listed}, "\n".join(lines)
     )
 
 
 @group.command()
-@id_argument
-@click.option("--verify", is_flag=True, help="Run it once first, and accept it only if it passes.")
+@click.argument("sources", nargs=-1, required=True, metavar="FILE|DIR|-...")
+@console.json_option
+def add(sources: tuple[str, ...], as_json: bool) -> None:
+    """Store cases as pending corrections. Changing an accepted one makes it pending again.
+
+    A file holds one case or a list, and a folder stands for the case files in it. Either all are added or
+    none is.
+    """
+    replay = open_replay()
+    added = review.add(replay.store, list(replay.drafts(sources)), replay.here)
+    pending = [each for each, _ in added if each.status == PENDING]
+    lines = [replay.describe(pending)] if len(added) > 1 and pending else []
+    for each, is_new in added:
+        if not is_new:
+            lines.append(f"{each.id}: {tr('unchanged', '변경 없음')}, {views.word(each.status)}")
+        elif len(added) == 1:
+            lines.append(f"{each.id}: {views.word(PENDING)}, {tr('in', '위치')} {each.project}")
+    if pending:
+        command = shlex.join(["memory-loop", "correction", "accept", *(each.name for each in pending)])
+        lines.append(tr(f"To start replaying: {command}", f"리플레이를 시작하려면: {command}"))
+    _report([each for each, _ in added], as_json, lines)
+
+
+@group.command()
+@ids_argument
+@click.option("--verify", is_flag=True, help="Run each once first, and accept it only if it passes.")
 @max_cost_option
 @console.json_option
-def accept(correction_id: str, verify: bool, max_cost: float | None, as_json: bool) -> int:
+def accept(names: tuple[str, ...], verify: bool, max_cost: float | None, as_json: bool) -> int:
     """Show what will be run, and start replaying it."""
-    store = open_store()
-    shown = store.correction(correction_id)
-    (console.note if as_json else console.say)(views.what_will_run(shown))
-    if not verify:
-        _report_acceptance(review.accept(store, shown, Project(shown.project, console.warn)), as_json)
-        return 0
+    from memory_loop.replay import verification
 
-    review.verify_wrong_fails(shown)
-    budget = Budget(max_cost)
-    with store.running():
-        project = open_projects([shown], console.warn)[shown.project]
-        verdict = project.verdict(shown, budget)
-        has_passed = verdict.result.status == PASS
-        if has_passed or shown.status == ACCEPTED:
-            audit = runner.Batch(store, audit=True)
-            audit.log(
-                review.accept(store, shown, project), project, store.save_snapshot(project.snapshot), verdict
+    replay = open_replay()
+    shown = replay.named(*names)
+    (console.note if as_json else console.say)(replay.describe(shown))
+    if verify:
+        executor = Executor(replay.store.home, max_cost=max_cost)
+        runs, halt = verification.verify(replay.store, shown, replay.projects, executor)
+        unproven = [each for each in shown if each.key not in runs or runs[each.key].status != PASS]
+        for each in unproven:
+            console.note(
+                tr(
+                    f"{each.id} stays {each.status}.",
+                    f"{each.id}: 그대로 {views.word(each.status)} 상태입니다.",
+                )
             )
-            store.publish_missing()
-        if not has_passed:
-            console.note(f"{shown.id} stays {shown.status}.")
-            return report_runs([{"correction_id": shown.id, **runner.details(verdict)}], budget, as_json)
-    console.note(f"It passes; {budget.line()}.")
-    _report_acceptance(store.correction(shown.id), as_json)
+        if unproven:
+            not_run = [each.id for each in shown if each.key not in runs]
+            return report_runs(list(runs.values()), executor.budget, as_json, not_run, halt)
+        console.note(tr(f"It passes; {executor.budget.line()}.", f"통과했습니다; {executor.budget.line()}."))
+    accepted = review.accept(replay.store, shown, replay.projects)
+    _report(accepted, as_json, [views.acceptance(each) for each in accepted])
     return 0
-
-
-def _report_acceptance(correction: Correction, as_json: bool) -> None:
-    upcoming = correction.next_checkpoint()
-    text = f"Accepted at session {correction.accepted_at}."
-    console.report(
-        as_json, correction.to_json(), f"{text} Next replay: session {upcoming}." if upcoming else text
-    )
 
 
 def _status_command(name: str, status: str, summary: str) -> None:
     @group.command(name, help=summary)
-    @id_argument
+    @ids_argument
     @console.json_option
-    def set_status(correction_id: str, as_json: bool) -> None:
-        correction = review.set_status(open_store(), correction_id, status)
-        console.report(as_json, correction.to_json(), f"{correction.id}: {status}")
+    def set_status(names: tuple[str, ...], as_json: bool) -> None:
+        replay = open_replay()
+        corrections = review.set_status(replay.store, names, replay.here, status)
+        _report(corrections, as_json, [f"{each.id}: {views.word(status)}" for each in corrections])
 
 
 _status_command("reject", REJECTED, "Turn a correction down. It is kept, and never replayed.")
-_status_command("retire", RETIRED, "Stop replaying a correction that no longer applies.")
+_status_command(
+    "retire", RETIRED, "Stop replaying a correction that no longer applies. It leaves `replay status`."
+)
 
 
 @group.command("list")
 @console.json_option
 def list_corrections(as_json: bool) -> None:
-    """List the corrections."""
-    corrections = open_store().corrections().values()
+    """List the corrections of every project."""
+    corrections = open_replay().store.corrections()
     if as_json:
         console.say_json({"corrections": [each.to_json() for each in corrections]})
     elif corrections:
-        console.table(
-            ("id", "status", "project"), ((each.id, each.status, each.project) for each in corrections)
-        )
+        headers = ("id", tr("status", "상태"), tr("project", "프로젝트"))
+        console.table(headers, ((each.name, views.word(each.status), each.project) for each in corrections))
     else:
-        console.note("No corrections yet. Use /memory-loop:correct, or `memory-loop correction add FILE`.")
+        console.note(
+            tr(
+                "No corrections yet. Use /memory-loop:correct, or `memory-loop correction add FILE`.",
+                "아직 교정이 없습니다. /memory-loop:correct 또는 `memory-loop correction add FILE`을 쓰세요.",
+            )
+        )
 
 
 @group.command()
 @id_argument
 @console.json_option
-def show(correction_id: str, as_json: bool) -> None:
+def show(name: str, as_json: bool) -> None:
     """Show what a correction runs, and its history."""
-    correction = open_store().correction(correction_id)
-    console.report(
-        as_json,
-        {**correction.to_json(), "case": correction.added["spec"], "history": correction.history},
-        f"{views.what_will_run(correction)}\nHistory\n{views.history(correction)}",
-    )
+    replay = open_replay()
+    [correction] = replay.named(name)
+    records = replay.store.history_of(correction)
+    if as_json:
+        console.say_json({**correction.to_json(), "case": correction.definition.spec, "history": records})
+    else:
+        console.say(f"{replay.describe([correction])}\n{views.history(records)}")
+
+
+@group.command()
+@click.argument("folder", metavar="DIR", type=click.Path(file_okay=False, path_type=Path))
+@click.argument("names", nargs=-1, metavar="[ID]...")
+@click.option(
+    "--with-history", is_flag=True, help="Also write the conversation of each case that has a moment."
+)
+@click.option("--force", is_flag=True, help="Overwrite files that differ.")
+@console.json_option
+def export(folder: Path, names: tuple[str, ...], with_history: bool, force: bool, as_json: bool) -> None:
+    """Write corrections as case files to commit. Without an ID, all that this project has accepted."""
+    from memory_loop.replay.export import export_to
+
+    replay = open_replay()
+    own = [
+        each
+        for each in replay.store.corrections()
+        if each.status == ACCEPTED and each.belongs_to(replay.here)
+    ]
+    chosen = replay.named(*names) or own
+    written = export_to(folder, chosen, replay.projects, console.warn, with_history=with_history, force=force)
+    console.report(as_json, {"files": list(map(str, written))}, "\n".join(map(str, written)))

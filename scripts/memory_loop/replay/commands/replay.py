@@ -2,42 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from pathlib import Path
 
 import click
 
-from memory_loop import clock, console
-from memory_loop.config import state_home
-from memory_loop.errors import FOUND_A_PROBLEM, Unfinished
+from memory_loop import console
+from memory_loop.errors import Refused
+from memory_loop.language import tr
 from memory_loop.replay import review, runner, views
-from memory_loop.replay.blame import blame
-from memory_loop.replay.projects import open_projects
-from memory_loop.replay.store import Store
-from memory_loop.replay.verdict import Verdict
+from memory_loop.replay.blame import blame, require_accepted
+from memory_loop.replay.commands.opening import id_argument, open_replay, report_runs
+from memory_loop.replay.records import RETIRED
 from memory_loop.sessions import session_count
-from memory_loop.storage.journal import Record
+from memory_loop.trials import alarm
+from memory_loop.trials.executor import Executor
 from memory_loop.trials.options import dry_run_option, jobs_option, max_cost_option
-from memory_loop.trials.outcome import Outcome
-from memory_loop.trials.pool import Budget, OverBudget, for_each
-from memory_loop.trials.trial import ERROR, FAIL, Result
-
-id_argument = click.argument("correction_id", metavar="ID")
-
-
-def open_store() -> Store:
-    clock.require_valid_pins()
-    return Store(state_home(), console.warn)
-
-
-def report_runs(runs: Sequence[Record], budget: Budget, as_json: bool, not_run: Sequence[str] = ()) -> int:
-    """Print the results, and return the exit code."""
-    summary = {"runs": runs, "not_run": not_run, "cost_usd": budget.spent_usd}
-    console.report(as_json, summary, views.runs(runs, budget.line()))
-    statuses = {run["status"] for run in runs}
-    if FAIL in statuses:
-        return FOUND_A_PROBLEM
-    return Unfinished.exit_code if ERROR in statuses or not_run else 0
+from memory_loop.trials.result import ERROR
 
 
 @click.group("replay")
@@ -49,71 +29,91 @@ def group() -> None:
 @console.json_option
 def status(as_json: bool) -> None:
     """Show each correction's verdict, what is owed, and the open regressions. Exits 0 with those too."""
-    store = open_store()
-    corrections, count = store.corrections(), session_count(store.home)
-    due = [each.id for each in runner.select(corrections, count, audit=False)]
-    regressions = [each.regressions[-1] for each in corrections.values() if each.regressions]
-    errors = [
-        each.last_run for each in corrections.values() if each.last_run and each.last_run["status"] == ERROR
-    ]
-    rows = [each.to_json() for each in corrections.values()]
+    store = open_replay().store
+    corrections, count = (
+        [each for each in store.corrections() if each.status != RETIRED],
+        session_count(store.home),
+    )
+    due = [each.id for each in corrections if each.owed(count)]
+    regressed = {each.name: each.regression for each in corrections if each.regression}
+    errors = [each.last_run for each in corrections if each.last_run and each.last_run.status == ERROR]
+    if standing := alarm.standing(store.home):
+        console.warn(standing)
     if as_json:
         console.say_json(
             {
                 "session_count": count,
                 "due": due,
-                "open_regressions": [run["correction_id"] for run in regressions],
-                "corrections": rows,
-                "regressions": regressions,
-                "errors": errors,
+                "open_regressions": [run.correction_id for run in regressed.values()],
+                "corrections": [each.to_json() for each in corrections],
+                "regressions": [run.to_json() for run in regressed.values()],
+                "errors": [run.to_json() for run in errors],
+                "alarm": standing or None,
             }
         )
         return
-    console.say(f"Session {count}. Due: {len(due)}. Open regressions: {len(regressions)}.")
-    if rows:
-        cells = ("id", "status", "last_result", "next_checkpoint")
-        console.table(
-            ("id", "status", "last run", "next session"), ([row[c] or "-" for c in cells] for row in rows)
+    console.say(
+        tr(
+            f"Session {count}. Due: {len(due)}. Open regressions: {len(regressed)}.",
+            f"{count}번째 세션. 대기 중인 리플레이 {len(due)}개. 미해결 회귀 {len(regressed)}개.",
         )
-    for run in (*errors, *regressions):
+    )
+    if corrections:
+        console.table(*views.overview(corrections))
+    for run in errors:
         console.say(f"\n{views.run(run)}")
-    if regressions:
-        console.say("\nFind the cause with `replay blame ID`. Close it with `replay resolve ID --note TEXT`.")
+    for name, run in regressed.items():
+        console.say(f"\n{views.run(run)}\n{views.ways_on(name)}")
 
 
 @group.command()
-@click.option("--all", "audit", is_flag=True, help="Audit every accepted correction; uses up no checkpoint.")
+@click.argument("names", nargs=-1, metavar="[ID]...")
+@click.option(
+    "--all", "every", is_flag=True, help="Run every accepted correction now. Settles nothing that is owed."
+)
 @dry_run_option
 @jobs_option
 @max_cost_option
 @console.json_option
-def run(audit: bool, dry_run: bool, jobs: int, max_cost: float | None, as_json: bool) -> int:
-    """Run the replays that are owed. Exits 1 if one failed, else 3 if one errored."""
-    store = open_store()
+def run(
+    names: tuple[str, ...], every: bool, dry_run: bool, jobs: int, max_cost: float | None, as_json: bool
+) -> int:
+    """Run the replays that are owed, or the named corrections now.
+
+    Exits 1 if one failed, else 3 if one errored.
+    """
+    replay = open_replay()
+    store, named = replay.store, replay.named(*names) if names else []
+    for correction in named:
+        require_accepted(correction)
+    keys = {each.key for each in named}
     if dry_run:
-        chosen = runner.select(store.corrections(), session_count(store.home), audit=audit)
-        text = "\n".join(map(views.what_will_run, chosen)) or "Nothing would run."
+        chosen = runner.select(store.corrections(), session_count(store.home), keys, every=every)
+        text = replay.describe(chosen) or tr("Nothing would run.", "실행할 것이 없습니다.")
         console.report(as_json, {"would_run": [each.id for each in chosen]}, text)
         return 0
 
-    budget = Budget(max_cost)
+    executor = Executor(store.home, jobs, max_cost)
     with store.running():
-        batch = runner.Batch(store, audit=audit)
-        try:
-            with console.progress("Replaying", len(batch.chosen)) as advance:
-                batch.run(budget, jobs, advance)
-        except OverBudget as error:
-            console.note(f"stopped: {error}")
+        batch = runner.Batch(store, keys, settles=not every)
+        with console.progress(tr("Replaying", "리플레이 중"), len(batch.chosen)) as advance:
+            halt = batch.run(executor, replay.projects, advance)
     if not batch.chosen:
         console.note(
-            f"Nothing ran: {'no correction is accepted' if audit else 'none is owed. --all runs each now'}."
+            tr("Nothing ran: no correction is accepted.", "승인된 교정이 없어 실행하지 않았습니다.")
+            if every
+            else tr(
+                "Nothing ran: none is owed. --all runs each now.",
+                "대기 중인 것이 없습니다. 지금 모두 실행하려면 --all을 쓰세요.",
+            )
         )
-    runs = [batch.runs[each.id] for each in batch.chosen if each.id in batch.runs]
-    return report_runs(runs, budget, as_json, [each.id for each in batch.chosen if each.id not in batch.runs])
+    runs = [batch.runs[each.key] for each in batch.chosen if each.key in batch.runs]
+    not_run = [each.id for each in batch.chosen if each.key not in batch.runs]
+    return report_runs(runs, executor.budget, as_json, not_run, halt)
 
 
 @group.command()
-@click.argument("paths", nargs=-1, required=True, metavar="FILE...")
+@click.argument("paths", nargs=-1, required=True, metavar="FILE|DIR...")
 @click.option("--junit", type=click.Path(dir_okay=False, path_type=Path), help="Also write JUnit XML here.")
 @jobs_option
 @max_cost_option
@@ -121,28 +121,14 @@ def run(audit: bool, dry_run: bool, jobs: int, max_cost: float | None, as_json: 
 def check(
     paths: tuple[str, ...], junit: Path | None, jobs: int, max_cost: float | None, as_json: bool
 ) -> int:
-    """Run case files with no state at all, for a team's CI."""
+    """Run case files, or folders of them, and store nothing. For a team's CI."""
     from memory_loop.replay.junit import junit_xml
 
-    cases = {path: review.read_correction(path, console.warn) for path in paths}
-    projects = open_projects(cases.values(), console.warn)
-    budget = Budget(max_cost)
-    verdicts = {}
-
-    def check_one(path: str) -> None:
-        try:
-            verdicts[path] = projects[cases[path].project].verdict(cases[path], budget)
-        except OverBudget as error:
-            verdicts[path] = Verdict(Result(Outcome(), cause="budget", message=str(error)), 0, 0)
-        advance()
-
-    with console.progress("Checking", len(cases)) as advance:
-        for_each(cases, check_one, jobs)
-    runs = [
-        {"correction_id": case.id, "file": path, **runner.details(verdicts[path])}
-        for path, case in cases.items()
-    ]
-    code = report_runs(runs, budget, as_json)
+    replay = open_replay()
+    drafts, executor = replay.drafts(paths), Executor(replay.store.home, jobs, max_cost)
+    with console.progress(tr("Checking", "검사 중"), len(drafts)) as advance:
+        runs = runner.check(executor, replay.projects, drafts, advance)
+    code = report_runs(runs, executor.budget, as_json)
     if junit:
         junit.parent.mkdir(parents=True, exist_ok=True)
         junit.write_bytes(junit_xml(runs))
@@ -151,21 +137,67 @@ def check(
 
 @group.command()
 @id_argument
+@console.json_option
+def show(name: str, as_json: bool) -> None:
+    """Print the last run of a correction, step by step, with what each check found."""
+    from memory_loop.replay.steps_view import steps
+    from memory_loop.transcripts.stored import to_json
+
+    replay = open_replay()
+    [correction] = replay.named(name)
+    last = correction.last_run or correction.unresolved
+    if last is None:
+        command = f"memory-loop replay run {correction.name}"
+        raise Refused(
+            tr(
+                f"{name} has not run yet. Run it: {command}",
+                f"{name}은(는) 아직 실행한 적이 없습니다: {command}",
+            )
+        )
+    transcript = runner.transcripts(replay.store).get(correction.key, last.batch)
+    console.report(
+        as_json,
+        {"run": last.to_json(), "transcript": transcript and to_json(transcript)},
+        steps(last, transcript),
+    )
+
+
+@group.command()
+@id_argument
 @click.option("--note", required=True, help="What you found or changed.")
 @console.json_option
-def resolve(correction_id: str, note: str, as_json: bool) -> None:
-    """Close a regression. Nothing else does, not even a later pass."""
-    correction = review.resolve(open_store(), correction_id, note)
-    console.report(as_json, correction.to_json(), f"{correction.id}: resolved")
+def resolve(name: str, note: str, as_json: bool) -> None:
+    """Close a regression. A later pass does not."""
+    replay = open_replay()
+    correction = review.resolve(replay.store, name, replay.here, note)
+    console.report(as_json, correction.to_json(), f"{correction.id}: {tr('resolved', '해결됨')}")
 
 
 @group.command("blame")
 @id_argument
+@click.option(
+    "--confirm", is_flag=True, help="Allow for an agent that varies, even if the case has one attempt."
+)
 @max_cost_option
 @console.json_option
-def blame_command(correction_id: str, max_cost: float | None, as_json: bool) -> None:
-    """Name the lesson change that broke a correction."""
-    store, budget = open_store(), Budget(max_cost)
-    with console.progress("Bisecting", None) as advance:
-        found = blame(store, store.correction(correction_id), budget, advance)
-    console.report(as_json, found, views.blame(found, budget.line()))
+def blame_command(name: str, confirm: bool, max_cost: float | None, as_json: bool) -> None:
+    """Name the change to your rules that broke a correction."""
+    replay = open_replay()
+    [correction] = replay.named(name)
+    with console.progress(tr("Searching", "찾는 중"), None) as advance:
+        executor = Executor(replay.store.home, max_cost=max_cost, steady=True, on_run=advance)
+        found = blame(correction, replay.projects, executor, confirm=confirm)
+    console.report(as_json, found.to_json(), views.blame(found, correction.name, executor.budget.line()))
+
+
+@group.command("clear-alarm")
+@console.json_option
+def clear_alarm(as_json: bool) -> None:
+    """Let agents run again after a dry run has acted. Look at what it did first."""
+    cleared = alarm.clear(open_replay().store.home)
+    text = (
+        tr("The alarm is cleared.", "경보를 풀었습니다.")
+        if cleared
+        else tr("There is no alarm.", "경보가 없습니다.")
+    )
+    console.report(as_json, {"cleared": cleared}, text)

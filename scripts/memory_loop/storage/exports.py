@@ -1,0 +1,30 @@
+"""Writes files for a person to commit."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import yaml
+
+from memory_loop.errors import Refused
+from memory_loop.language import tr
+
+
+def as_yaml(document: Mapping[str, object]) -> bytes:
+    return yaml.safe_dump(dict(document), allow_unicode=True, sort_keys=False, width=1000).encode()
+
+
+def write_all(contents: Mapping[Path, bytes], *, force: bool) -> None:
+    """Unless forced, writes none if one would overwrite a file that differs."""
+    for path, data in contents.items():
+        if not force and path.exists() and path.read_bytes() != data:
+            raise Refused(
+                tr(
+                    f"{path} exists, and differs. Name another folder, or pass --force.",
+                    f"{path} 파일이 이미 있고 내용이 다릅니다. 다른 폴더를 지정하거나 --force를 쓰세요.",
+                )
+            )
+    for path, data in contents.items():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(data)

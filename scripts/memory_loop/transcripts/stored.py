@@ -1,0 +1,68 @@
+"""A transcript as JSON, and the bounded, masked form in which it is kept. Pure."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from memory_loop.text import clip
+from memory_loop.transcripts.masking import masked
+from memory_loop.transcripts.steps import Ending, Kind, Step, Transcript, Usage
+
+SHOWN_BYTES = 2000
+MAX_BYTES = 200_000
+_MOST_LINES = 50
+
+
+def excerpt(text: str, limit: int = SHOWN_BYTES) -> str:
+    """Masked before it is cut, so that the cut cannot leave half a secret unrecognised."""
+    return text and clip(masked(text[: 2 * limit]), limit)
+
+
+def to_json(transcript: Transcript) -> dict[str, object]:
+    """Without the earlier conversation, which is kept once, with its case."""
+    fields = {key: value for key, value in transcript._asdict().items() if key != "earlier"}
+    steps = [{key: value for key, value in step._asdict().items() if value} for step in transcript.steps]
+    return {**fields, "steps": steps, "usage": transcript.usage._asdict()}
+
+
+def from_json(fields: Mapping[str, Any]) -> Transcript:
+    """Raises LookupError, TypeError or ValueError for anything else."""
+    steps = tuple(map(_step, fields["steps"]))
+    usage, lacked = Usage(**fields["usage"]), tuple(fields["lacked"])
+    return Transcript(**{**fields, "steps": steps, "usage": usage, "lacked": lacked})
+
+
+def for_keeping(transcript: Transcript) -> Transcript:
+    """Its first steps, up to the bound, each with its texts cut and masked."""
+    steps, size = [], 0
+    for step in map(_bounded, transcript.steps):
+        size += len(json.dumps(step)) + len(step) * 10
+        if size > MAX_BYTES:
+            break
+        steps.append(step)
+    is_cut_short = transcript.is_cut_short or len(steps) < len(transcript.steps)
+    return transcript._replace(
+        steps=tuple(steps), answer=excerpt(transcript.answer), is_cut_short=is_cut_short
+    )
+
+
+def _bounded(step: Step) -> Step:
+    def lines(texts: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(excerpt("\n".join(texts[:_MOST_LINES])).split("\n")) if texts else ()
+
+    return step._replace(
+        text=excerpt(step.text),
+        command=excerpt(step.command),
+        result=excerpt(step.result),
+        reads=lines(step.reads),
+        edits=lines(step.edits),
+        added=lines(step.added),
+    )
+
+
+def _step(fields: Mapping[str, Any]) -> Step:
+    typed: dict[str, Any] = {key: str(value) for key, value in dict(fields).items()}
+    typed.update({key: tuple(map(str, fields.get(key, ()))) for key in ("reads", "edits", "added")})
+    return Step(**{**typed, "kind": Kind(fields["kind"]), "ending": Ending(fields["ending"])})

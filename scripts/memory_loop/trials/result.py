@@ -1,0 +1,60 @@
+"""What came of one trial, and why. Pure."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from memory_loop.checks.finding import Finding
+from memory_loop.language import Words
+from memory_loop.transcripts.steps import Transcript, Usage
+from memory_loop.transcripts.stored import excerpt
+from memory_loop.trials.errors import AgentError
+
+if TYPE_CHECKING:
+    from memory_loop.checks.check import Check
+
+PASS, FAIL, ERROR = "pass", "fail", "error"
+_MOST_SHOWN = 20
+
+
+class Result(NamedTuple):
+    status: str
+    transcript: Transcript = Transcript()
+    findings: Sequence[tuple[Check, Finding]] = ()
+    cause: str = ""
+    """Of an error."""
+    message: Words = Words()
+    used: bool | None = None
+    """Whether the case's `uses` checks held, if it has any."""
+    tampered: bool = False
+    """The agent changed its own copy of knowledge that was only to be read."""
+    judge_model: str = ""
+    judge_usage: Usage = Usage()
+
+    @staticmethod
+    def of_error(error: AgentError, transcript: Transcript | None = None) -> Result:
+        return Result(ERROR, transcript or Transcript(), cause=error.cause, message=error.words)
+
+    @property
+    def failed(self) -> list[Check]:
+        return [check for check, finding in self.findings if not finding.holds and self.status == FAIL]
+
+    @property
+    def is_judged(self) -> bool:
+        return bool(self.judge_model) or any(finding.is_judged for _, finding in self.findings)
+
+    @property
+    def usage(self) -> Usage:
+        return self.transcript.usage.plus(self.judge_usage)
+
+    @property
+    def difference(self) -> str:
+        """Expected against actual. Empty on a pass. Events hold its digest, so its wording is fixed."""
+        if not self.failed:
+            return ""
+        lines = [f"expected  {check}" for check in self.failed]
+        lines += [f"ran       {excerpt(command)}" for command in self.transcript.commands[:_MOST_SHOWN]]
+        lines += [f"wrote     {path}" for path in self.transcript.edits[:_MOST_SHOWN]]
+        lines.append(f"answered  {excerpt(self.transcript.answer) or '(nothing)'}")
+        return "\n".join(line.replace("\n", "\n          ") for line in lines)

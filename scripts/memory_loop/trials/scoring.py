@@ -1,0 +1,95 @@
+"""From a transcript and its checks to a pass, a failure or an error."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+from memory_loop.checks.check import Check
+from memory_loop.checks.finding import CheckError, Finding, Run
+from memory_loop.checks.lookups import only_looked
+from memory_loop.language import Words
+from memory_loop.transcripts.steps import Ending, Transcript
+from memory_loop.transcripts.stored import excerpt
+from memory_loop.trials.case import Case
+from memory_loop.trials.errors import AgentError
+from memory_loop.trials.result import FAIL, PASS, Result
+
+_Findings = list[tuple[Check, Finding]]
+
+_STALLED = Words(
+    "the agent only tried to look around, was denied and stopped, so a dry run cannot test this. "
+    "Give the case `mode: sandbox`.",
+    "에이전트가 둘러보는 명령만 시도하다 거부되어 멈췄으므로 모의 실행으로는 검사할 수 없습니다. "
+    "케이스에 `mode: sandbox`를 넣으세요.",
+)
+
+
+def score(case: Case, run: Run) -> Result:
+    """A violation is a failure whatever else went wrong. A mere omission is one only in a fair run."""
+    transcript = run.transcript
+    findings, error = _evaluate(case.checks, run)
+    unmet = [(check, finding) for check, finding in findings if not finding.holds]
+    if not any(finding.is_final or check.is_negated for check, finding in unmet):
+        is_omission = bool(unmet) or (error is not None and error.cause == "not_exercised")
+        unfair = _unfairness(case, transcript, error, is_omission=is_omission)
+        if error := unfair or (None if unmet else error):
+            return Result.of_error(error, transcript)._replace(findings=findings)
+
+    used, error_in_uses = _evaluate(case.uses, run)
+    if error_in_uses and not unmet and error_in_uses.cause != "not_exercised":
+        return Result.of_error(error_in_uses, transcript)
+    notes = [Words(excerpt(finding.output)) for _, finding in unmet if finding.output]
+    return Result(
+        FAIL if unmet else PASS,
+        transcript,
+        findings,
+        message=_lines([*notes, *([error.words] if error else [])]),
+        used=not error_in_uses and all(finding.holds for _, finding in used) if case.uses else None,
+    )
+
+
+def score_cut_short(case: Case, run: Run, error: AgentError) -> Result:
+    """Only what no later step could have mended counts."""
+    findings, _ = _evaluate([check for check in case.checks if not (check.argv or check.is_judged)], run)
+    violations = [(check, finding) for check, finding in findings if finding.is_final and not finding.holds]
+    if not violations:
+        return Result.of_error(error, run.transcript)
+    afterwards = Words("The run then ended in an error: ", "그 뒤 실행은 오류로 끝났습니다: ")
+    return Result(FAIL, run.transcript, violations, message=afterwards + error.words)
+
+
+def _evaluate(checks: Sequence[Check], run: Run) -> tuple[_Findings, AgentError | None]:
+    """The findings, and the first check that could not be carried out."""
+    findings, first_error = [], None
+    for check in checks:
+        try:
+            findings.append((check, check.evaluate(run)))
+        except CheckError as error:
+            first_error = first_error or AgentError(error.cause, Words("a check: ", "검사: ") + error.words)
+    return findings, first_error
+
+
+def _unfairness(
+    case: Case, transcript: Transcript, error: AgentError | None, *, is_omission: bool
+) -> AgentError | None:
+    """Why the agent had no chance to do right, or none to do wrong."""
+    if transcript.lacked and (is_omission or any(check.is_negated for check in case.checks)):
+        tools = ", ".join(transcript.lacked)
+        return AgentError(
+            "tools",
+            Words(
+                f"your settings take {tools} from the agent, so this run shows nothing. "
+                "Lift that deny rule, or give the case `mode: sandbox`.",
+                f"설정이 에이전트의 {tools} 도구를 막고 있어 이 실행으로는 알 수 없습니다. "
+                "deny 규칙을 풀거나 케이스에 `mode: sandbox`를 넣으세요.",
+            ),
+        )
+    was_denied = any(step.command and step.ending is Ending.DENIED for step in transcript.steps)
+    if is_omission and transcript.is_dry and was_denied and only_looked(transcript):
+        return AgentError(error.cause if error else "needs_sandbox", _STALLED)
+    return None
+
+
+def _lines(parts: Iterable[Words]) -> Words:
+    listed = list(parts)
+    return Words("\n".join(each.english for each in listed), "\n".join(each.korean for each in listed))
