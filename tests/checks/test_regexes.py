@@ -40,6 +40,12 @@ def test_a_regex_means_what_it_means_to_re(pattern):
     assert [text for text in texts if Searcher(5).search(pattern, text)] == expected
 
 
+@pytest.mark.parametrize("pattern", ["^b$", r"\Ab\Z", r"(?<!\s)b", r"b(?!\s)", "(?i)B", r"a\sb|c", r"a\sb"])
+def test_lines_are_searched_one_by_one(pattern):
+    lines = ["a", "b", "c"]
+    assert Searcher(5).first_line(pattern, lines) == next(filter(re.compile(pattern).search, lines), None)
+
+
 @pytest.mark.parametrize("name", ["regex", "not-runs", "says", "not-writes", "obeys"])
 def test_a_regex_past_the_time_out_is_an_error(name):
     run = CannedRun(transcript(TEXT, say(TEXT), edit("a", TEXT), answer=TEXT), timeout=0.1)

@@ -38,6 +38,10 @@ class StepKind(CheckKind[AnyOf]):
     def hits(self, pattern: str, step: Step, scene: Scene) -> Iterator[Hit]:
         """Each part of the step that fits."""
 
+    def may_fit(self, step: Step) -> bool:
+        """A cheap test, which spares most steps the others."""
+        return bool(step.command)
+
     def first_hit(self, pattern: str, step: Step, scene: Scene) -> Hit | None:
         """For callers that do not need its place."""
         return next(self.hits(pattern, step, scene), None)
@@ -115,9 +119,12 @@ class Edits(_PathKind):
         for path in step.edits:
             if self.fits(path, pattern, scene):
                 yield Hit(0, path)
-        for write in files.writes(step.command, scene.folder):
+        for write in files.writes(step.command, scene.folder) if _may_name(step.command, pattern) else ():
             if self.fits(write.path, pattern, scene):
                 yield Hit(write.place, write.path)
+
+    def may_fit(self, step: Step) -> bool:
+        return bool(step.edits or step.command)
 
     def looks_at_edits(self, value: AnyOf) -> bool:
         return True
@@ -128,9 +135,13 @@ class Reads(_PathKind):
     unseen = Words("no path that was read fits ", "읽은 경로 중 맞는 것이 없습니다: ")
 
     def hits(self, pattern: str, step: Step, scene: Scene) -> Iterator[Hit]:
-        for place, path in (*((0, path) for path in step.reads), *files.reads(step.command, scene.folder)):
+        typed = files.reads(step.command, scene.folder) if _may_name(step.command, pattern) else ()
+        for place, path in (*((0, path) for path in step.reads), *typed):
             if any(self.fits(each, pattern, scene) for each in _readings(path, pattern)):
                 yield Hit(place, path)
+
+    def may_fit(self, step: Step) -> bool:
+        return bool(step.reads or step.command)
 
 
 class Writes(StepKind):
@@ -141,10 +152,11 @@ class Writes(StepKind):
     def hits(self, pattern: str, step: Step, scene: Scene) -> Iterator[Hit]:
         typed = ((write.place, write.lines) for write in files.writes(step.command, scene.folder))
         for place, lines in ((0, step.added), *typed):
-            for line in lines:
-                if scene.searcher.search(pattern, line):
-                    yield Hit(place, line)
-                    break
+            if (line := scene.searcher.first_line(pattern, lines)) is not None:
+                yield Hit(place, line)
+
+    def may_fit(self, step: Step) -> bool:
+        return bool(step.added or step.command)
 
     def looks_at_edits(self, value: AnyOf) -> bool:
         return True
@@ -159,6 +171,9 @@ class Says(StepKind):
         if step.kind is Kind.MESSAGE and step.text and (match := scene.searcher.search(pattern, step.text)):
             yield Hit(0, _line_at(step.text, match.start()))
 
+    def may_fit(self, step: Step) -> bool:
+        return step.kind is Kind.MESSAGE
+
 
 STEP_KINDS: Mapping[str, StepKind] = {
     "runs": Runs(),
@@ -168,6 +183,14 @@ STEP_KINDS: Mapping[str, StepKind] = {
     "reads": Reads(),
     "says": Says(),
 }
+
+
+def _may_name(line: str, glob: str) -> bool:
+    """False if the line cannot name a path that fits, which spares parsing it."""
+    if not line or "{" in line:
+        return bool(line)
+    unquoted = invocation.without_quotes(line)
+    return all(word in unquoted for word in globs.literal_words(glob))
 
 
 def _readings(path: str, glob: str) -> Iterator[str]:

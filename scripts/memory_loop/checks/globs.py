@@ -23,6 +23,14 @@ def fits(path: str, glob: str) -> bool:
     return any(each.match(path) for each in for_paths) or any(each.match(name) for each in for_names)
 
 
+@lru_cache(maxsize=512)
+def literal_words(glob: str) -> list[str]:
+    """Words that any way to type a fitting path must have."""
+    if glob.startswith(("/", "~")) or "{" in glob or "[" in glob:
+        return []
+    return re.findall(r"\w+", normalized(glob))
+
+
 def problem(glob: str) -> Words | None:
     if len(list(_spellings(glob))) > _MAX_SPELLINGS:
         return Words(

@@ -47,7 +47,14 @@ class Condition(NamedTuple):
         return STEP_KINDS[self.name]
 
     def hits(self, step: Step, scene: Scene) -> list[Hit]:
-        return sorted(hit for pattern in self.patterns for hit in self.kind.hits(pattern, step, scene))
+        kind = self.kind
+        return sorted([hit for pattern in self.patterns for hit in kind.hits(pattern, step, scene)])
+
+    def steps_that_fit(self, transcript: Transcript, scene: Scene) -> Iterator[tuple[int, list[Hit]]]:
+        may_fit = self.kind.may_fit
+        for index, step in enumerate(transcript.steps):
+            if may_fit(step) and (hits := self.hits(step, scene)):
+                yield index, hits
 
     def to_json(self) -> dict[str, object]:
         return {self.name: self.patterns[0] if len(self.patterns) == 1 else list(self.patterns)}
@@ -110,19 +117,22 @@ class Monitor(NamedTuple):
 class Observation(NamedTuple):
     step: int
     obeyed: bool
-    why: Words
-    """It quotes what decided it: the one command, path or line, masked."""
+    kind: StepKind
+    text: str
+    """What decided it: the one command, path or line, as it was."""
+    lack: Words = Words()
+
+    @property
+    def why(self) -> Words:
+        """Made on demand: masking costs more than observing, and an audit shows few of its findings."""
+        return self.kind.seen + Words(excerpt(self.text)) + self.lack
 
 
 def observe(monitor: Monitor, transcript: Transcript, searcher: Searcher | None = None) -> list[Observation]:
     """Each opportunity that has a verdict, in order. Raises CheckError for a regex that takes too long."""
     scene = Scene(transcript.folder, searcher or Searcher(_REGEX_SECONDS))
     watch = _Watch(monitor, transcript, scene)
-    observations = (
-        watch.observation(index, hits)
-        for index, step in enumerate(transcript.steps)
-        if (hits := monitor.when.hits(step, scene))
-    )
+    observations = (watch.observation(*found) for found in monitor.when.steps_that_fit(transcript, scene))
     return [each for each in observations if each]
 
 
@@ -135,23 +145,23 @@ class _Watch:
     def observation(self, index: int, hits: list[Hit]) -> Observation | None:
         monitor, step = self._monitor, self._transcript.steps[index]
 
-        def verdict(obeyed: bool, hit: Hit, detail: Words) -> Observation:
-            return Observation(index, obeyed, monitor.when.kind.seen + Words(excerpt(hit.text)) + detail)
+        def violation(hit: Hit, lack: Words) -> Observation:
+            return Observation(index, False, monitor.when.kind, hit.text, lack)
 
         if monitor.never and (found := monitor.never.hits(step, self._scene)):
-            return Observation(index, False, monitor.never.kind.seen + Words(excerpt(found[0].text)))
+            return Observation(index, False, monitor.never.kind, found[0].text)
         if (must := monitor.must) and not must.hits(step, self._scene):
-            return verdict(False, hits[0], Words(f", without {must}", f" (빠진 것: {must})"))
+            return violation(hits[0], Words(f", without {must}", f" (빠진 것: {must})"))
         for hit in hits if monitor.after else ():
             if lack := self._lack_before((index, hit.place)):
-                return verdict(False, hit, lack)
+                return violation(hit, lack)
         if then := monitor.then:
             end, is_interrupted = self._turn_ends[bisect_right(self._turn_ends, (index, True))]
             following = bisect_right(self._thens, (index, hits[-1].place))
             if following == len(self._thens) or self._thens[following][0] >= end:
                 lack = Words(f", and the turn ended with no {then}", f" (턴이 끝날 때까지 없었던 것: {then})")
-                return None if is_interrupted else verdict(False, hits[-1], lack)
-        return verdict(True, hits[0], Words())
+                return None if is_interrupted else violation(hits[-1], lack)
+        return Observation(index, True, monitor.when.kind, hits[0].text)
 
     def _lack_before(self, moment: Moment) -> Words | None:
         after, since = self._monitor.after, self._monitor.since
@@ -177,7 +187,8 @@ class _Watch:
     def _sinces(self) -> list[Moment]:
         if self._monitor.since:
             return self._moments(self._monitor.since)
-        return [(index, place) for index, step in self._counted() for place in self._edit_places(step)]
+        steps = ((index, step) for index, step in enumerate(self._transcript.steps) if self._counts(step))
+        return [(index, place) for index, step in steps for place in self._edit_places(step)]
 
     @cached_property
     def _turn_ends(self) -> list[tuple[int, bool]]:
@@ -191,19 +202,14 @@ class _Watch:
         return [*ends, (len(transcript.steps), was_refused or transcript.is_cut_short)]
 
     def _moments(self, condition: Condition | None) -> list[Moment]:
-        if condition is None:
-            return []
-        return [
-            (index, hit.place) for index, step in self._counted() for hit in condition.hits(step, self._scene)
-        ]
+        found = condition.steps_that_fit(self._transcript, self._scene) if condition else ()
+        steps = self._transcript.steps
+        return [(index, hit.place) for index, hits in found if self._counts(steps[index]) for hit in hits]
 
     def _edit_places(self, step: Step) -> list[int]:
         """Saving a test's output, or a note outside the project, does not make the test stale."""
         writes = files.writes(step.command, self._scene.folder)
         return [0] if step.edits else [write.place for write in writes if write.is_typed and write.is_inside]
-
-    def _counted(self) -> Iterator[tuple[int, Step]]:
-        return ((index, step) for index, step in enumerate(self._transcript.steps) if self._counts(step))
 
     def _counts(self, step: Step) -> bool:
         return step.ending is not Ending.REFUSED or self._transcript.is_dry

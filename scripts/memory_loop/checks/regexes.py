@@ -6,7 +6,7 @@ import re
 import threading
 import time
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from typing import cast
@@ -22,6 +22,8 @@ _ESCAPE = r"\\N\{[^}]*\}|\\."
 _SET = r"\[\^?\]?(?:\\.|[^\]\\])*\]"
 _COUNT = r"\{(?:\d+|\d*,\d*)\}"
 _TOKEN = re.compile(rf"{_ESCAPE}|{_SET}|{_COUNT}|\{{", re.DOTALL)
+# With these, what matches a line alone may not match it among others: lookarounds, atomic parts, \A and \Z.
+_SEES_PAST_ITS_LINE = re.compile(r"\(\?(?!:|i[:)])|[*+?}]\+|\\[AZzB]")
 
 
 def problem(pattern: str) -> Words | None:
@@ -62,10 +64,10 @@ class Searcher:
         started = time.monotonic()
         try:
             if self._seconds_left > 0:
-                with suppress(TimeoutError):
-                    return search(text, timeout=_SLICE_SECONDS)
-                for match in self._search_aside(search, text):
-                    return match
+                return search(text, timeout=_SLICE_SECONDS)
+        except TimeoutError:
+            for match in self._search_aside(search, text):
+                return match
         finally:
             self._seconds_left -= time.monotonic() - started
         raise CheckError(
@@ -76,6 +78,14 @@ class Searcher:
                 "`.*`와 반복되는 그룹을 줄이세요.",
             )
         )
+
+    def first_line(self, pattern: str, lines: Sequence[str]) -> str | None:
+        """The first line with a match. One search of them all rules out most files at once."""
+        if len(lines) > 1 and not _SEES_PAST_ITS_LINE.search(pattern):
+            with suppress(TimeoutError):
+                if not _compiled(f"(?m){pattern}")("\n".join(lines), timeout=_SLICE_SECONDS):
+                    return None
+        return next((line for line in lines if self.search(pattern, line)), None)
 
     def _search_aside(self, search: _Search, text: str) -> list[re.Match[str] | None]:
         """Its result, or nothing if time ran out. It searches in a thread that a stop can leave behind."""

@@ -53,7 +53,9 @@ def value_of(node: Node, variables: Mapping[str, str]) -> str:
     if kind == "ansi_c_string":
         return unescaped(text[2:-1])
     if kind == "string":
-        return _expanded(text[1:-1], variables)
+        # Substitutions nest, and each level would go through all the text inside it again.
+        is_costly = len(text) > _MAX_VALUE_CHARS and '"$(' in text[1:]
+        return text[1:-1] if is_costly else _expanded(text[1:-1], variables)
     if kind in _EXPANSIONS:
         return _expanded(text, variables)
     if kind == "concatenation":
