@@ -2,25 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from memory_loop.audit.evidence import Evidence, evidence_of
 from memory_loop.audit.records import Hit, Mark, Presence, Totals
-from memory_loop.audit.scan import Scan
+from memory_loop.audit.scan import Progress, Scan
 from memory_loop.audit.scope import Scope
 from memory_loop.audit.tallies import Tallies
 from memory_loop.audit.watch import watches_for
-from memory_loop.language import Words, tr
+from memory_loop.language import Words
 from memory_loop.lessons.lesson import Lesson
 from memory_loop.lessons.links import Fate, Match
 from memory_loop.monitors.rulebook import Rulebook
 from memory_loop.monitors.store import Store
 from memory_loop.monitors.stored import Status, StoredMonitor
 from memory_loop.transcripts.session_rows import DAMAGED, OTHER
-
-Progress = Callable[[str, int], AbstractContextManager[Callable[[], None]]]
 
 
 class Audited(NamedTuple):
@@ -92,11 +89,7 @@ class Audit(NamedTuple):
         if self.scope.is_named:
             watches = [watch._replace(rule=None) for watch in watches]
         scan = Scan(self.scope, watches, tallies)
-        candidates = self.scope.candidates()
-        with progress(tr("Reading sessions", "세션 읽는 중"), len(candidates)) as advance:
-            for files in candidates:
-                scan.take(files)
-                advance()
+        scan.run(progress)
         tallies.put_audit((each for each in self.monitors if each.id not in scan.errors), now)
 
         def audited(monitor: StoredMonitor) -> Audited:

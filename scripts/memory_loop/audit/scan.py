@@ -3,20 +3,46 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
+from typing import NamedTuple
 
 from memory_loop import __version__
-from memory_loop.audit.scope import Scope
+from memory_loop.audit import workers
+from memory_loop.audit.records import Event
+from memory_loop.audit.scope import Located, Scope
 from memory_loop.audit.tallies import Tallies
 from memory_loop.audit.watch import Watch, Watched
 from memory_loop.checks.finding import CheckError
-from memory_loop.language import Words
-from memory_loop.transcripts.session import Session, read_session
+from memory_loop.language import Words, tr
+from memory_loop.transcripts.session import read_session
 from memory_loop.transcripts.session_files import SessionFiles
 from memory_loop.transcripts.steps import Ending, Kind
 
+Progress = Callable[[str, int], AbstractContextManager[Callable[[], None]]]
+
 _SESSIONS_PER_COMMIT = 100
+_SESSIONS_PER_WORKER = 10
+
+
+class _Job(NamedTuple):
+    files: SessionFiles
+    stamp: str
+    located: Located
+    due: list[str]
+    """The versions of the monitors to apply."""
+
+
+class _Findings(NamedTuple):
+    started: str
+    steps: int
+    refused: dict[str, bool]
+    """For each call."""
+    events: dict[str, list[Event]]
+    """By the version of the monitor."""
+    errors: dict[str, Words]
+    skipped: Counter[str]
 
 
 class Scan:
@@ -31,45 +57,73 @@ class Scan:
         self._scope, self._tallies = scope, tallies
         self._watches = {watch.stored.version: watch for watch in watches}
 
-    def take(self, files: SessionFiles) -> None:
-        try:
-            stamp = _stamp(files)
-            if self._due(files, stamp, self._scope.project) is None:
-                return
-            located = self._scope.locate(files)
-            if located is None or (due := self._due(files, stamp, located.project)) is None:
-                return
-            session = read_session(files, located.places)
-        except OSError as error:
-            self.unreadable.append(error)
-            return
-        self._store(files.main, stamp, located.project, session, due)
+    def run(self, progress: Progress) -> None:
+        jobs = list(self._jobs())
+        count = min(workers.available(), len(jobs) // _SESSIONS_PER_WORKER)
+        with (
+            workers.results(self._examine, jobs, count) as results,
+            progress(tr("Reading sessions", "세션 읽는 중"), len(jobs)) as advance,
+        ):
+            for job, result in zip(jobs, results):
+                if isinstance(result, OSError):
+                    self.unreadable.append(result)
+                else:
+                    self._store(job, result)
+                advance()
+
+    def _jobs(self) -> Iterator[_Job]:
+        for files in self._scope.candidates():
+            try:
+                stamp = _stamp(files)
+                is_current = self._due(files, stamp, self._scope.project) is None
+                located = None if is_current else self._scope.locate(files)
+            except OSError as error:
+                self.unreadable.append(error)
+                continue
+            if located and (due := self._due(files, stamp, located.project)) is not None:
+                yield _Job(files, stamp, located, due)
 
     def _due(self, files: SessionFiles, stamp: str, project: Path) -> list[str] | None:
         """The versions of the monitors that have yet to see a session. None if it need not be read."""
         applied = self._tallies.applied(files.main, stamp, project)
+        is_own = project == self._scope.project
         due = [
             version
             for version, watch in self._watches.items()
-            if version not in (applied or ()) and watch.stored.id not in self.errors
-            if project == self._scope.project or watch.stored.is_user_level
+            if version not in (applied or ()) and (is_own or watch.stored.is_user_level)
         ]
         return due if due or applied is None else None
 
-    def _store(self, path: Path, stamp: str, project: Path, session: Session, due: Sequence[str]) -> None:
-        tallies, steps = self._tallies, session.transcript.steps
-        number = tallies.put_session(path, stamp, project, session.started, len(steps))
-        calls = (step for step in steps if step.kind is Kind.CALL and step.id)
-        tallies.put_calls(number, {call.id: call.ending is Ending.REFUSED for call in calls})
-        watched = Watched(session, path.stem)
-        for version in due:
+    def _examine(self, job: _Job) -> _Findings | OSError:
+        """This may run in a worker, so it stores nothing."""
+        try:
+            session = read_session(job.files, job.located.places)
+        except OSError as error:
+            return error
+        watched, events = Watched(session, job.files.main.stem), {}
+        for version in job.due:
+            watch = self._watches[version]
             try:
-                tallies.put_events(number, stamp, version, watched.events(self._watches[version]))
+                if watch.stored.id not in self.errors:
+                    events[version] = watched.events(watch)
             except CheckError as error:
-                self.errors[self._watches[version].stored.id] = error.words
+                self.errors[watch.stored.id] = error.words
+        steps = session.transcript.steps
+        refused = {
+            step.id: step.ending is Ending.REFUSED for step in steps if step.kind is Kind.CALL and step.id
+        }
+        return _Findings(session.started, len(steps), refused, events, self.errors, session.skipped)
+
+    def _store(self, job: _Job, found: _Findings) -> None:
+        tallies, path = self._tallies, job.files.main
+        number = tallies.put_session(path, job.stamp, job.located.project, found.started, found.steps)
+        tallies.put_calls(number, found.refused)
+        for version, events in found.events.items():
+            tallies.put_events(number, job.stamp, version, events)
         self.read += 1
-        self.skipped += session.skipped
-        if not steps:
+        self.skipped += found.skipped
+        self.errors.update(found.errors)
+        if not found.steps:
             self.empty.append(path)
         if self.read % _SESSIONS_PER_COMMIT == 0:
             tallies.commit()

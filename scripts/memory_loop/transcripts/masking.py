@@ -47,7 +47,10 @@ _LABELLED = re.compile(
     """,
     re.VERBOSE | re.IGNORECASE,
 )
+# Every label holds one of these. Most text holds none, and this is far quicker to look for.
+_HINT = re.compile("secret|token|pass|pwd|credential|auth|key|bearer|mysql|cookie|://|-u|비밀번호|암호|토큰")
 
 
 def masked(text: str) -> str:
-    return _LABELLED.sub(rf"\1\2\3{MASK}", _TOKENS.sub(MASK, text))
+    text = _TOKENS.sub(MASK, text)
+    return _LABELLED.sub(rf"\1\2\3{MASK}", text) if _HINT.search(text.lower()) else text

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import posixpath
 import re
+from functools import cache
 from pathlib import Path, PurePosixPath
 
 from memory_loop.repository import checkout_root, project_of, worktrees
@@ -26,8 +27,9 @@ class Places:
         known = [self.project, checkout_root(Path(start)), *worktrees(self.project)] if start else []
         self._roots = sorted({normalized(str(root)) for root in known if root}, key=len, reverse=True)
         self.root = self._root_of(normalized(start)) or start
+        self.relative = cache(self._relative)
 
-    def relative(self, path: str, cwd: str) -> str:
+    def _relative(self, path: str, cwd: str) -> str:
         """From the root of the checkout that holds it, and otherwise whole."""
         if path.startswith("~"):
             return path
@@ -36,5 +38,5 @@ class Places:
 
     def _root_of(self, path: str) -> str:
         root = next((each for each in self._roots if f"{path}/".startswith(f"{each}/")), "")
-        inner = root and _INNER_WORKTREE.match(f"{path}/")
+        inner = root and "worktrees/" in path and _INNER_WORKTREE.match(f"{path}/")
         return inner[0] if inner and len(inner[1]) >= len(root) else root

@@ -18,9 +18,10 @@ _ROWS_OF_PREAMBLE = 200
 
 # A quote inside a string is escaped, so these match only JSON's own structure. They stop at the first
 # nested object, and a row whose keys come in another order is simply parsed.
-_KIND = re.compile(rb'\{[^{]*?"(?:attachment": ?\{")?type": ?"([\w-]+)"')
+_KIND = re.compile(rb'\{[^{]*"(?:attachment": ?\{")?type": ?"([\w-]+)"')
 _RESULT = re.compile(
-    rb'[^{]*\{"role": ?"user", ?"content": ?\[\{(?:"type": ?"tool_result", ?)?"tool_use_id": ?"([\w-]+)"'
+    rb'[^{]*(?:\{"message":\{"type":"user",[^{]*)?'  # as a progress row wraps it
+    rb'\{"role": ?"user", ?"content": ?\[\{(?:"type": ?"tool_result", ?)?"tool_use_id": ?"([\w-]+)"'
 )
 _ERROR = re.compile(rb'"is_error": ?true')
 _WANTED = {b"user", b"assistant", b"system", b"attachment", b"instructions", b"nested_memory"}
@@ -29,15 +30,14 @@ _WANTED = {b"user", b"assistant", b"system", b"attachment", b"instructions", b"n
 def rows(path: Path, skipped: Counter[str]) -> Iterator[Row | str]:
     """Each row that may matter. A result that reports no error is given as only the id of its call."""
     with path.open("rb", buffering=_BUFFER_BYTES) as file:
-        for line in file:
-            kind = _KIND.match(line)
-            if kind and not _is_wanted(kind[1], line):
+        for whole in file:
+            kind = _KIND.match(whole)
+            line = whole if kind is None or kind[1] in _WANTED else _subagents_part(kind[1], whole)
+            if not line:
                 skipped[OTHER] += 1
-                continue
-            result = kind and kind[1] == b"user" and _RESULT.match(line, kind.end())
-            if result and not _ERROR.search(line):
+            elif kind and (result := _RESULT.match(line, kind.end())) and not _ERROR.search(line):
                 yield result[1].decode()
-            elif (row := _parsed(line)) is not None:
+            elif (row := _parsed(line) or _parsed(whole)) is not None:
                 yield row
             elif line.strip() and line.endswith(b"\n"):  # else it is still being written
                 skipped[DAMAGED] += 1
@@ -68,8 +68,13 @@ def objects_in(row: Row, key: str) -> list[Row]:
     return [each for each in value if isinstance(each, dict)] if isinstance(value, list) else []
 
 
-def _is_wanted(kind: bytes, line: bytes) -> bool:
-    return kind in _WANTED or (kind == b"progress" and b'"agent_progress"' in line)
+def _subagents_part(kind: bytes, line: bytes) -> bytes:
+    """A row that reports a subagent's step, less its copy of all the steps before. Empty for any other."""
+    end = line.rfind(b'"agent_progress"') if kind == b"progress" else -1
+    if end < 0:
+        return b""
+    start = line.find(b'"normalizedMessages":[', 0, end)
+    return line if start < 0 else line[:start] + b'"type":' + line[end:]
 
 
 def _parsed(line: bytes) -> Row | None:

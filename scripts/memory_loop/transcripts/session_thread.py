@@ -71,8 +71,8 @@ class Thread:
         step = call_step(text_in(block, "name"), block.get("input"), "", printable(text_in(block, "id")))
         cwd = text_in(row, "cwd")
         self._last = step._replace(
-            reads=tuple(self._places.relative(path, cwd) for path in step.reads),
-            edits=tuple(self._places.relative(path, cwd) for path in step.edits),
+            reads=step.reads and tuple(self._places.relative(path, cwd) for path in step.reads),
+            edits=step.edits and tuple(self._places.relative(path, cwd) for path in step.edits),
             model=model,
             at=printable(text_in(row, "timestamp")),
         )
