@@ -54,6 +54,7 @@ def test_it_counts_and_shows_the_latest_violations(cli):
     out = cli("audit").out
     assert out.index(f"2026-03-10 09:00, session new, step 4, {new.calls[2]}") < out.index("session old")
     assert "33% (" in out
+    assert old.calls[1] in cli("audit", "--events").out
 
 
 def test_no_opportunity_is_not_a_perfect_score(cli):
@@ -157,6 +158,27 @@ def test_tallies_outlive_the_transcripts_and_hold_no_secret(cli, home, state, pr
     assert counts(found(cli)) == (1, 1)
     assert not any(b"hunter2" in data or b"diary" in data for data in contents(state).values())
     assert not (state / "audit/tallies.sqlite").stat().st_mode & 0o077
+
+
+@pytest.mark.parametrize("first_to_go", [0, 1])
+def test_nothing_is_lost_when_the_host_deletes_a_session_file_by_file(cli, first_to_go):
+    watch(cli, TESTED)
+    main = Log("a").bash(COMMIT, "pytest").save()
+    subagent = main.path.with_suffix("") / "subagents/agent-a.jsonl"
+    Log("a", day="2026-03-03").bash(COMMIT).save(subagent)
+    assert counts(found(cli)) == (2, 1)
+
+    (main.path, subagent)[first_to_go].unlink()
+    assert counts(found(cli)) == (2, 1)
+
+
+def test_two_audits_at_once_count_each_call_once(cli):
+    watch(cli, TESTED)
+    for number in range(5):
+        Log(f"s{number}").bash(COMMIT).save()
+
+    for process in [cli.spawn("audit", "--json") for _ in range(2)]:
+        assert counts(json.loads(process.communicate()[0])["monitors"][0]) == (5, 5)
 
 
 def test_a_mark_is_remembered_and_can_be_taken_back(cli):

@@ -136,10 +136,11 @@ def test_a_teammate_adds_the_exported_folder_with_one_review(cli, home, project,
     add(cli, TESTED)
 
     clone = write(tmp_path / "clone/CLAUDE.md", rules).parent
-    paths = cli.json("monitor", "export", "--out", clone / "monitors")["files"]
-    assert [Path(path).name for path in paths] == ["a.yaml", "나.yaml"]
+    paths = cli.json("monitor", "export", clone / "monitors")["files"]
+    assert [Path(path).name for path in paths] == ["a.monitor.yaml", "나.monitor.yaml"]
     assert not any(str(tmp_path).encode() in text for text in contents(clone).values())
 
+    write(clone / "monitors/case.yaml", "{id: c, prompt: Go., checks: []}")
     monkeypatch.chdir(clone)
     monkeypatch.setenv("MEMORY_LOOP_HOME", str(tmp_path / "theirs"))
     assert cli("monitor", "add", "monitors").err == ""
@@ -148,12 +149,14 @@ def test_a_teammate_adds_the_exported_folder_with_one_review(cli, home, project,
     assert cli.json("monitor", "show", "나")["rule"]["text"] == "Never push."
 
 
-def test_an_export_writes_through_no_link(cli, project, home):
+def test_an_export_overwrites_a_changed_file_only_when_forced(cli, project):
     watch(cli, TESTED)
-    (project / "tested.yaml").symlink_to(write(home / "precious", "mine"))
+    edited = write(project / "tested.monitor.yaml", "id: mine")
 
-    cli("monitor", "export", "--out", project, code=2)
-    assert (home / "precious").read_text() == "mine"
+    assert "--force" in cli("monitor", "export", project, code=2).err
+    assert "tested.monitor.yaml" in cli("monitor", "add", project, code=2).err
+    cli("monitor", "export", project, "--force")
+    assert "unchanged" in cli("monitor", "add", edited).out
 
 
 def test_a_journal_line_with_a_key_missing_or_mistyped_is_skipped(cli, state, project):

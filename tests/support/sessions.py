@@ -7,7 +7,7 @@ import subprocess
 from datetime import datetime, timedelta
 from pathlib import Path
 
-from memory_loop.transcripts.session_files import folder_name
+from memory_loop.transcripts.sessions.files import folder_name
 from tests.support import write
 
 REFUSAL = "The user doesn't want to proceed with this tool use."

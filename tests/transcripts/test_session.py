@@ -6,8 +6,8 @@ import shutil
 
 import pytest
 
-from memory_loop.transcripts.session import places_of, read_session
-from memory_loop.transcripts.session_files import find_session, session_at, sessions_folder, sessions_under
+from memory_loop.transcripts.sessions.files import find_session, session_at, sessions_folder, sessions_under
+from memory_loop.transcripts.sessions.reader import places_of, read_session
 from memory_loop.transcripts.steps import Ending, Kind
 from tests.support import FIXTURES, json_lines, write
 from tests.support.sessions import Log

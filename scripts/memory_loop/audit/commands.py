@@ -22,7 +22,7 @@ from memory_loop.monitors.store import Store
 from memory_loop.monitors.stored import Status
 from memory_loop.repository import project_of
 from memory_loop.text import accepted_text
-from memory_loop.transcripts.session_files import sessions_folder
+from memory_loop.transcripts.sessions.files import sessions_folder
 
 _MOMENTS_SHOWN = 20
 _CLEAR = "clear"
@@ -43,7 +43,7 @@ all_projects_option = click.option(
 @click.option("--monitors", "source", metavar="FILE|-", help="Try these monitors instead. Stores nothing.")
 @sessions_option
 @all_projects_option
-@click.option("--events", is_flag=True, help="With --json, list every opportunity.")
+@click.option("--events", is_flag=True, help="List every opportunity.")
 @console.json_option
 @click.pass_context
 def group(

@@ -7,8 +7,8 @@ from memory_loop.audit.scope import Scope
 from memory_loop.errors import Refused, describe_os_error
 from memory_loop.language import tr
 from memory_loop.storage.journal import Warn
-from memory_loop.transcripts.session import read_session
-from memory_loop.transcripts.session_files import find_session
+from memory_loop.transcripts.sessions.files import find_session
+from memory_loop.transcripts.sessions.reader import read_session
 
 
 def newest_first(scope: Scope, warn: Warn) -> list[Moment]:

@@ -10,25 +10,27 @@ from pathlib import Path
 from memory_loop.errors import Refused, Unfinished
 from memory_loop.language import tr
 from memory_loop.storage import files, journal
-from memory_loop.storage.locks import LOCK_SECONDS, locked_state
+from memory_loop.storage.locks import LOCK_SECONDS
 
 _SCHEMA = f"""
-BEGIN;
-CREATE TABLE sessions (
+BEGIN IMMEDIATE;
+CREATE TABLE IF NOT EXISTS sessions (
     id INTEGER PRIMARY KEY, path TEXT NOT NULL UNIQUE, name TEXT NOT NULL, project TEXT NOT NULL,
     stamp TEXT NOT NULL, started TEXT NOT NULL, steps INTEGER NOT NULL);
-CREATE TABLE calls (id TEXT PRIMARY KEY, session INTEGER NOT NULL, refused INTEGER NOT NULL) WITHOUT ROWID;
-CREATE TABLE applied (session INTEGER, monitor TEXT, stamp TEXT NOT NULL, PRIMARY KEY (session, monitor));
-CREATE TABLE events (
+CREATE TABLE IF NOT EXISTS calls (
+    id TEXT PRIMARY KEY, session INTEGER NOT NULL, refused INTEGER NOT NULL) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS applied (
+    session INTEGER, monitor TEXT, stamp TEXT NOT NULL, PRIMARY KEY (session, monitor));
+CREATE TABLE IF NOT EXISTS events (
     monitor TEXT NOT NULL, session INTEGER NOT NULL, call TEXT NOT NULL, step INTEGER NOT NULL,
     at TEXT NOT NULL, model TEXT NOT NULL, calls_before INTEGER NOT NULL, compacted INTEGER NOT NULL,
-    presence TEXT NOT NULL, obeyed INTEGER NOT NULL, excerpt TEXT NOT NULL, korean TEXT NOT NULL,
-    UNIQUE (monitor, call));
-CREATE INDEX events_of_session ON events (session, monitor);
-CREATE TABLE marks (
+    delegated INTEGER NOT NULL, presence TEXT NOT NULL, obeyed INTEGER NOT NULL, excerpt TEXT NOT NULL,
+    korean TEXT NOT NULL, UNIQUE (monitor, call));
+CREATE INDEX IF NOT EXISTS events_of_session ON events (session, monitor);
+CREATE TABLE IF NOT EXISTS marks (
     monitor_id TEXT, call TEXT, mark TEXT NOT NULL, note TEXT NOT NULL, at TEXT NOT NULL,
     PRIMARY KEY (monitor_id, call));
-CREATE TABLE audits (monitor TEXT PRIMARY KEY, at TEXT NOT NULL);
+CREATE TABLE IF NOT EXISTS audits (monitor TEXT PRIMARY KEY, at TEXT NOT NULL);
 PRAGMA user_version = {journal.FORMAT};
 COMMIT;
 """
@@ -42,12 +44,12 @@ def path_in(home: str) -> Path:
 def writing(home: str) -> Iterator[sqlite3.Connection]:
     """What the caller has not committed is committed at the end, or dropped after an error."""
     path = path_in(home)
-    with locked_state(path.parent):
-        files.append(path, b"", sync=False)  # SQLite would make it readable by all
-        with _opened(path) as connection, connection:
-            if not _has_tables(connection, path):
-                connection.executescript(_SCHEMA)
-            yield connection
+    files.make_private_folder(path.parent)
+    files.append(path, b"", sync=False)  # SQLite would make it readable by all
+    with _opened(path) as connection, connection:
+        if not _has_tables(connection, path):
+            connection.executescript(_SCHEMA)
+        yield connection
 
 
 @contextmanager
@@ -85,8 +87,8 @@ def _opened(path: Path | str) -> Iterator[sqlite3.Connection]:
     except sqlite3.OperationalError as error:
         raise Unfinished(
             tr(
-                f"{path or 'TMPDIR'}: {error}. Check its permissions and the free space, and try again.",
-                f"{path or 'TMPDIR'}: {error}. 권한과 남은 공간을 확인한 뒤 다시 시도하세요.",
+                f"{path or 'TMPDIR'}: {error}. Let any other audit end, and check that it can be written.",
+                f"{path or 'TMPDIR'}: {error}. 다른 감사가 끝났는지, 쓸 수 있는 파일인지 확인하세요.",
             )
         ) from None
     except sqlite3.DatabaseError as error:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from memory_loop.text import clip, one_line
 from memory_loop.transcripts.masking import masked
-from memory_loop.transcripts.session import Session
+from memory_loop.transcripts.sessions.reader import Session
 from memory_loop.transcripts.steps import Ending, Kind, Step
 
 _SAID_BYTES, _TRIED_BYTES = 4000, 160

@@ -10,7 +10,7 @@ from functools import lru_cache
 from memory_loop import clock
 from memory_loop.audit.history import History
 from memory_loop.audit.records import Presence
-from memory_loop.transcripts.session import Session
+from memory_loop.transcripts.sessions.reader import Session
 from memory_loop.transcripts.tools import normalized
 
 _COMMENT = re.compile(r"^ {0,3}<!--.*?(?:-->|\Z)", re.DOTALL | re.MULTILINE)

@@ -34,6 +34,7 @@ class Event(NamedTuple):
     model: str
     calls_before: int
     is_after_compaction: bool
+    is_delegated: bool
     presence: Presence
     obeyed: bool
     excerpt: Words

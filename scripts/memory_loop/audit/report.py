@@ -17,7 +17,7 @@ from memory_loop.lessons.links import Fate, Match
 from memory_loop.monitors.rulebook import Rulebook
 from memory_loop.monitors.store import Store
 from memory_loop.monitors.stored import Status, StoredMonitor
-from memory_loop.transcripts.session_rows import DAMAGED, OTHER
+from memory_loop.transcripts.sessions.rows import DAMAGED, OTHER
 
 
 class Audited(NamedTuple):

@@ -16,8 +16,8 @@ from memory_loop.audit.tallies import Tallies
 from memory_loop.audit.watch import Watch, Watched
 from memory_loop.checks.finding import CheckError
 from memory_loop.language import Words, tr
-from memory_loop.transcripts.session import read_session
-from memory_loop.transcripts.session_files import SessionFiles
+from memory_loop.transcripts.sessions.files import SessionFiles
+from memory_loop.transcripts.sessions.reader import read_session
 from memory_loop.transcripts.steps import Ending, Kind
 
 Progress = Callable[[str, int], AbstractContextManager[Callable[[], None]]]
@@ -73,6 +73,8 @@ class Scan:
 
     def _jobs(self) -> Iterator[_Job]:
         for files in self._scope.candidates():
+            if files.main not in files.present and self._tallies.has_session(files.main):
+                continue  # the host has begun to delete it
             try:
                 stamp = _stamp(files)
                 is_current = self._due(files, stamp, self._scope.project) is None

@@ -9,15 +9,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 from memory_loop.repository import checkout_root, worktrees
-from memory_loop.transcripts.session import places_of
-from memory_loop.transcripts.session_files import (
+from memory_loop.transcripts.sessions.files import (
     SessionFiles,
     folder_name,
     folders_near,
     session_at,
     sessions_under,
 )
-from memory_loop.transcripts.session_places import Places
+from memory_loop.transcripts.sessions.places import Places
+from memory_loop.transcripts.sessions.reader import places_of
 from memory_loop.transcripts.tools import normalized
 
 

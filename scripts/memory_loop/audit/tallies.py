@@ -22,8 +22,8 @@ _EVENTS = f"""
 """
 # A fork repeats some of its parent's calls. Each belongs to the session that shows more of what led to it.
 _PUT_EVENT = """
-    INSERT OR REPLACE INTO events SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12
-    WHERE NOT EXISTS (SELECT 1 FROM events WHERE monitor = ?1 AND call = ?3 AND step >= ?4)
+    INSERT OR REPLACE INTO events SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13
+    WHERE NOT EXISTS (SELECT 1 FROM events WHERE monitor = ?1 AND call = ?3 AND session != ?2 AND step >= ?4)
 """
 _HIT = "events.at, name, step, events.call, excerpt, korean, obeyed"
 
@@ -34,6 +34,9 @@ class Tallies:
     def __init__(self, connection: sqlite3.Connection, project: Path | None = None) -> None:
         self._connection = connection
         self._project = project and _storable(project)
+
+    def has_session(self, path: Path) -> bool:
+        return any(self._connection.execute("SELECT 1 FROM sessions WHERE path = ?", (_storable(path),)))
 
     def applied(self, path: Path, stamp: str, project: Path) -> set[str] | None:
         """The versions of the monitors that have seen this state of a session. None if it was never read."""
@@ -56,7 +59,9 @@ class Tallies:
 
     def put_events(self, session: int, stamp: str, version: str, events: Iterable[Event]) -> None:
         connection = self._connection
-        connection.execute("DELETE FROM events WHERE session = ? AND monitor = ?", (session, version))
+        # The host may delete a subagent's file while its parent's session goes on.
+        drop = "DELETE FROM events WHERE session = ? AND monitor = ? AND NOT delegated"
+        connection.execute(drop, (session, version))
         connection.executemany(
             _PUT_EVENT,
             ((version, session, *each[:-1], each.excerpt.english, each.excerpt.korean) for each in events),

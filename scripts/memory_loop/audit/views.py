@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from memory_loop import clock, console
 from memory_loop.audit.moments import Act, Moment
 from memory_loop.audit.rates import Tally
-from memory_loop.audit.records import Hit
+from memory_loop.audit.records import Hit, Presence
 from memory_loop.audit.report import Audited, Report
 from memory_loop.audit.scan import Scan
 from memory_loop.audit.tallies import LATE_FROM_CALL
@@ -15,7 +15,7 @@ from memory_loop.language import Words, tr
 from memory_loop.lessons.links import Fate
 from memory_loop.monitors.views import rule_of
 from memory_loop.text import clip, counted, one_line
-from memory_loop.transcripts.session_rows import DAMAGED
+from memory_loop.transcripts.sessions.rows import DAMAGED
 
 _RULES_SHOWN, _VIOLATIONS_SHOWN, _LINE_BYTES = 10, 3, 200
 _GROUPS = {
@@ -110,8 +110,11 @@ def _details(audited: Audited, *, is_trial: bool) -> Iterator[str]:
     for split, groups in evidence.splits.items() if evidence.counted.violations else ():
         labels = [name for name in _GROUPS if name in groups] if split != "model" else groups
         yield "; ".join(f"{_GROUPS.get(name, name)} {groups[name].in_words()}" for name in labels)
-    hits = evidence.latest[:_VIOLATIONS_SHOWN]
-    for hit in [audited.sample] if is_trial and audited.sample else hits:
+    if audited.hits is not None:
+        hits = [hit for hit, presence, mark in audited.hits if presence is Presence.THERE and mark is None]
+    else:
+        hits = [audited.sample] if is_trial and audited.sample else [*evidence.latest[:_VIOLATIONS_SHOWN]]
+    for hit in hits:
         yield from _hit_lines(hit)
     if evidence.marked:
         yield tr(
@@ -121,9 +124,10 @@ def _details(audited: Audited, *, is_trial: bool) -> Iterator[str]:
 
 def _hit_lines(hit: Hit) -> Iterator[str]:
     verdict = tr("obeyed", "준수") if hit.obeyed else tr("violated", "위반")
-    place = tr(f"session {hit.session[:8]}, step {hit.step}", f"세션 {hit.session[:8]}, 단계 {hit.step}")
+    place = tr(f"session {hit.session}, step {hit.step}", f"세션 {hit.session}, 단계 {hit.step}")
     yield f"{verdict} {_local(hit.at)}, {place}, {hit.call}"
-    yield f"  {hit.excerpt}"
+    if hit.excerpt:
+        yield f"  {hit.excerpt}"
 
 
 def _unmonitored(report: Report) -> Iterator[str]:

@@ -20,7 +20,7 @@ from memory_loop.lessons.links import Match
 from memory_loop.monitors.rulebook import Rulebook
 from memory_loop.monitors.stored import StoredMonitor
 from memory_loop.text import printable
-from memory_loop.transcripts.session import Session
+from memory_loop.transcripts.sessions.reader import Session
 from memory_loop.transcripts.steps import Kind
 
 # The skills hand their drafts to us like this, and a draft spells out the very thing that it forbids.
@@ -79,6 +79,7 @@ class Watched:
                     step.model,
                     self._calls_before[index],
                     index > self._first_compaction,
+                    index in self._session.delegated,
                     presence_at(index),
                     observation.obeyed,
                     Words(printable(why.english), printable(why.korean)),

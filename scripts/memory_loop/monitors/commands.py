@@ -12,6 +12,7 @@ from memory_loop.config import state_home
 from memory_loop.errors import Refused
 from memory_loop.language import tr
 from memory_loop.monitors import drafts, review, views
+from memory_loop.monitors.export import export_to
 from memory_loop.monitors.rulebook import Rulebook
 from memory_loop.monitors.store import Store
 from memory_loop.monitors.stored import Status, StoredMonitor
@@ -23,7 +24,7 @@ def group() -> None:
 
 
 @group.command()
-@click.argument("sources", metavar="FILE|FOLDER|-...", nargs=-1, required=True)
+@click.argument("sources", metavar="FILE|DIR|-...", nargs=-1, required=True)
 @console.json_option
 def add(sources: Sequence[str], as_json: bool) -> None:
     """Store monitors as pending. Changing an accepted one makes it pending again."""
@@ -114,18 +115,12 @@ def show(monitor_id: str, as_json: bool) -> None:
 
 
 @group.command()
+@click.argument("folder", metavar="DIR", type=click.Path(file_okay=False, path_type=Path))
 @click.argument("ids", metavar="[ID]...", nargs=-1)
-@click.option(
-    "--out",
-    "folder",
-    required=True,
-    metavar="FOLDER",
-    type=click.Path(file_okay=False, path_type=Path),
-    help="Where to write ID.yaml for each.",
-)
+@click.option("--force", is_flag=True, help="Overwrite files that differ.")
 @console.json_option
-def export(ids: Sequence[str], folder: Path, as_json: bool) -> None:
-    """Write monitors as files to commit: by default the accepted ones, but for user-level rules."""
+def export(folder: Path, ids: Sequence[str], force: bool, as_json: bool) -> None:
+    """Write monitors as files to commit. Without an ID, the accepted ones of this project's own rules."""
     store, rulebook = _open()
     own = [each for each in store.having(Status.ACCEPTED, rulebook.folder) if not each.is_user_level]
     monitors = store.named(rulebook.folder, ids) if ids else own
@@ -136,7 +131,7 @@ def export(ids: Sequence[str], folder: Path, as_json: bool) -> None:
                 "이 프로젝트에 승인된 모니터가 없습니다. `memory-loop monitor list`에서 골라 지정하세요.",
             )
         )
-    paths = [str(path) for path in drafts.export(monitors, rulebook, folder)]
+    paths = [str(path) for path in export_to(folder, monitors, rulebook, force=force)]
     console.report(as_json, {"files": paths}, "\n".join(paths))
     console.hint(f"{tr('A teammate adds them with', '팀원이 추가하려면')}: memory-loop monitor add {folder}")
 

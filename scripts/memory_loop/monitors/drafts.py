@@ -1,28 +1,21 @@
-"""Monitors in files: those that a person gives, and those written for a team to commit."""
+"""Reads the monitors that a person gives. Nothing is stored."""
 
 from __future__ import annotations
 
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from pathlib import Path
-
-import yaml
 
 from memory_loop.checks.monitor import Monitor
 from memory_loop.errors import Refused
 from memory_loop.language import tr
-from memory_loop.lessons.lesson import Lesson
-from memory_loop.lessons.lookup import find_among
-from memory_loop.monitors.rulebook import Rulebook
 from memory_loop.monitors.stored import StoredMonitor
-from memory_loop.storage import documents, files, user_files
+from memory_loop.storage import documents, user_files
 from memory_loop.storage.documents import Document
 from memory_loop.storage.journal import Warn
-from memory_loop.text import accepted_text, one_line
+from memory_loop.text import accepted_text
 
 _SUFFIXES = (".yaml", ".yml", ".json")
-_SHARED_FILE = 0o644
 
 
 def read_drafts(sources: Sequence[str], project: Path, warn: Warn) -> list[StoredMonitor]:
@@ -52,36 +45,22 @@ def read_drafts(sources: Sequence[str], project: Path, warn: Warn) -> list[Store
     return list(drafts.values())
 
 
-def export(monitors: Sequence[StoredMonitor], rulebook: Rulebook, folder: Path) -> list[Path]:
-    """Write one file for each, with no path of this machine in it."""
-    matches = rulebook.matches(monitors)
-    folder.mkdir(parents=True, exist_ok=True)
-    paths = [folder / f"{monitor.id}.yaml" for monitor in monitors]
-    if linked := next(filter(Path.is_symlink, paths), None):
-        raise Refused(
-            tr(
-                f"{linked} is a link to another file. Remove it, or choose another folder with --out.",
-                f"{linked}은(는) 다른 파일의 링크입니다. 지우거나 --out으로 다른 폴더를 고르세요.",
-            )
-        )
-    for monitor, path in zip(monitors, paths):
-        rule = matches[monitor.id].lesson
-        name = _portable_name(rule, rulebook) if rule else monitor.link and one_line(monitor.link.text)
-        spec = {"id": monitor.id, **({"lesson": name} if name else {}), **_in_reading_order(monitor)}
-        text = yaml.safe_dump(spec, allow_unicode=True, sort_keys=False, width=1000)
-        files.replace(path, text.encode(), _SHARED_FILE)
-    return paths
-
-
 def _documents(source: str) -> Iterator[Document]:
     if source == "-":
         yield documents.parse(user_files.read_stdin(), "stdin")
         return
-    paths = [Path(source)]
-    if os.path.isdir(source):
-        paths = sorted(path for path in Path(source).rglob("[!.]*") if path.suffix.lower() in _SUFFIXES)
-    for path in paths:
-        yield documents.parse(user_files.read_file(path).text, str(path))
+    if not os.path.isdir(source):
+        yield documents.parse(user_files.read_file(Path(source)).text, source)
+        return
+    for path in sorted(Path(source).rglob("[!.]*")):
+        if path.suffix.lower() in _SUFFIXES and path.is_file():
+            # A team may keep its cases in the same folder.
+            yield from (each for each in _documents(str(path)) if _is_of_monitors(each))
+
+
+def _is_of_monitors(document: Document) -> bool:
+    has_when = (isinstance(item.data, dict) and "when" in item.data for item in _items(document))
+    return ".monitor." in Path(document.name).name or any(has_when)
 
 
 def _items(document: Document) -> Iterator[Document]:
@@ -101,16 +80,3 @@ def _draft(document: Document, project: Path, warn: Warn) -> StoredMonitor:
     if warning := monitor.warning():
         warn(f"{monitor.id}: {warning}")
     return StoredMonitor(monitor.id, project, monitor.to_json())
-
-
-def _in_reading_order(monitor: StoredMonitor) -> dict[str, object]:
-    return Monitor.from_json(monitor.conditions).to_json()
-
-
-def _portable_name(rule: Lesson, rulebook: Rulebook) -> str:
-    """Its words where they name it alone, and else the part of its ref that has no path."""
-    for phrase in (one_line(rule.text), rule.in_context):
-        with suppress(Refused):
-            if find_among(rulebook.readings, phrase) == rule:
-                return phrase
-    return rule.digest

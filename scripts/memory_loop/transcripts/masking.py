@@ -1,6 +1,7 @@
 """Hides obvious secrets in text that is about to be stored. It cannot know them all. Pure.
 
-Every repetition is bounded or can start in one place only, so the time is linear in the text.
+Every repetition is bounded or can start in one place only, so the time is linear in the text. The
+patterns are compiled on first use, since many commands import this and mask nothing.
 """
 
 from __future__ import annotations
@@ -10,8 +11,7 @@ import re
 MASK = "[masked]"
 
 # Known by their shape. In JSON, the `n` of an escaped newline may stand just before one.
-_TOKENS = re.compile(
-    r"""
+_TOKENS = r"""(?ax)
     (?: (?<![A-Za-z0-9]) | (?<=\\[nt]) )
     (?: sk-[\w-]{16,} | [sr]k_(?:live|test)_\w{10,} | whsec_\w{16,} | gh[pousr]_\w{20,} | github_pat_\w{20,}
         | glpat-[\w-]{16,} | x(?:ox[abeprs]|app)-[\w-]{10,} | (?:AKIA|ASIA)[A-Z0-9]{16} | AIza[\w-]{30,}
@@ -19,9 +19,7 @@ _TOKENS = re.compile(
         | pypi-[\w-]{40,} | SG\.[\w-]{16,64}\.[\w-]{16,} | (?<![_-])eyJ[\w-]{8,2000}\.[\w-]{8,}\.[\w-]*
         | (?<=hooks\.slack\.com/services/)[\w/]{20,} | (?<=/api/webhooks/)[\w/-]{30,} )
     | -----BEGIN\ [A-Z ]{0,20}PRIVATE\ KEY[A-Z ]{0,6}----- (?s:.*?) (?: -----END\ [A-Z ]{0,40}----- | \Z )
-    """,
-    re.VERBOSE | re.ASCII,
-)
+"""
 
 _NAME = r"""
     (?: secret | token | passw(?:or)?d | passphrase | credentials? | (?<=_)(?:pass|pwd|auth)
@@ -31,8 +29,7 @@ _NAME = r"""
 """
 _QUOTED = r""" \\?"[^"\n]{1,2000}" | '[^'\n]{1,2000}' """
 # Known by what stands before them, which is kept, so that the reader can tell what was there.
-_LABELLED = re.compile(
-    rf"""
+_LABELLED = rf"""(?ix)
     ( {_NAME} \\?["']? \]? [ \t]{{0,8}} (?: := | => | =(?!=) | : ) [ \t]{{0,8}}
     | (?: --[\w-]{{0,20}}(?:password|token|api-key|secret)
       | \bsshpass\ -p | _(?:access_key|token) ) \ {{1,8}} (?!-)
@@ -44,13 +41,11 @@ _LABELLED = re.compile(
     (?: {_QUOTED} | (?:\\?["'])?[^\s"'\\&;,)]{{4,}} )
     | ( ://[^\s/:@]{{0,100}}: ) [^\s/]{{1,200}} (?=@)
     | ( \bcookie:\ ? ) (?=[\w.-]{{1,100}}=) [^\n"']+
-    """,
-    re.VERBOSE | re.IGNORECASE,
-)
+"""
 # Every label holds one of these. Most text holds none, and this is far quicker to look for.
-_HINT = re.compile("secret|token|pass|pwd|credential|auth|key|bearer|mysql|cookie|://|-u|비밀번호|암호|토큰")
+_HINT = "secret|token|pass|pwd|credential|auth|key|bearer|mysql|cookie|://|-u|비밀번호|암호|토큰"
 
 
 def masked(text: str) -> str:
-    text = _TOKENS.sub(MASK, text)
-    return _LABELLED.sub(rf"\1\2\3{MASK}", text) if _HINT.search(text.lower()) else text
+    text = re.sub(_TOKENS, MASK, text)
+    return re.sub(_LABELLED, rf"\1\2\3{MASK}", text) if re.search(_HINT, text.lower()) else text

@@ -6,7 +6,6 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +13,6 @@ Row = dict[str, Any]
 
 DAMAGED, OTHER = "damaged", "other"
 _BUFFER_BYTES = 1 << 18
-_ROWS_OF_PREAMBLE = 200
 
 # A quote inside a string is escaped, so these match only JSON's own structure. They stop at the first
 # nested object, and a row whose keys come in another order is simply parsed.
@@ -46,7 +44,7 @@ def rows(path: Path, skipped: Counter[str]) -> Iterator[Row | str]:
 def first_value(path: Path, key: str) -> str:
     """What the first row that has this key says."""
     with path.open("rb") as file:
-        parsed = (_parsed(line) for line in islice(file, _ROWS_OF_PREAMBLE) if key.encode() in line)
+        parsed = (_parsed(line) for line in file if key.encode() in line)
         return next(filter(None, (text_in(row, key) for row in parsed)), "")
 
 

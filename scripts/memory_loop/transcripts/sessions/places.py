@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import posixpath
 import re
-from functools import cache
 from pathlib import Path, PurePosixPath
 
 from memory_loop.repository import checkout_root, project_of, worktrees
-from memory_loop.transcripts.session_files import folder_name
+from memory_loop.transcripts.sessions.files import folder_name
 from memory_loop.transcripts.tools import normalized, project_path
 
 # These are known by their place, since git forgets a worktree once it is removed.
@@ -27,9 +26,8 @@ class Places:
         known = [self.project, checkout_root(Path(start)), *worktrees(self.project)] if start else []
         self._roots = sorted({normalized(str(root)) for root in known if root}, key=len, reverse=True)
         self.root = self._root_of(normalized(start)) or start
-        self.relative = cache(self._relative)
 
-    def _relative(self, path: str, cwd: str) -> str:
+    def relative(self, path: str, cwd: str) -> str:
         """From the root of the checkout that holds it, and otherwise whole."""
         if path.startswith("~"):
             return path

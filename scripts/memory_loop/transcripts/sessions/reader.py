@@ -9,10 +9,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from memory_loop.transcripts.session_files import SessionFiles
-from memory_loop.transcripts.session_places import Places
-from memory_loop.transcripts.session_rows import first_value, object_in, rows, text_in
-from memory_loop.transcripts.session_thread import Endings, Load, Thread
+from memory_loop.text import printable
+from memory_loop.transcripts.sessions.files import SessionFiles
+from memory_loop.transcripts.sessions.places import Places
+from memory_loop.transcripts.sessions.rows import first_value, object_in, rows, text_in
+from memory_loop.transcripts.sessions.thread import Endings, Load, Thread
 from memory_loop.transcripts.steps import Ending, Kind, Step, Transcript
 
 _RAN = (Ending.RAN, "")
@@ -38,7 +39,7 @@ class Session(NamedTuple):
 def places_of(files: SessionFiles) -> Places:
     """Where a session ran. This reads only its first lines."""
     named = (first_value(path, "cwd") for path in files.present)
-    return Places(next(filter(None, named), "").replace("\0", ""), files.main)
+    return Places(printable(next(filter(None, named), "")), files.main)
 
 
 def read_session(files: SessionFiles, places: Places) -> Session:

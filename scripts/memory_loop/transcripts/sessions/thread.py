@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from functools import cache
 from typing import NamedTuple
 
 from memory_loop.text import printable
-from memory_loop.transcripts.session_places import Places
-from memory_loop.transcripts.session_rows import Row, object_in, objects_in, text_in
+from memory_loop.transcripts.sessions.places import Places
+from memory_loop.transcripts.sessions.rows import Row, object_in, objects_in, text_in
 from memory_loop.transcripts.steps import Ending, Kind, Step
 from memory_loop.transcripts.tools import call_step, normalized
 
@@ -38,7 +39,7 @@ class Thread:
         self.entries: list[Step | Load] = []
         self.spawned_by = ""
         """For a subagent, the id of the call that started it, where that is known."""
-        self._places = places
+        self._relative = cache(places.relative)
         self._endings = endings
         self._last = Step(Kind.COMPACTION)
         self._parent_of_prompt = ""
@@ -71,8 +72,8 @@ class Thread:
         step = call_step(text_in(block, "name"), block.get("input"), "", printable(text_in(block, "id")))
         cwd = text_in(row, "cwd")
         self._last = step._replace(
-            reads=step.reads and tuple(self._places.relative(path, cwd) for path in step.reads),
-            edits=step.edits and tuple(self._places.relative(path, cwd) for path in step.edits),
+            reads=step.reads and tuple(self._relative(path, cwd) for path in step.reads),
+            edits=step.edits and tuple(self._relative(path, cwd) for path in step.edits),
             model=model,
             at=printable(text_in(row, "timestamp")),
         )
