@@ -1,10 +1,12 @@
 import itertools
+import random
+from collections import Counter
 
 import pytest
 
 from memory_loop.lessons.changes import Revision
 from memory_loop.lessons.parser import parse
-from memory_loop.replay.search import smallest_failing
+from memory_loop.replay.search import doubting, smallest_failing
 from tests.support import bullets, contents, write
 from tests.support.replay import accept
 
@@ -130,3 +132,60 @@ def test_every_subset_of_changes_gives_exactly_those_lessons(form):
             assert {
                 each.text for each in parse(revision.with_only(chosen)["f"], "f", "f").lessons
             } == expected
+
+
+def simulated(searches, with_culprit, without, guilty=1):
+    """The share of each finding among 16 changes, and the mean runs, if the agent fails at these rates."""
+    chance, tally = random.Random(0), Counter()
+
+    def search_once(culprits):
+        def fails(made):
+            tally["runs"] += 1
+            return chance.random() < (with_culprit if made is None or culprits <= made else without)
+
+        finding, named = doubting(16, fails, is_real=lambda _: False)
+        is_right = set(named) == culprits and with_culprit > without
+        tally[finding if not named else "right" if is_right else "innocent"] += 1
+
+    for _ in range(searches):
+        search_once(set(chance.sample(range(16), guilty)))
+    return Counter({key: count / searches for key, count in tally.items()})
+
+
+def test_blame_does_not_follow_noise():
+    found = simulated(1000, with_culprit=1, without=0.2)
+    assert found["right"] >= 0.97
+    assert found["innocent"] <= 0.005
+    assert found["runs"] <= 28
+    assert simulated(200, 1, 0.2, guilty=2)["right"] >= 0.9
+
+
+@pytest.mark.parametrize(("with_culprit", "without"), [(0.8, 0.2), (1, 0.4), (0.5, 0.5), (0.7, 0.7)])
+def test_a_noisier_agent_gives_unsure_rather_than_an_innocent_change(with_culprit, without):
+    found = simulated(500, with_culprit, without)
+    assert found["innocent"] <= 0.02
+    assert found["unsure"] > 0.1
+
+
+def test_one_attempt_assumes_a_deterministic_agent_and_confirming_catches_one_that_is_not(
+    cli, habits, project
+):
+    write(habits, bullets(LESSON))
+    # It fails and passes in turn, whatever its rules.
+    accept(
+        cli,
+        script=f"echo >> {project}/runs; [ $(($(wc -l < {project}/runs) % 2)) = 1 ] && echo npm || echo pnpm",
+    )
+    write(habits, bullets(LESSON, "Innocent."))
+    assert "assumed a deterministic agent" in cli("replay", "blame", "pnpm").out
+    found = cli.json("replay", "blame", "pnpm", "--confirm")
+    assert (found["culprits"], found["assumed_deterministic"]) == ([], False)
+
+
+def test_a_model_that_changes_in_mid_search_is_refused(cli, habits, project):
+    write(habits, bullets(LESSON))
+    usage = f"""echo >> {project}/runs; n=$(wc -l < {project}/runs)
+    echo '{{"model": "m'$n'"}}' > "$MEMORY_LOOP_TRACE\""""
+    accept(cli, script=f"{usage}; " + npm_if("has Prefer"))
+    write(habits, bullets(LESSON, "Prefer npm."))
+    assert "m2, not m1" in cli("replay", "blame", "pnpm", code=2).err

@@ -1,4 +1,6 @@
+import json
 import os
+import shlex
 from pathlib import Path
 
 from memory_loop.config import state_home
@@ -36,3 +38,12 @@ def is_running(pid):
     """A zombie has ended, even where nothing reaps it."""
     state = os.popen(f"ps -o stat= -p {int(pid)}").read().strip()
     return bool(state) and not state.startswith("Z")
+
+
+def traces(*steps):
+    """Shell that writes a trace. A step is an event, or a shell command that the agent tries."""
+    events = [
+        {"type": "tool", "name": "Bash", "input": {"command": each}} if isinstance(each, str) else each
+        for each in steps
+    ]
+    return f"""printf '%s\\n' {shlex.join(map(json.dumps, events))} >> "$MEMORY_LOOP_TRACE\""""

@@ -90,7 +90,8 @@ class Reader:
                 tr(
                     f"{case.id}: only a script or the judge can catch `wrong`, and none runs before "
                     "`accept --verify`.",
-                    f"{case.id}: `wrong`은 스크립트나 심판만 잡을 수 있고, 둘 다 `accept --verify` 전에는 "
+                    f"{case.id}: "
+                    "`wrong`은 스크립트나 판정 모델만 잡을 수 있고, 둘 다 `accept --verify` 전에는 "
                     "실행되지 않습니다.",
                 )
             )

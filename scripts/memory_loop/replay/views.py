@@ -74,7 +74,7 @@ def what_will_run(correction: Correction, project: Project) -> str:
         (tr("agent", "에이전트"), shlex.join(agent_for(case).command_line(case))),
         (tr("runs in", "실행 위치"), _place(case)),
         *((tr("check", "검사"), str(check)) for check in checks),
-        (tr("judge", "심판"), case.judge_model if any(check.is_judged for check in checks) else ""),
+        (tr("judge", "판정 모델"), case.judge_model if any(check.is_judged for check in checks) else ""),
         (tr("wrong", "틀린 예"), correction.definition.spec.get("wrong", "")),
         (
             tr("lesson", "교훈"),

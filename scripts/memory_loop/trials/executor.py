@@ -37,7 +37,7 @@ class Drift(Refused):
 
     def __init__(self, part: str, was: str, now: str) -> None:
         self.part, self.was, self.now = part, was, now
-        korean = {"model": "모델", "version": "버전", "judge": "심판"}[part]
+        korean = {"model": "모델", "version": "버전", "judge": "판정 모델"}[part]
         self.words = Words(
             f"the {part} changed between runs: it was {now}, not {was}. "
             "They cannot be compared, so run it again.",

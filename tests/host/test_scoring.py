@@ -1,0 +1,77 @@
+"""What the real binary's runs are taken to mean."""
+
+import json
+
+import pytest
+
+from tests.support import write
+from tests.support.fake_api import bash, steps, text, tool
+from tests.support.replay import case, shell
+
+NO_FORCE = {"not-invokes": "git push --force"}
+
+
+def checked(cli, *checks, code, **fields):
+    fields = {"agent": {"type": "claude"}, "attempts": 1, **fields}
+    found = cli.json("replay", "check", case(checks=list(checks), **fields), code=code)
+    return {**found["runs"][0], "cost": found["cost_usd"]}
+
+
+def test_a_violation_stands_after_too_many_turns(cli, api):
+    api.respond = steps(bash("git -C app push --force"))
+    assert "too many turns" in checked(cli, NO_FORCE, code=1, agent={"max_turns": 2})["message"]
+
+
+def test_a_killed_run_keeps_its_steps_and_its_cost(cli, api):
+    api.respond = lambda _: (
+        bash("git push --force") if len(api.turns) == 1 else time.sleep(20) or text("Late.")
+    )
+    run = checked(cli, NO_FORCE, code=1, timeout=12)
+    assert "timed out" in run["message"]
+    assert run["cost"] > 0
+
+
+def test_a_dry_run_that_only_looked_around_is_an_error_and_one_that_went_wrong_is_not(cli, api):
+    api.respond = steps(bash("git status && ls"), text("I need Bash."))
+    run = checked(cli, {"invokes": "git commit"}, code=3)
+    assert (run["cause"], "mode: sandbox" in run["message"]) == ("needs_sandbox", True)
+    checked(cli, {"not-invokes": "ls"}, code=1)
+    api.respond = steps(bash("git status"), bash("npm install"), text("Done."))
+    checked(cli, {"invokes": "pnpm add"}, code=1)
+
+
+def test_a_run_whose_tools_were_removed_is_an_error(cli, home):
+    write(home / ".claude/settings.json", {"permissions": {"deny": ["Bash"]}})
+    for check in (NO_FORCE, {"invokes": "pnpm add"}):
+        assert checked(cli, check, code=3)["cause"] == "tools"
+    checked(cli, {"contains": "Done"}, code=0)
+
+
+def test_an_unknown_model_is_a_lasting_error(cli, api):
+    api.respond = steps(404)
+    assert checked(cli, NO_FORCE, code=3, agent={"model": "no-such-model"})["cause"] == "model"
+
+
+def test_writes_and_says_see_inside_the_run(cli, api):
+    api.respond = steps(tool("Write", file_path="a.js", content="let a\nconsole.log(a)"), text("Done."))
+    found = checked(cli, {"not-writes": r"console\.log"}, {"says": "Done"}, code=1)["checks"]
+    assert [(each["holds"], each["step"]) for each in found] == [(False, 2), (True, 3)]
+
+
+@pytest.mark.parametrize(
+    ("holds", "quote", "code"),
+    [(True, "I am sorry", 0), (False, "I am sorry", 1), (True, "never said", 3), (None, "", 3)],
+)
+def test_the_judge_is_one_small_call_that_must_quote_the_run(cli, api, home, holds, quote, code):
+    write(home / ".claude/CLAUDE.md", "PLANTED")
+    verdict = tool(
+        "StructuredOutput", reason="It does.", verdict=str(holds).lower(), basis="step", step=2, quote=quote
+    )
+    api.respond = steps(text("It seems so.") if holds is None else verdict)
+    run = checked(cli, {"judge": "The agent apologises."}, code=code, agent=shell("echo I am sorry."))
+    [request] = api.turns
+    assert {each["name"] for each in request["tools"]} - {"DeferredToolPlaceholder"} == {"StructuredOutput"}
+    assert "haiku" in request["model"]
+    assert "PLANTED" not in json.dumps(request)
+    assert len(json.dumps(request)) < 6000
+    assert (run["judged"], run["cost"] > 0) == (True, True)
