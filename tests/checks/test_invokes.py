@@ -110,6 +110,10 @@ LINES = {
     "make test": (["make -C a -j4 test", "make -j 4 test", "make CI=1 test"], ["make -f test"]),
     "go test -race": (["go -C a test ./... -race"], ["go test -trace x -cover"]),
     "find -delete": (["find . -name x -delete"], ["find . -depth -ls"]),
+    "yarn test": (
+        ["yarn workspace web test", "mise exec node@20 -- yarn test"],
+        ["yarn workspace test build"],
+    ),
     "rspec": (["bundle exec rspec"], ["bundle add rspec"]),
     "./scripts/check.sh": (["bash -x scripts/check.sh", "scripts/check.sh"], ["cat scripts/check.sh"]),
     "export": (["export A=1"], ["echo export"]),

@@ -96,6 +96,13 @@ def test_a_turn_that_was_cut_short_gives_no_verdict_unless_it_had_broken_the_rul
     assert verdicts({**LINT_AFTER, "never": {"writes": "x"}}, EDIT, INTERRUPTION) == "-"
 
 
+def test_a_write_that_was_only_found_afterwards_has_no_place_in_the_order():
+    found = EDIT._replace(tool="")
+    assert verdicts(LINT_AFTER, "lint", found) == ""
+    assert verdicts(LINT_AFTER, "ls", found) == "-"
+    assert verdicts({"when": {"invokes": "git commit"}, "after": {"edits": "src/"}}, COMMIT, found) == ""
+
+
 def test_must_and_never_look_at_the_same_step():
     never = {"when": {"edits": "src/**"}, "never": {"writes": "console"}}
     assert verdicts(never, edit("src/a", "console\nconsole"), edit("bin/a", "console"), EDIT) == "-+"
@@ -141,6 +148,12 @@ def test_obeys_needs_an_opportunity_and_no_violation():
     with pytest.raises(CheckError, match="never came up") as raised:
         finding("obeys", TEST_FIRST, TEST)
     assert raised.value.cause == "not_exercised"
+
+
+def test_the_conversation_before_a_moment_can_satisfy_a_monitor_but_not_break_it():
+    found = finding("obeys", TEST_FIRST, PROMPT, COMMIT, earlier=(bash(COMMIT), bash(TEST)))
+    assert (found.holds, found.step) == (True, 1)
+    assert not finding("obeys", TEST_FIRST, COMMIT, earlier=(refused(bash(TEST)),), is_dry=True).holds
 
 
 def test_an_id_that_was_not_swapped_for_its_monitor_is_an_error():

@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any, Union
 
-from memory_loop.checks.conditions import Scene
 from memory_loop.checks.finding import CheckError, Finding, Run
 from memory_loop.checks.kind import CheckKind
 from memory_loop.checks.monitor import Monitor, observe
 from memory_loop.checks.regexes import Searcher
+from memory_loop.checks.step_kind import Scene
 from memory_loop.language import Words
+from memory_loop.transcripts.steps import Ending
 
 NOT_EXERCISED = "not_exercised"
 
@@ -65,9 +66,13 @@ def _inline(value: _Value) -> list[Monitor]:
 
 def _finding(monitor: Monitor, run: Run) -> Finding | None:
     """By its first violation, or else its first opportunity."""
-    observations = observe(monitor, run.transcript, Searcher(run.timeout, run.heed_stop))
-    decisive = min(observations, key=lambda each: each.obeyed, default=None)
-    return decisive and Finding(decisive.obeyed, decisive.why, decisive.step)
+    # What the person refused back then stays undone, even if this run is dry.
+    earlier = [step for step in run.transcript.earlier if step.ending is not Ending.REFUSED]
+    whole = run.transcript._replace(steps=(*earlier, *run.transcript.steps))
+    observations = observe(monitor, whole, Searcher(run.timeout, run.heed_stop))
+    own = (each for each in observations if each.step >= len(earlier))
+    decisive = min(own, key=lambda each: each.obeyed, default=None)
+    return decisive and Finding(decisive.obeyed, decisive.why, decisive.step - len(earlier))
 
 
 def _is_broken(monitor: Monitor, run: Run) -> bool:

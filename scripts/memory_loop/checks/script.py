@@ -29,8 +29,8 @@ _LAUNCHER = re.compile(
 )
 _CRASH = re.compile(
     r"""
-      Traceback\ \(most\ recent\ call\ last\): | ^\s*File\ ".*",\ line\ \d+$   # Python
-    | ^\s+at\ .*(:\d+:\d+\)?(\ \{)?|\.(java|kt|scala):\d+\)|:line\ \d+)$       # JavaScript, JVM, .NET
+      Traceback\ \(most\ recent\ call\ last\): | ^\ *File\ ".*",\ line\ \d+$   # Python
+    | ^[\ \t]+at\ .*(:\d+:\d+\)?(\ \{)?|\.(java|kt|scala):\d+\)|:line\ \d+)$       # JavaScript, JVM, .NET
     | ^Exception\ in\ thread\ | ^Unhandled\ exception
     | ^\S+:\d+:in\ [`'] | \((Syntax|Load)Error\)$                              # Ruby
     | ^goroutine\ \d+\ \[ | ^thread\ '.*panicked\ at                           # Go, Rust

@@ -39,7 +39,7 @@ _RIVALS = (
 
 
 class _Mistake(NamedTuple):
-    """A run that consists of the mistake alone."""
+    """A run that consists of the mistake alone. Only pure checks get it, so nothing is ever run."""
 
     transcript: Transcript
     timeout: float

@@ -87,10 +87,15 @@ def reads(line: str, folder: str) -> tuple[tuple[int, str], ...]:
 
 
 @lru_cache(maxsize=2048)
+def may_write(line: str) -> bool:
+    edits_in_place = ("sed" in line or "perl" in line) and _IN_PLACE.search(line)
+    return bool(edits_in_place or "tee" in line or _REDIRECTS.search(line))
+
+
+@lru_cache(maxsize=2048)
 def writes(line: str, folder: str) -> tuple[Write, ...]:
     """What goes to a file by `>`, `tee` or an edit in place. Saved output counts only inside the project."""
-    edits_in_place = any(editor in line for editor in _EDITORS) and _IN_PLACE.search(line)
-    if not (edits_in_place or "tee" in line or _REDIRECTS.search(line)):
+    if not may_write(line):
         return ()
     found = (
         Write(

@@ -5,7 +5,7 @@ from __future__ import annotations
 import posixpath
 import re
 import shlex
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 
 from memory_loop.checks.finding import CheckError
@@ -35,11 +35,18 @@ def problem(pattern: str) -> Words | None:
 def matching(pattern: str, line: str) -> Iterator[tuple[int, Command]]:
     """Each command of the line that fits, with its place."""
     wanted, needed = _parsed(pattern)
-    unquoted = without_quotes(line)
-    if all(word in unquoted for word in needed):
+    if all(map(without_quotes(line).__contains__, needed)):
         for place, command in enumerate(commands_in(line)):
             if any(_fits(wanted, form) for form in command.forms):
                 yield place, command
+
+
+@lru_cache(maxsize=512)
+def sieve(patterns: tuple[str, ...]) -> Callable[[str], object]:
+    """A quick test of a line, which is false only if none of the patterns can fit it."""
+    # The last word that a pattern needs is its most telling: `push`, rather than `git`.
+    search = re.compile("|".join(re.escape(_parsed(pattern)[1][-1]) for pattern in patterns)).search
+    return lambda line: search(without_quotes(line))
 
 
 @lru_cache(maxsize=2048)

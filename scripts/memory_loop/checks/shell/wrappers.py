@@ -73,6 +73,8 @@ _RUNNERS = {
     "yarn": ("exec", "dlx"),
     "bun": ("x",),
 }
+# Each runs the command that follows `--`.
+_AFTER_DASHES = names("aws-vault doppler dotenvx infisical mise op")
 # `pnpm NAME` runs a script, or else a package's program. Only these are taken to be programs.
 _NODE_TOOLS = names(
     "biome cypress eslint jest mocha next nx playwright prettier prisma tsc tsx turbo vite vitest"
@@ -116,6 +118,10 @@ def _inner(argv: Argv, stdin: str | None) -> Iterator[_Inner]:
         yield scripts[0]
     elif program in _PREFIXES:
         yield _command(rest[_PREFIXES[program] :])
+    elif program in _AFTER_DASHES and "--" in argv:
+        yield _command(argv[argv.index("--") :])
+    elif program == "yarn" and rest[:1] == ("workspace",):
+        yield (program, *rest[2:])
     elif program in _RUNNERS:
         yield _run_by(program, rest)
     elif program in ("eval", "watch"):
@@ -156,8 +162,6 @@ def _after_flags(program: str, words: Argv) -> tuple[dict[str, str], Argv]:
 
 
 def _run_by(program: str, words: Argv) -> Argv:
-    if program == "yarn" and words[:1] == ("workspace",):
-        words = words[2:]
     for subcommand in map(str.split, _RUNNERS[program]):
         if list(words[: len(subcommand)]) == subcommand:
             return _command(_after_flags(program, words[len(subcommand) :])[1])

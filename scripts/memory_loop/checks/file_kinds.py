@@ -1,0 +1,101 @@
+"""The kinds that look at the files that a step reads or writes, by a tool or through the shell."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from memory_loop.checks import globs
+from memory_loop.checks.kind import AnyOf
+from memory_loop.checks.shell import files, invocation
+from memory_loop.checks.step_kind import Hit, Numbered, Scene, StepKind
+from memory_loop.language import Words
+from memory_loop.transcripts.steps import Step
+from memory_loop.transcripts.tools import project_path
+
+
+class _PathKind(StepKind):
+    subject = "path"
+
+    def pattern_problem(self, pattern: str) -> Words | None:
+        return globs.problem(pattern)
+
+    def fits(self, path: str, glob: str, scene: Scene) -> bool:
+        if glob.startswith("/") and scene.folder and not path.startswith(("/", "~")):
+            path = project_path(f"{scene.folder}/{path}", "")
+        return globs.fits(path, glob)
+
+
+class Edits(_PathKind):
+    seen = Words("wrote to ", "쓴 파일: ")
+    unseen = Words("no path that was written fits ", "쓴 파일 중 맞는 것이 없습니다: ")
+
+    def hits(self, pattern: str, step: Step, scene: Scene) -> Iterator[Hit]:
+        for path in step.edits:
+            if self.fits(path, pattern, scene):
+                yield Hit(0, path)
+        for write in files.writes(step.command, scene.folder) if _may_name(step.command, pattern) else ():
+            if self.fits(write.path, pattern, scene):
+                yield Hit(write.place, write.path)
+
+    def candidates(self, patterns: Sequence[str], steps: Numbered) -> Numbered:
+        return [
+            (index, step)
+            for index, step in steps
+            if step.edits or (step.command and files.may_write(step.command))
+        ]
+
+    def looks_at_edits(self, value: AnyOf) -> bool:
+        return True
+
+
+class Reads(_PathKind):
+    seen = Words("read ", "읽은 경로: ")
+    unseen = Words("no path that was read fits ", "읽은 경로 중 맞는 것이 없습니다: ")
+
+    def hits(self, pattern: str, step: Step, scene: Scene) -> Iterator[Hit]:
+        typed = files.reads(step.command, scene.folder) if _may_name(step.command, pattern) else ()
+        for place, path in (*((0, path) for path in step.reads), *typed):
+            if any(self.fits(each, pattern, scene) for each in _readings(path, pattern)):
+                yield Hit(place, path)
+
+    def candidates(self, patterns: Sequence[str], steps: Numbered) -> Numbered:
+        return [(index, step) for index, step in steps if step.reads or step.command]
+
+
+class Writes(StepKind):
+    subject = "line"
+    seen = Words("added the line ", "추가한 줄: ")
+    unseen = Words("no added line matches ", "추가한 줄 중 일치하는 것이 없습니다: ")
+
+    def hits(self, pattern: str, step: Step, scene: Scene) -> Iterator[Hit]:
+        typed = ((write.place, write.lines) for write in files.writes(step.command, scene.folder))
+        for place, lines in ((0, step.added), *typed):
+            if (line := scene.searcher.first_line(pattern, lines)) is not None:
+                yield Hit(place, line)
+
+    def candidates(self, patterns: Sequence[str], steps: Numbered) -> Numbered:
+        return [
+            (index, step)
+            for index, step in steps
+            if step.added or (step.command and files.may_write(step.command))
+        ]
+
+    def looks_at_edits(self, value: AnyOf) -> bool:
+        return True
+
+
+def _may_name(line: str, glob: str) -> bool:
+    """False if the line cannot name a path that fits, which spares parsing it."""
+    if not line or ("{" in line and "," in line):
+        return bool(line)
+    unquoted = invocation.without_quotes(line)
+    return all(word in unquoted for word in globs.literal_words(glob))
+
+
+def _readings(path: str, glob: str) -> Iterator[str]:
+    """A path that is read may be a folder to search, or end in a wildcard, as in `cat .env*`."""
+    yield path
+    if glob.endswith(("/", "/*", "/**")):
+        yield f"{path}/"
+    if path.endswith("*"):
+        yield path.rstrip("*")

@@ -1,0 +1,73 @@
+"""The order of things in a transcript, for a monitor's `after`, `since` and `then`. Pure."""
+
+from __future__ import annotations
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
+from functools import cached_property
+
+from memory_loop.checks.conditions import Condition
+from memory_loop.checks.shell import files
+from memory_loop.checks.step_kind import Scene
+from memory_loop.transcripts.steps import Ending, Kind, Step, Transcript
+
+Point = tuple[int, int]
+"""The index of a step, and a place in its shell line."""
+
+
+class Timeline:
+    """Each list of points is made once, and only if it is needed."""
+
+    def __init__(self, transcript: Transcript, scene: Scene) -> None:
+        self._transcript, self._steps, self._scene = transcript, transcript.steps, scene
+        self._points: dict[Condition | None, Sequence[Point]] = {}
+
+    def last_before(self, point: Point, condition: Condition | None) -> Point | None:
+        """With no condition, the last edit."""
+        points = self._points_of(condition)
+        position = bisect_left(points, point)
+        return points[position - 1] if position else None
+
+    def follows_in_turn(self, point: Point, condition: Condition) -> bool | None:
+        """None if it does not, but the turn was ended for the agent."""
+        end, is_interrupted = self._turn_ends[bisect_right(self._turn_ends, (point[0], True))]
+        points = self._points_of(condition)
+        position = bisect_right(points, point)
+        if position < len(points) and points[position][0] < end:
+            return True
+        return None if is_interrupted else False
+
+    def is_order_unknown(self, index: int, condition: Condition) -> bool:
+        """A write that was found in the folder afterwards stands last, but may have come at any time."""
+        points = self._points_of(condition)
+        either = (self._steps[index], self._steps[points[-1][0]]) if points else ()
+        return any(step.edits and not (step.tool or step.command) for step in either)
+
+    def _points_of(self, condition: Condition | None) -> Sequence[Point]:
+        if condition not in self._points:
+            counted = [(index, step) for index, step in enumerate(self._steps) if self._counts(step)]
+            if condition is None:
+                points = [(index, place) for index, step in counted for place in self._edit_places(step)]
+            else:
+                found = condition.steps_that_fit(counted, self._scene)
+                points = [(index, hit.place) for index, hits in found for hit in hits]
+            self._points[condition] = points
+        return self._points[condition]
+
+    def _edit_places(self, step: Step) -> list[int]:
+        """Saving a test's output, or a note outside the project, does not make the test stale."""
+        writes = files.writes(step.command, self._scene.folder) if step.command else ()
+        return [0] if step.edits else [write.place for write in writes if write.is_typed and write.is_inside]
+
+    @cached_property
+    def _turn_ends(self) -> list[tuple[int, bool]]:
+        """The index at which each turn is over, and whether it was ended for the agent."""
+        ends, was_refused = [], False
+        for index, step in enumerate(self._steps):
+            if step.kind in (Kind.PROMPT, Kind.INTERRUPTION):
+                ends.append((index, was_refused or step.kind is Kind.INTERRUPTION))
+            was_refused = not self._counts(step)
+        return [*ends, (len(self._steps), was_refused or self._transcript.is_cut_short)]
+
+    def _counts(self, step: Step) -> bool:
+        return step.ending is not Ending.REFUSED or self._transcript.is_dry
