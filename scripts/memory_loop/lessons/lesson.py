@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Sequence
 from enum import Enum
+from functools import lru_cache
 from typing import NamedTuple
 
 from memory_loop.lessons.vocabulary import NUMBERING
@@ -72,8 +72,21 @@ class Lesson(NamedTuple):
         }
 
 
+class Frame(NamedTuple):
+    """A heading, a lead-in or a table's header: lines that give meaning to those below them."""
+
+    line: int
+    end_line: int
+    reach: int
+    """The last line that it governs."""
+    depth: int
+    """A heading's level. The others are deeper than any heading."""
+    under: tuple[str, ...]
+    """What it and the frames above it say."""
+
+
 class Reading(NamedTuple):
-    """What one lesson file yielded, and how."""
+    """What one file yielded, and how."""
 
     file: str
     path: str
@@ -88,6 +101,8 @@ class Reading(NamedTuple):
     """Every block that is no rule."""
     loaded: Loaded = Loaded.NEVER
     tokens: int = 0
+    frames: tuple[Frame, ...] = ()
+    is_lesson_file: bool = False
 
     @property
     def entries(self) -> list[Lesson]:
@@ -104,11 +119,12 @@ def words_digest(text: str) -> str:
     return digest(one_line(text))[:12]
 
 
-def fingerprint(text: str, under: Sequence[str]) -> str:
+def fingerprint(text: str, under: tuple[str, ...]) -> str:
     return digest("\n".join([*place(under), "", one_line(text)]))[:12]
 
 
-def place(under: Sequence[str]) -> tuple[str, ...]:
+@lru_cache(maxsize=256)
+def place(under: tuple[str, ...]) -> tuple[str, ...]:
     """Headings without their case, numbering and decoration. A heading that is only a mark keeps it."""
     bare = (" ".join(_TELLING.findall(NUMBERING.sub("", title).casefold())) for title in under)
     return tuple(filter(None, bare))

@@ -4,16 +4,23 @@ from __future__ import annotations
 
 import re
 
+from memory_loop.text import one_line
 
-def _pattern(text: str) -> re.Pattern[str]:
+
+def pattern(text: str) -> re.Pattern[str]:
     return re.compile(text, re.IGNORECASE | re.VERBOSE)
+
+
+def bare(title: str) -> str:
+    """A title in lower case, without its punctuation or what it says in brackets."""
+    return one_line(re.sub(r"\([^()]*\)|[^\w\s]", " ", title)).casefold()
 
 
 LESSON_SECTION_MARKS = ("🟢", "🛑")
 
 # Titles of sections about the file rather than of lessons. Matched in full, so that a lesson about
 # template strings is kept.
-ABOUT_THE_FILE = _pattern(
+ABOUT_THE_FILE = pattern(
     r"""
     ((lesson|entry|log)\ )?(template|format)s?(\ for\ .*)? | example\ (entry|lesson|format)
     | how\ to\ (use|add|write|update|record|maintain)(\ (this|these|it|a\ lesson|an\ entry|new|lessons)\b.*)?
@@ -27,10 +34,10 @@ ABOUT_THE_FILE = _pattern(
     """
 )
 # Under a file's title, what comes before such a section is its introduction.
-THE_LESSONS = _pattern(r"entries | (lesson\ )?log | lessons(\ learned)? | 교훈(\ 목록)? | 기록")
+THE_LESSONS = pattern(r"entries | (lesson\ )?log | lessons(\ learned)? | 교훈(\ 목록)? | 기록")
 
 # Labels of the parts of one lesson. In other languages, a label is known by recurring.
-FIELD = _pattern(
+FIELD = pattern(
     r"""
     what\ (happened|went\ wrong|i\ learned|to\ do(\ instead)?) | why(\ it\ (matters|happened))?
     | mistake | problem | issue | symptoms? | context | situation | trigger | pattern | impact | date
@@ -39,18 +46,18 @@ FIELD = _pattern(
     | 증상 | 원인 | 해결(\ ?(방법|책))? | 효과 | 문제 | 상황 | 교훈 | 규칙 | 실수 | 예방 | 이유 | 날짜 | 예시
     """
 )
-REMARK = _pattern(r"note | last\ updated | updated | purpose | format | usage | status | 참고 | 최종\ 수정")
-LABEL = _pattern(r"\W{0,4}([^\W\d][^:：\n`]{0,30}?)\s*[:：](?:\s|$|(?<=：))")
+REMARK = pattern(r"note | last\ updated | updated | purpose | format | usage | status | 참고 | 최종\ 수정")
+LABEL = pattern(r"\W{0,4}([^\W\d][^:：\n`]{0,30}?)\s*[:：](?:\s|$|(?<=：))")
 
-DATE = _pattern(
+DATE = pattern(
     r"""
     \b\d{4}[-./]\d{1,2}([-./]\d{1,2})?\b | \b\d{1,2}[./]\d{1,2}[./]\d{4}\b
     | \d{4}[년年]\ ?\d{1,2}[월月](\ ?\d{1,2}[일日])?
     | \b(\d{1,2}\ )?(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?(\ \d{1,2},?)?\ \d{4}\b
     """
 )
-DATE_FILLER = _pattern(r"\b(session|week\ of|day|lessons?|세션|교훈)\b | [\W\d_]")
-NUMBERING = _pattern(
+DATE_FILLER = pattern(r"\b(session|week\ of|day|lessons?|세션|교훈)\b | [\W\d_]")
+NUMBERING = pattern(
     r"""
     ^\W{0,3}?(
         \d{1,3}(\.\d{1,2})*[.):]\ | \#\d{1,4}[.:]?\ | \[?(?-i:[A-Z]{1,4})-?\d{2,4}\]\ ?
@@ -59,12 +66,12 @@ NUMBERING = _pattern(
     """
 )
 
-TOMBSTONE = _pattern(r"(→|->)\ ?promoted\ to\b")
-POINTER = _pattern(r"\[(?-i:C)\d+\]")
-INCIDENT = _pattern(rf"\ ?({POINTER.pattern}|\(←(?:[^()]|\([^()]*\))*\))")
-CHECKBOX = _pattern(r"^\[[ x]\]\ ")
+TOMBSTONE = pattern(r"(→|->)\ ?promoted\ to\b")
+POINTER = pattern(r"\[(?-i:C)\d+\]")
+INCIDENT = pattern(rf"\ ?({POINTER.pattern}|\(←(?:[^()]|\([^()]*\))*\))")
+CHECKBOX = pattern(r"^\[[ x]\]\ ")
 # What remains of an unfilled template once these are removed has no words.
-PLACEHOLDER = _pattern(
+PLACEHOLDER = pattern(
     r"""
     \[[^\[\]\n]*\] | <[^<>\n]*> | \{[^{}\n]*\} | \b(yyyy[-./]mm[-./]dd|todo|tbd|n/a)\b | ^@\S+$
     | ^\W*no\ (lessons|entries)(\ \w+)?\ yet\b.*

@@ -1,0 +1,109 @@
+"""How a lesson file is read: what it lists is a lesson, unless it is about the file or is left blank. Pure."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from memory_loop.lessons import cues, vocabulary, wording
+from memory_loop.lessons.candidates import Candidates, is_dated_entry, is_filled_in
+from memory_loop.lessons.instructions import says_something, tone_of
+from memory_loop.lessons.outline import Section
+from memory_loop.lessons.units import Unit
+from memory_loop.lessons.vocabulary import bare
+from memory_loop.lessons.wording import Tone
+
+SECTION_KINDS = ("heading", "prose section")
+_TOPIC_WORDS = 2
+_SENTENCE_WORDS = 6
+
+
+class LessonReader:
+    def __init__(self, root: Section, candidates: Candidates, style: str) -> None:
+        self._candidates = candidates.by_start
+        self.kept = {at: each for at, each in candidates.by_start.items() if each.kind not in SECTION_KINDS}
+        self._is_guessing = style == "auto"
+        searched = [section for chosen in candidates.chosen for section in chosen.walk()]
+        self._open = {id(section) for section in searched}
+        skipped = {section.start for section in candidates.skipped}
+        chosen = {id(section) for section in candidates.chosen}
+        for section in searched:
+            is_upkeep = cues.UPKEEP.fullmatch(bare(vocabulary.NUMBERING.sub("", section.title)))
+            is_skipped = section.start in skipped and vocabulary.ABOUT_THE_FILE.fullmatch(bare(section.title))
+            is_title = section.level == 1 and len(root.children) == 1
+            if (is_skipped or (is_upkeep and self._is_guessing)) and not is_title and id(section) not in chosen:
+                self._open -= {id(each) for each in section.walk()}
+        self._stated = {id(each) for section in searched for each in self._stated_among(section.children)}
+        self._topics = {id(each) for section in searched for each in _numbered_topics(section.children)}
+
+    def is_closed(self, section: Section) -> bool:
+        return id(section) not in self._open
+
+    def is_one_rule(self, section: Section) -> bool:
+        candidate = self._candidates.get(section.start)
+        is_candidate = candidate is not None and candidate.kind in SECTION_KINDS
+        if not self._is_guessing:
+            return is_candidate
+        return id(section) in self._stated or (is_candidate and id(section) not in self._topics)
+
+    def rules_among(self, units: Sequence[Unit], section: Section) -> Iterator[bool]:
+        return (says_something(unit) and self._is_lesson(unit, section) for unit in units)
+
+    def _is_lesson(self, unit: Unit, section: Section) -> bool:
+        if not self._is_guessing:
+            return unit.is_candidate
+        in_introduction = section.level <= 1
+        if unit.is_candidate or (id(section) in self._topics and unit.kind != "lead-in"):
+            if in_introduction and any(_is_about_upkeep(lead.text) for lead in unit.leads if lead.kind != "header"):
+                return False
+            if in_introduction and unit.kind == "bold lead" and section.children and _is_about_upkeep(unit.prose):
+                return False
+            return wording.leaning(unit.under) >= 0 or tone_of(unit) is not Tone.LISTING
+        if unit.kind not in ("paragraph", "lead-in") or unit.blocks[0].is_aside:
+            return False
+        if in_introduction or _is_about_upkeep(unit.prose):
+            has_reasons = any(cues.SUPPORTING.match(block.text) for block in unit.blocks[1:])
+            least = Tone.BINDING if self._candidates else Tone.ORDER
+            return has_reasons or (tone_of(unit) >= least and not _is_about_upkeep(unit.prose))
+        return tone_of(unit) >= Tone.ORDER
+
+    def _stated_among(self, siblings: Sequence[Section]) -> list[Section]:
+        """The sections whose heading is the lesson, with its details below. Siblings tend to be alike."""
+        leaves = [each for each in siblings if each.level > 1 and not each.children and is_filled_in(each.blocks)]
+        leaves = [each for each in leaves if id(each) in self._open and not _lists_lessons(each)]
+        stated = [each for each in leaves if _states_a_lesson(each.title)]
+        entries = sum(each.start in self._candidates or _states_a_lesson(each.title) for each in leaves)
+        if stated and 2 * entries >= len(leaves):
+            return [each for each in leaves if len(bare(each.title).split()) > _TOPIC_WORDS]
+        return [each for each in stated if wording.is_statement(each.title)]
+
+
+def _states_a_lesson(title: str) -> bool:
+    return wording.is_statement(title) or len(bare(title).split()) >= _SENTENCE_WORDS
+
+
+def _lists_lessons(section: Section) -> bool:
+    """Whether the heading is a day, a marked category or a title such as "Lessons learned"."""
+    is_day = vocabulary.DATE.search(section.title) and not is_dated_entry(section.title)
+    is_marked = any(mark in section.title for mark in vocabulary.LESSON_SECTION_MARKS)
+    has_own_leads = sum(block.lead.endswith((".", "。")) for block in section.blocks) > 1
+    return bool(is_day or is_marked or has_own_leads or cues.NAMES_LESSONS.search(section.title) and not wording.is_statement(section.title))
+
+
+def _numbered_topics(siblings: Sequence[Section]) -> list[Section]:
+    """Sections such as "1. Code" and "2. Git", which only sort the rules listed in them."""
+    numbered = [each for each in siblings if vocabulary.NUMBERING.match(each.title)]
+    topics = [
+        each
+        for each in numbered
+        if len(bare(vocabulary.NUMBERING.sub("", each.title)).split()) <= _TOPIC_WORDS
+        and each.title[0].isdigit()
+        and not each.children
+        and all(block.kind == "item" and not vocabulary.LABEL.match(block.text) for block in each.blocks)
+    ]
+    blocks = [block for each in topics for block in each.blocks]
+    orders = sum(wording.tone(block.text) >= Tone.ORDER for block in blocks)
+    return topics if 2 * len(topics) > len(numbered) and 2 * orders > len(blocks) else []
+
+
+def _is_about_upkeep(text: str) -> bool:
+    return bool(cues.SPEAKS_OF_UPKEEP.search(text)) and not vocabulary.THE_LESSONS.fullmatch(bare(text))
