@@ -5,6 +5,8 @@ from __future__ import annotations
 import json
 import os
 
+from memory_loop.language import Words
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator
@@ -26,32 +28,75 @@ def _is_reading(value: Any) -> bool:
     return (
         isinstance(value, dict)
         and value.get("style", "auto") in LESSON_STYLES
-        and isinstance(value.get("sections", []), list)
-        and all(isinstance(title, str) for title in value.get("sections", []))
+        and _is_texts(value.get("sections", []))
     )
 
 
+def _is_mark(value: Any) -> bool:
+    return (
+        isinstance(value, dict)
+        and value.get("kind") in ("rule", "context")
+        and isinstance(value.get("text"), str)
+        and all(_is_texts(value.get(key, [])) for key in ("under", "unlike"))
+    )
+
+
+def _is_texts(value: object) -> bool:
+    return isinstance(value, list) and all(isinstance(each, str) for each in value)
+
+
+def is_rule_marks(value: Any) -> bool:
+    return isinstance(value, dict) and all(
+        _is_path(path) and isinstance(marks, list) and all(map(_is_mark, marks))
+        for path, marks in value.items()
+    )
+
+
+_TRUE_OR_FALSE = Words("true or false", "true 또는 false")
 # key: (default, what a value must be, the test for that)
-_KEYS: dict[str, tuple[object, str, Callable[[Any], bool]]] = {
-    "tutorEnabled": (True, "true or false", lambda v: isinstance(v, bool)),
-    "tutorSessionCap": (3, "a whole number from 1", lambda v: type(v) is int and v >= 1),
-    "replayEnabled": (True, "true or false", lambda v: isinstance(v, bool)),
-    "habitsPath": ("~/.claude/groundwork/HABITS.md", "a path", _is_path),
-    "extraLessonFiles": ([], "a list of paths", lambda v: isinstance(v, list) and all(map(_is_path, v))),
+_KEYS: dict[str, tuple[object, Words, Callable[[Any], bool]]] = {
+    "tutorEnabled": (True, _TRUE_OR_FALSE, lambda v: isinstance(v, bool)),
+    "tutorSessionCap": (
+        3,
+        Words("a whole number from 1", "1 이상의 정수"),
+        lambda v: type(v) is int and v >= 1,
+    ),
+    "replayEnabled": (True, _TRUE_OR_FALSE, lambda v: isinstance(v, bool)),
+    "habitsPath": ("~/.claude/groundwork/HABITS.md", Words("a path", "경로"), _is_path),
+    "extraLessonFiles": (
+        [],
+        Words("a list of paths", "경로의 목록"),
+        lambda v: isinstance(v, list) and all(map(_is_path, v)),
+    ),
     "lessonReading": (
         {},
-        'a map from a path to {"style", "sections"}',
+        Words('a map from a path to {"style", "sections"}', '경로마다 {"style", "sections"}를 적은 객체'),
         lambda v: isinstance(v, dict) and all(map(_is_path, v)) and all(map(_is_reading, v.values())),
     ),
-    "dayStartHour": (4, "a whole number from 0 to 23", lambda v: type(v) is int and 0 <= v <= 23),
-    "language": ("auto", '"auto", "en" or "ko"', lambda v: v in ("auto", "en", "ko")),
+    "ruleMarks": (
+        {},
+        Words(
+            'a map from a path to a list of {"kind", "text"}', '경로마다 {"kind", "text"}의 목록을 적은 객체'
+        ),
+        is_rule_marks,
+    ),
+    "dayStartHour": (
+        4,
+        Words("a whole number from 0 to 23", "0부터 23까지의 정수"),
+        lambda v: type(v) is int and 0 <= v <= 23,
+    ),
+    "language": (
+        "auto",
+        Words('"auto", "en" or "ko"', '"auto", "en", "ko" 중 하나'),
+        lambda v: v in ("auto", "en", "ko"),
+    ),
 }
 
 
 class Config:
     """The settings in force for one working directory. Paths are absolute."""
 
-    def __init__(self, values: dict[str, Any], personal: dict[str, Any], problems: list[str]) -> None:
+    def __init__(self, values: dict[str, Any], personal: dict[str, Any], problems: list[Words]) -> None:
         self.tutor_enabled: bool = values["tutorEnabled"]
         self.session_cap: int = values["tutorSessionCap"]
         self.replay_enabled: bool = values["replayEnabled"]
@@ -60,9 +105,20 @@ class Config:
         self.personal_lesson_files: list[str] = [personal["habitsPath"], *personal["extraLessonFiles"]]
         """Those that would be read if the repository had no config."""
         self.lesson_reading: dict[str, dict[str, Any]] = values["lessonReading"]
+        shared, own = values["ruleMarks"], personal["ruleMarks"]
+        self.rule_marks: dict[str, list[dict[str, Any]]] = {
+            path: [*([] if shared is own else shared.get(path, [])), *own.get(path, [])]
+            for path in {*shared, *own}
+        }
+        """By real path: the repository's marks, then the person's, which win."""
         self.day_start_hour: int = values["dayStartHour"]
         self.language: str = values["language"]
-        self.problems = problems
+        self._problems = problems
+
+    @property
+    def problems(self) -> list[str]:
+        """Worded when asked for, since the language is itself a setting."""
+        return [str(problem) for problem in self._problems]
 
     def speaks_korean(self, text_is_korean: bool) -> bool:
         if self.language != "auto":
@@ -84,7 +140,7 @@ def load_config(directory: str) -> Config:
     """Defaults, then the user's file, then the nearest file in the repository around `directory`."""
     user_file = user_config_path()
     values = {key: _anchored(key, default, "") for key, (default, _, _) in _KEYS.items()}
-    problems: list[str] = []
+    problems: list[Words] = []
     values.update(_settings(user_file, os.path.dirname(user_file), None, problems))
     personal = dict(values)
     folders = list(_up_to_repository_root(directory))
@@ -101,14 +157,14 @@ def read_config_file(path: str) -> dict[str, Any]:
     if not os.path.exists(path):
         return {}
     if not os.path.isfile(path) or os.path.getsize(path) > _MAX_FILE_BYTES:
-        raise ValueError("it is not a file of at most 1 MB")
+        raise ValueError(Words("it is not a file of at most 1 MB", "1MB 이하의 파일이 아닙니다"))
     try:
         with open(path, "rb") as file:
             document = json.loads(file.read())
     except (OSError, RecursionError) as error:
         raise ValueError(str(error)) from None
     if not isinstance(document, dict):
-        raise ValueError("it does not hold a JSON object")
+        raise ValueError(Words("it does not hold a JSON object", "JSON 객체가 아닙니다"))
     return document
 
 
@@ -132,22 +188,38 @@ def _up_to_repository_root(directory: str) -> Iterator[str]:
     return iter(folders)
 
 
-def _settings(path: str, base: str, fence: str | None, problems: list[str]) -> Iterator[tuple[str, Any]]:
+def _settings(path: str, base: str, fence: str | None, problems: list[Words]) -> Iterator[tuple[str, Any]]:
     """A file's valid settings. With a `fence`, the file is untrusted and its paths must stay inside."""
     try:
         document = read_config_file(path)
     except ValueError as error:
-        problems.append(f"{path} is ignored: {error}. Correct or remove it.")
+        reason = error.args[0] if isinstance(error.args[0], Words) else Words(str(error))
+        problems.append(
+            Words(
+                f"{path} is ignored: {reason.english}. Correct or remove it.",
+                f"{path} 파일을 무시합니다: {reason.korean}. 바로잡거나 지우세요.",
+            )
+        )
         return
     for key, (_, expected, is_valid) in _KEYS.items():
         if key not in document:
             continue
         if not is_valid(document[key]):
-            problems.append(f"{path}: {key} is ignored. Make it {expected}.")
+            problems.append(
+                Words(
+                    f"{path}: {key} is ignored. Make it {expected.english}.",
+                    f"{path}: {key} 설정을 무시합니다. 쓸 수 있는 값: {expected.korean}.",
+                )
+            )
             continue
         value = _anchored(key, document[key], base)
         if fence and not all(is_within(named, fence) for named in _paths_in(key, value)):
-            problems.append(f"{path}: {key} is ignored. Name only paths inside this repository.")
+            problems.append(
+                Words(
+                    f"{path}: {key} is ignored. Name only paths inside this repository.",
+                    f"{path}: {key} 설정을 무시합니다. 이 저장소 안의 경로만 적으세요.",
+                )
+            )
             continue
         yield key, value
 
@@ -157,7 +229,7 @@ def _anchored(key: str, value: Any, base: str) -> Any:
         return resolve_path(value, base)
     if key == "extraLessonFiles":
         return [resolve_path(path, base) for path in value]
-    if key == "lessonReading":
+    if key in ("lessonReading", "ruleMarks"):
         return {os.path.realpath(resolve_path(path, base)): how for path, how in value.items()}
     return value
 
@@ -165,4 +237,4 @@ def _anchored(key: str, value: Any, base: str) -> Any:
 def _paths_in(key: str, value: Any) -> list[str]:
     if key == "habitsPath":
         return [value]
-    return list(value) if key in ("extraLessonFiles", "lessonReading") else []
+    return list(value) if key in ("extraLessonFiles", "lessonReading", "ruleMarks") else []

@@ -11,7 +11,7 @@ from memory_loop import clock
 from memory_loop.errors import Refused
 from memory_loop.experiment.design import FRESH, REPLAY, Slot, interleaved, pairs_of
 from memory_loop.ledger.lineage import Lineage
-from memory_loop.lessons.changes import without
+from memory_loop.lessons.cutting import without
 from memory_loop.lessons.files import all_lessons
 from memory_loop.lessons.lesson import Lesson
 from memory_loop.replay.correction import Correction

@@ -57,7 +57,12 @@ def _chosen_sections(root: Section, wanted: Sequence[str], path: str) -> list[Se
     for title, mark in zip(wanted, marks):
         if not any(mark in each for each in titles):
             # Reading nothing instead would orphan every item of the file.
-            raise Refused(tr(f'{path} has no heading with "{title}". Choose again with `tutor track`.', f'{path}에 "{title}" 제목이 없습니다. `tutor track`으로 다시 고르세요.'))
+            raise Refused(
+                tr(
+                    f'{path} has no heading with "{title}". Choose again with `tutor track`.',
+                    f'{path}에 "{title}" 제목이 없습니다. `tutor track`으로 다시 고르세요.',
+                )
+            )
     return list(outermost(root)) or [root]
 
 
@@ -88,7 +93,9 @@ class _Finder:
                 each for each in loose if not (has_entries and self._is_field(label_of(each.blocks[0])))
             )
         elif any(each.kind != "bold lead" for each in loose):
-            self.skipped.append(section._replace(title=tr("the text above the first heading", "첫 제목 위의 글")))
+            self.skipped.append(
+                section._replace(title=tr("the text above the first heading", "첫 제목 위의 글"))
+            )
         yield from inner
 
     def _is_one_lesson(self, section: Section) -> bool:
@@ -144,7 +151,9 @@ class _Finder:
             return {"item": "list item", "row": "table row"}.get(block.kind, "")
         if self._style == "paragraphs" or words.DATE.match(block.text.lstrip("[(")):
             return "paragraph"
-        if words.REMARK.fullmatch(label_of(block)) or not (block.lead or words.FIELD.fullmatch(label_of(block))):
+        if words.REMARK.fullmatch(label_of(block)) or not (
+            block.lead or words.FIELD.fullmatch(label_of(block))
+        ):
             return ""
         is_caption = (
             block.text.rstrip(":") == block.lead.rstrip(":")

@@ -1,121 +1,194 @@
-"""What changed between two versions of the lesson files, and the versions in between. Pure."""
+"""What changed between two versions of the files of rules, and the versions in between. Pure."""
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from difflib import SequenceMatcher
-from typing import NamedTuple
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
 
-from memory_loop.lessons.lesson import Lesson, Reading
-from memory_loop.lessons.similarity import pair_rewordings
+from memory_loop.language import Words, tr
+from memory_loop.lessons.alignment import aligned, keys_of
+from memory_loop.lessons.lesson import CONTEXT, RULE, Lesson, Reading
+from memory_loop.lessons.pieces import Piece, joined, may_touch, pieces_of
+from memory_loop.lessons.similarity import pair_placed
+
+_FRONT_MATTER = "front_matter"
+_THE_REST = Words("text outside the lessons, or their order", "교훈 밖의 글, 또는 교훈의 순서")
+_KOREAN = {"added": "추가", "removed": "삭제", "reworded": "수정", "other": "기타"}
 
 
 class Change(NamedTuple):
-    """With neither lesson, it is all else that differs in the file: headings, prose, order."""
+    """With neither block, it is all else that differs in the file: its title, comments, formatting, order."""
 
     file: str
     old: Lesson | None = None
     new: Lesson | None = None
+    subject: str = RULE
+    """`rule`, `context` or `front_matter`."""
+    is_incidental: bool = False
+    """Prose around the lessons of a lesson file, which is reported as `other`."""
 
     @property
     def kind(self) -> str:
-        if self.old and self.new:
-            return "reworded"
-        return "added" if self.new else "removed" if self.old else "other"
+        if self.is_incidental or not (self.old or self.new):
+            return "other"
+        return "reworded" if self.old and self.new else "added" if self.new else "removed"
 
-    def to_json(self) -> dict[str, str]:
-        lesson = self.new or self.old
-        text = lesson.text if lesson else "text outside the lessons, or their order"
-        was = {"old_text": self.old.text} if self.old and self.new else {}
-        return {"change": self.kind, "text": text, **was, "file": self.file}
+    def to_json(self) -> dict[str, Any]:
+        block = self.new or self.old
+        shown: dict[str, object] = {"change": self.kind, "text": _THE_REST.english}
+        if block and self.is_incidental:
+            shown["detail"] = block.text
+        elif block:
+            shown["text"] = block.text
+            shown |= (
+                {"old_text": self.old.text, "old_under": list(self.old.under)}
+                if self.old and self.new
+                else {}
+            )
+        return {**shown, "under": list(block.under if block else ()), "kind": self.subject, "file": self.file}
 
 
 class Revision:
     def __init__(self, old: Iterable[Reading], new: Iterable[Reading]) -> None:
         before, after = ({reading.file: reading for reading in readings} for readings in (old, new))
         self._files = {
-            file: (before.get(file, Reading(file, "")), after.get(file, Reading(file, "")))
+            file: _FileRevision(before.get(file, Reading(file, "")), after.get(file, Reading(file, "")))
             for file in {**after, **before}
         }
-        self.changes: list[Change] = []
-        for file, (was, now) in self._files.items():
-            changes = list(_lesson_changes(was, now))
-            rest_was = _swap(was, was, [(each.old, None) for each in changes if each.old])
-            rest_now = _swap(now, now, [(each.new, None) for each in changes if each.new])
-            self.changes += changes if rest_was.split() == rest_now.split() else [*changes, Change(file)]
+        # A file that went comes last, so that the import line that took it away is suspected first.
+        self.changes = [change for revision in self._files.values() for change in revision.changes]
 
     def with_only(self, chosen: Collection[Change]) -> dict[str, str]:
-        """The text of each file, had only these changes been made."""
-        texts = {}
-        for file, (old, new) in self._files.items():
-            mine = [change for change in self.changes if change.file == file and change.kind != "other"]
-            if Change(file) in chosen:
-                texts[file] = _swap(new, old, [(each.new, each.old) for each in mine if each not in chosen])
-            else:
-                texts[file] = _swap(old, new, [(each.old, each.new) for each in mine if each in chosen])
-        return texts
+        """The text of each file, had only these changes been made; "" for one that would not exist."""
+        wanted = set(chosen)
+        return {file: revision.with_only(wanted) for file, revision in self._files.items()}
 
 
-def without(readings: Iterable[Reading], unwanted: Lesson) -> dict[str, str]:
-    """The text of each file with every copy of one lesson cut out."""
-    texts = {}
-    for reading in readings:
-        copies = [each for each in (*reading.lessons, *reading.repeats) if each.digest == unwanted.digest]
-        texts[reading.file] = _swap(reading, reading, [(each, None) for each in copies])
-    return texts
+def describe(change: Mapping[str, Any]) -> str:
+    """A change, from its JSON, as it is shown to a person."""
 
+    def in_context(under: str, text: str) -> str:
+        return " › ".join([*change.get(under, ()), change[text]])
 
-def describe(change: Mapping[str, str]) -> str:
-    lines = [f"{change['change']}: {change['text']}"]
+    kind = tr(change["change"], _KOREAN[change["change"]])
+    if change["change"] == "other":
+        lines = [
+            f"{kind}: {_THE_REST} ({change['file']})",
+            *([in_context("under", "detail")] if "detail" in change else []),
+        ]
+    else:
+        lines = [f"{kind}: {in_context('under', 'text')}"]
     if "old_text" in change:
-        lines.append(f"was: {change['old_text']}")
+        lines.append(f"{tr('was', '이전')}: {in_context('old_under', 'old_text')}")
     return "\n".join(lines).replace("\n", "\n    ")
 
 
-def _lesson_changes(old: Reading, new: Reading) -> Iterator[Change]:
-    kept = {lesson.digest for lesson in old.lessons} & {lesson.digest for lesson in new.lessons}
-    gone, come = ([each for each in reading.lessons if each.digest not in kept] for reading in (old, new))
-    pairs = pair_rewordings([lesson.text for lesson in gone], [lesson.text for lesson in come])
-    origins = {new_index: gone[old_index] for old_index, (new_index, _) in pairs.items()}
-    yield from (Change(old.file, lesson) for index, lesson in enumerate(gone) if index not in pairs)
-    yield from (Change(new.file, origins.get(index), lesson) for index, lesson in enumerate(come))
+class _Version(NamedTuple):
+    reading: Reading
+    pieces: list[Piece]
+    causes: dict[int, Change]
+    """For a piece that only this version has, the change that adds or removes it."""
 
 
-def _swap(base: Reading, donor: Reading, swaps: Sequence[tuple[Lesson | None, Lesson | None]]) -> str:
-    """In `base`, replace each first lesson by the second, which comes from `donor`. Either may be None."""
-    lines, donor_lines = base.source.split("\n"), donor.source.split("\n")
-    places = _places(base, lines, donor_lines) if any(out is None for out, _ in swaps) else []
-    dropped: set[int] = set()
-    inserted: dict[int, list[str]] = defaultdict(list)
-    for out, incoming in swaps:
-        if out:
-            dropped.update(_span(out, lines))
-        if incoming:
-            span = _span(incoming, donor_lines)
-            text = donor_lines[span.start : span.stop]
-            # A paragraph needs the blank lines that it had around it; a table row must not get any.
-            if not out and span.start and not donor_lines[span.start - 1].strip():
-                text = ["", *text, ""]
-            inserted[out.line - 1 if out else places[span.start]] += text
-    result = []
-    for number in range(len(lines) + 1):
-        result += inserted.get(number, [])
-        result += [] if number in dropped else lines[number : number + 1]
-    return "\n".join(result)
+class _FileRevision:
+    def __init__(self, old: Reading, new: Reading) -> None:
+        differs = old.source != new.source
+        self._old, self._new = (_Version(each, pieces_of(each) if differs else [], {}) for each in (old, new))
+        self._slots = list(aligned(self._old.pieces, self._new.pieces))
+        self._rest = Change(new.file, subject=CONTEXT)
+        self.changes = self._block_changes()
+        if differs and (not self.changes or self._between(set(self.changes)).split() != new.source.split()):
+            self.changes.append(self._rest)
+
+    def with_only(self, chosen: set[Change]) -> str:
+        mine = chosen.intersection(self.changes)
+        if not mine:
+            return self._old.reading.source
+        return self._new.reading.source if len(mine) == len(self.changes) else self._between(mine)
+
+    def _block_changes(self) -> list[Change]:
+        gone, come = _only_in(self._old, self._new), _only_in(self._new, self._old)
+        pairs = pair_placed(*([(each.text, each.under) for each in side.values()] for side in (gone, come)))
+        olds, news = list(gone), list(come)
+        origins = {news[new]: olds[old] for old, (new, _) in pairs.items()}
+        if all(
+            side.pieces and side.pieces[0].is_front_matter and 0 in only
+            for side, only in ((self._old, gone), (self._new, come))
+        ):
+            origins = {0: 0} | {new: old for new, old in origins.items() if new and old}
+        paired = set(origins.values())
+        changes = []
+        for old, new in [
+            *((at, None) for at in olds if at not in paired),
+            *((origins.get(at), at) for at in news),
+        ]:
+            sides = [(side, at) for side, at in ((self._old, old), (self._new, new)) if at is not None]
+            change = Change(
+                self._rest.file,
+                None if old is None else gone[old],
+                None if new is None else come[new],
+                *_subject([side.pieces[at] for side, at in sides], sides[-1][0].reading),
+            )
+            for side, at in sides:
+                side.causes[at] = change
+            changes.append(change)
+        return changes
+
+    def _between(self, chosen: set[Change]) -> str:
+        """Each shared piece, the old ones whose change was not chosen, and the new ones whose change was."""
+        is_rest_new = self._rest in chosen
+        old = self._present(self._old, [slot.old for slot in self._slots if slot.new is None], chosen)
+        new = self._present(self._new, [slot.new for slot in self._slots if slot.old is None], chosen)
+        row: list[Piece] = []
+        gaps: list[tuple[str, ...]] = []
+        last: tuple[int | None, int | None] = (-1, -1)
+        for slot in self._slots:
+            if None in slot and slot.old not in old and slot.new not in new:
+                continue
+            sides = [
+                (side.pieces[at], at - 1 == before)
+                for side, at, before in zip((self._old, self._new), slot, last)
+                if at is not None
+            ]
+            piece = sides[-1 if is_rest_new else 0][0]
+            own_gaps = [each.gap for each, follows in sides if follows]
+            gaps.append(own_gaps[0] if own_gaps else () if not row or may_touch(row[-1], piece) else ("",))
+            row.append(piece)
+            last = slot
+        return joined(row, gaps, self._new.reading.source)
+
+    def _present(self, version: _Version, own: Sequence[int | None], chosen: set[Change]) -> set[int]:
+        """Of the pieces that only this version has here, those that the variant holds."""
+        present: set[int] = set()
+        framing: set[int] = set()
+        for at in (at for at in reversed(own) if at is not None):
+            piece = version.pieces[at]
+            # A frame with no change of its own comes and goes with what it frames.
+            is_wanted = (version.causes.get(at, self._rest) in chosen) == (version is self._new)
+            if is_wanted and (at in version.causes or at not in framing):
+                present.update((at, *piece.above))
+            framing.update(piece.above)
+        return present
 
 
-def _span(lesson: Lesson, lines: Sequence[str]) -> range:
-    end = min(lesson.end_line, len(lines))
-    while end > lesson.line and not lines[end - 1].strip():
-        end -= 1
-    return range(lesson.line - 1, end)
+def _only_in(version: _Version, other: _Version) -> dict[int, Lesson]:
+    """By index, the blocks that the other version does not have anywhere."""
+    others = set(keys_of(other.pieces))
+    is_own = [key not in others for key in keys_of(version.pieces)]
+    framing_shared = {at for piece, own in zip(version.pieces, is_own) if not own for at in piece.above}
+    blocks = {}
+    for at, piece in enumerate(version.pieces):
+        if is_own[at] and piece.is_front_matter:
+            blocks[at] = Lesson(version.reading.file, "\n".join(piece.lines[1:-1]), 1, len(piece.lines))
+        elif is_own[at] and piece.entry and (piece.is_rule or not piece.frame or at in framing_shared):
+            blocks[at] = piece.entry
+    return blocks
 
 
-def _places(base: Reading, lines: list[str], donor_lines: list[str]) -> list[int]:
-    """For each of the donor's lines, where it would go in the base, and never inside a lesson."""
-    inside = {at: span.stop for lesson in base.lessons for span in [_span(lesson, lines)] for at in span[1:]}
-    places: list[int] = []
-    for _, start, end, donor_start, donor_end in SequenceMatcher(None, lines, donor_lines).get_opcodes():
-        places += (min(start + offset, end) for offset in range(donor_end - donor_start))
-    return [inside.get(place, place) for place in places]
+def _subject(pieces: Sequence[Piece], reading: Reading) -> tuple[str, bool]:
+    """What kind of block changed, and whether the change is incidental."""
+    if any(piece.is_rule for piece in pieces):
+        return RULE, False
+    if pieces[0].is_front_matter:
+        return _FRONT_MATTER, False
+    return CONTEXT, reading.is_lesson_file and not pieces[0].lines[0].startswith("@")

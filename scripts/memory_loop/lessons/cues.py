@@ -22,15 +22,16 @@ VERBS = _words(
     extract favor favour fetch fill find finish fix follow gather generate get give go grep handle hide
     highlight honor honour identify ignore implement improve include inform initialize inject insert inspect
     install integrate introduce investigate invoke isolate iterate justify keep know lean learn leave let
-    leverage locate look maintain make manage maximize measure memoize mention migrate minimise minimize modify
-    move narrow normalize notify obey offer omit optimize organise organize parameterize parse pause perform
-    pick pin prefer prefix prepare preserve prevent prioritise prioritize proceed promote propagate propose
-    protect prove provide publish put qualify raise re-read re-run read rebase rebuild recommend redact reduce
-    refactor refer refrain refuse regenerate register reject rely remember remind remove rename repeat replace
-    reply reproduce require rerun reserve resolve respect respond restart restore restrict retain retry reuse
-    revert rewrite rotate run sanitise sanitize save say seek select send separate serialize set show simplify
-    skip speak specify squash stay stick stop strip strive submit suggest summarise summarize take talk teach
-    tell think throw treat trust try turn understand unwrap use utilize validate verify wait warn wrap write
+    leverage locate look maintain make manage maximize measure memoize mention migrate minimise minimize
+    modify move narrow normalize notify obey offer omit optimize organise organize parameterize parse pause
+    perform pick pin prefer prefix prepare preserve prevent prioritise prioritize proceed promote propagate
+    propose protect prove provide publish put qualify raise re-read re-run read rebase rebuild recommend
+    redact reduce refactor refer refrain refuse regenerate register reject rely remember remind remove rename
+    repeat replace reply reproduce require rerun reserve resolve respect respond restart restore restrict
+    retain retry reuse revert rewrite rotate run sanitise sanitize save say seek select send separate
+    serialize set show simplify skip speak specify squash stay stick stop strip strive submit suggest
+    summarise summarize take talk teach tell think throw treat trust try turn understand unwrap use utilize
+    validate verify wait warn wrap write
     """
 )
 # These are nouns as often as verbs ("Test files are…"), so the word after them decides.
@@ -39,11 +40,11 @@ NOUN_VERBS = _words(
     access act address answer archive audit back batch benchmark branch build bundle cache call cap capture
     cast change check clean clear clone close code comment commit complete copy cover cut debug default deploy
     design display document end escape export fail fall flag focus fork format group guard hold import indent
-    label lead limit link lint list load lock log map mark match merge mirror mock model monitor name note open
-    order output override pair pass place plan point present print profile pull push query quote reach record
-    reference refresh release render report request research reset return review roll route scan scope search
-    share ship sign sort split stage start state store structure stub style suffix support surface switch sync
-    tag target test touch trace track translate type update upgrade watch wire work
+    label lead limit link lint list load lock log map mark match merge mirror mock model monitor name note
+    open order output override pair pass place plan point present print profile pull push query quote reach
+    record reference refresh release render report request research reset return review roll route scan scope
+    search share ship sign sort split stage start state store structure stub style suffix support surface
+    switch sync tag target test touch trace track translate type update upgrade watch wire work
     """
 )
 OBJECT = pattern(
@@ -67,8 +68,9 @@ BINDING = pattern(
       |(?-i:NEVER|ALWAYS|ONLY))\b
     | (^|[:;,.(—–-]\ ?|\b(and|but|so|we|you)\ )(never|always|avoid|prefer)\b | ^\W*[❌🚫⛔]
     | ^\W*(important|critical|warning|caution|rule|중요|주의|경고)\W{0,2}[:!\]]
-    | 금지 | 필수(?!\ ?(환경|항목|도구|패키지)) | 반드시 | 절대(?!\ ?경로) | 항상 | 지양 | 권장 | 엄수 | 준수 | 무조건
-    | [가-힣]야\ ?(한다|합니다|함|해|된다|됩니다|됨|하며|하고) | 지\ ?(말|마[라세십.]|마$|않는다|않기|않도록)
+    | 금지 | 필수(?!\ ?(환경|항목|도구|패키지)) | 반드시 | 절대(?!\ ?경로) | 항상 | 지양 | 권장 | 엄수
+    | 준수 | 무조건 | [가-힣]야\ ?(한다|합니다|함|해|된다|됩니다|됨|하며|하고) | 지\ ?(말|마[라세십.]|마$
+      |않는다|않기|않도록)
     | [가-힣]\ ?것[.!]?(\ ?\(.{0,80}\))?$ | 세요 | 십시오 | [해어아]\ ?줘 | [하해]라\b | 안\ ?(된다|됩니다|됨)
     | 必须 | 禁止 | 不要 | 不得 | 务必 | 必ず | ください | こと。?$
     """
@@ -79,8 +81,9 @@ CONVENTION = pattern(
     ^\W*(no|only|every|all|one)\ | \b(never|always|instead|rather\ than|preferred|needs?\ (to|an?)|requires?
       |required|recommended|go(es)?\ (in|to|through|under)|belongs?|stays?|at\ (most|least)|only|max(imum)?
       |before\ \w+ing|(camel|pascal|snake|kebab)[\ _-]?case)\b | ,\ not\b | ^\W*[✅⚠]
-    | (한다|는다|둔다|쓴다|른다|린다|긴다|든다|킨다|본다|준다|않음|않습니다|하기|사용|작성|유지|확인|우선|따름|적용|필요
-      |실행|분리|추가|수정|삭제|금물|최소화|통일|활용|참고|참조|업데이트|갱신|기록|진행|(사용|작성|유지|확인)합니다|따릅니다)
+    | (한다|는다|둔다|쓴다|른다|린다|긴다|든다|킨다|본다|준다|않음|않습니다|하기|사용|작성|유지|확인|우선
+      |따름|적용|필요|실행|분리|추가|수정|삭제|금물|최소화|통일|활용|참고|참조|업데이트|갱신|기록|진행|(사용
+      |작성|유지|확인)합니다|따릅니다)
       [.!]?(\ ?\(.{0,80}\))?$
     | 대신
     """
@@ -100,62 +103,76 @@ ADVERB = pattern(
 # Titles and lead-ins.
 OVER_RULES = pattern(
     r"""
-    \b(rules?|conventions?|guidelines?|guidance|style|standards?|principles?|constraints?|polic(y|ies)|practices?
-      |do'?s|don'?ts?|do|never|always|must|avoid|forbidden|prohibited|anti-?patterns?|gotchas?|pitfalls?|mistakes
-      |boundaries|guardrails?|invariants?|non-negotiables?|etiquette|preferences?|checklist|naming|formatting
-      |important|critical|mandatory|warnings?|caveats?|expectations?|agreements?|discipline|hygiene|safety|tone
-      |communication|behaviou?r|philosophy|reminders?|definition\ of\ done|before|when|lessons?|learnings?|habits?
-      |commits?|pull\ requests?|prs?|instructions|restrictions?|tips)\b
-    | 규칙 | 컨벤션 | 원칙 | 지침 | 주의 | 금지 | 필수 | 스타일 | 규약 | 정책 | 제약 | 가이드라인 | 체크리스트 | 네이밍
-    | 커밋 | 교훈 | 유의 | 준수 | 중요 | 할\ 것 | 말\ 것 | 수칙 | 규정 | 표준 | [🟢🛑]
+    \b(rules?|conventions?|guidelines?|guidance|style|standards?|principles?|constraints?|polic(y|ies)
+      |practices?|do'?s|don'?ts?|do|never|always|must|avoid|forbidden|prohibited|anti-?patterns?|gotchas?
+      |pitfalls?|mistakes|boundaries|guardrails?|invariants?|non-negotiables?|etiquette|preferences?
+      |checklist|naming|formatting|important|critical|mandatory|warnings?|caveats?|expectations?|agreements?
+      |discipline|hygiene|safety|tone|communication|behaviou?r|philosophy|reminders?|definition\ of\ done
+      |before|when|lessons?|learnings?|habits?|commits?|pull\ requests?|prs?|instructions|restrictions?
+      |tips)\b
+    | 규칙 | 컨벤션 | 원칙 | 지침 | 주의 | 금지 | 필수 | 스타일 | 규약 | 정책 | 제약 | 가이드라인
+    | 체크리스트 | 네이밍 | 커밋 | 교훈 | 유의 | 준수 | 중요 | 할\ 것 | 말\ 것 | 수칙 | 규정 | 표준 | [🟢🛑]
     """
 )
 OVER_REFERENCE = pattern(
     r"""
-    \b(overview|about|introduction|summary|purpose|background|what\ (this|it)\ (is|does)|architecture|structure
-      |layout|organi[sz]ation|director(y|ies)|folders?|files|map|stack|technolog(y|ies)|dependencies|libraries
-      |features?|components|modules|packages|services|models?|schemas?|tables|entities|endpoints?|routes|apis?|pages
-      |commands?|scripts|set-?up|install(ation)?|prerequisites|quick\ ?start|getting\ started|running|usage
-      |environment|variables|config(uration)?|ports?|links?|references?|resources|see\ also|related|further
-      |glossary|concepts|flow|how\ it\ works|pipeline|status|state|progress|roadmap|todo|backlog|history|changelog
-      |recent|next\ steps|future|planned|completed|license|contacts?|team|examples?|contents|index|deployment)\b
-    | 개요 | 소개 | 구조 | 구성 | 아키텍처 | 스택 | 기능 | 명령 | 환경 | 설치 | 실행 | 링크 | 참고\ ?(자료|문서) | 목록
-    | 현황 | 상태 | 이력 | 로드맵 | 엔드포인트 | 스키마 | 모델 | 흐름 | 디렉[터토]리 | 의존성 | 목적 | 대상 | 용어 | 예시
+    \b(overview|about|introduction|summary|purpose|background|what\ (this|it)\ (is|does)|architecture
+      |structure|layout|organi[sz]ation|director(y|ies)|folders?|files|map|stack|technolog(y|ies)
+      |dependencies|libraries|features?|components|modules|packages|services|models?|schemas?|tables
+      |entities|endpoints?|routes|apis?|pages|commands?|scripts|set-?up|install(ation)?|prerequisites
+      |quick\ ?start|getting\ started|running|usage|environment|variables|config(uration)?|ports?|links?
+      |references?|resources|see\ also|related|further|glossary|concepts|flow|how\ it\ works|pipeline|status
+      |state|progress|roadmap|todo|backlog|history|changelog|recent|next\ steps|future|planned|completed
+      |license|contacts?|team|examples?|contents|index|deployment)\b
+    | 개요 | 소개 | 구조 | 구성 | 아키텍처 | 스택 | 기능 | 명령 | 환경 | 설치 | 실행 | 링크 | 참고\ ?(자료
+      |문서) | 목록
+    | 현황 | 상태 | 이력 | 로드맵 | 엔드포인트 | 스키마 | 모델 | 흐름 | 디렉[터토]리 | 의존성 | 목적 | 대상
+    | 용어 | 예시
     """
 )
 OVER_STEPS = pattern(
-    r"""\b(order|steps?|sequence|procedure|process|workflow|flow|loop|cycle|protocol|how\ to|adding|creating)\b
+    r"""\b(order|steps?|sequence|procedure|process|workflow|flow|loop|cycle|protocol|how\ to|adding
+      |creating)\b
     | ^to\ | 순서 | 절차 | 단계 | 워크플로 | 프로세스 | 흐름"""
 )
 POINTS_BELOW = pattern(r"\b(these|those|following|below|this|things|what)\b | 다음 | 아래 | 것들?$ | 사항")
 # The label of a block that only adds to the one before it.
 SUPPORTING = pattern(
-    r"""\W*(why|reason|rationale|because|how\ to\ apply|(for\ )?examples?|e\.g\.|good|bad|wrong|right|(in)?correct
-    |instead|exceptions?|이유|예시?|예외|(좋은|나쁜|올바른|잘못된)\ 예시?)(\ examples?)?\W{0,3}(\([^()]*\))?(:|$)"""
+    r"""\W*(why|reason|rationale|because|how\ to\ apply|(for\ )?examples?|e\.g\.|good|bad|wrong|right
+    |(in)?correct|instead|exceptions?|이유|예시?|예외|(좋은|나쁜|올바른
+      |잘못된)\ 예시?)(\ examples?)?\W{0,3}(\([^()]*\))?(:|$)"""
 )
 ABOUT_THIS_FILE = pattern(
     r"""\bthis\ (file|document|log)\ (provides|contains|is|gives|describes|documents|defines|serves|tracks)\b
     | 이\ (파일|문서)[은는]"""
 )
 
+NAMES_INSTRUCTIONS = pattern(r"\b(claude|agents?|guide(lines)?|instructions|conventions)\b | 지침 | 가이드")
+
 # Lesson files.
 NAMES_LESSONS = pattern(
     r"""(?<![a-z])(lessons?|learnings?|learned|habits?|mistakes|gotchas|pitfalls|post-?mortems?|errors
-    |retrospectives?|corrections)(?![a-z]) | 교훈 | 습관 | 배운 | 회고 | (오류|실수|에러|학습)\ ?(기록|노트|로그)"""
+    |retrospectives?|corrections)(?![a-z]) | 교훈 | 습관 | 배운 | 회고 | (오류|실수|에러|학습)\ ?(기록|노트
+      |로그)"""
 )
 # Titles, beyond `vocabulary.ABOUT_THE_FILE`, of sections that hold no lessons. Matched in full.
 UPKEEP = pattern(
     r"""
     ((\w+\ ){0,2}(entry|entries|lesson|lessons|file|log|record)\ (\w+\ )?)?
       (template|format|maintenance|upkeep|housekeeping|legend|categories|statistics|stats|metadata)
-    | (file|entry|log|logging|update|maintenance|capture|recording|usage)\ (rules|guidelines|policy|protocol|guide)
-    | (how|when|what|why|rules|guidelines)\ (\w+\ ){0,4}(this\ (file|document|doc|log)|entries|entry|lessons?)(\ \w+)?
+    | (file|entry|log|logging|update|maintenance|capture|recording|usage)\ (rules|guidelines|policy|protocol
+      |guide)
+    | (how|when|what|why|rules|guidelines)\ (\w+\ ){0,4}(this\ (file|document|doc|log)|entries|entry
+      |lessons?)(\ \w+)?
     | (adding|writing|recording|updating|maintaining|using|reviewing|pruning)
       \ ((a|an|new|this|the)\ ){0,2}(file|document|log|entry|entries|lessons?)
-    | (\w+\ )?(follow\ ?ups?|action\ items?|next\ steps?|to\ ?dos?|backlog|open\ (questions|items|tasks))(\ \w+)?
-    | (remaining|pending|future|outstanding)\ (work|tasks|items|improvements) | related(\ \w+)? | links | resources
-    | (\w+\ ){0,3}(템플릿|양식) | (\w+\ )?(기록|작성|관리|운영|갱신|업데이트)\ ?(형식|포맷|규칙|방법|가이드|원칙)
-    | 이\ (파일|문서).* | (후속|남은|향후|다음)\ ?(작업|과제|조치|단계|계획) | 할\ ?일 | 참고\ ?(자료|문서|링크) | 포맷
+    | (\w+\ )?(follow\ ?ups?|action\ items?|next\ steps?|to\ ?dos?|backlog|open\ (questions|items
+      |tasks))(\ \w+)?
+    | (remaining|pending|future|outstanding)\ (work|tasks|items|improvements) | related(\ \w+)? | links
+    | resources | (\w+\ ){0,3}(템플릿|양식) | (\w+\ )?(기록|작성|관리|운영|갱신|업데이트)\ ?(형식|포맷|규칙
+      |방법|가이드|원칙)
+    | 이\ (파일|문서).* | (후속|남은|향후|다음)\ ?(작업|과제|조치|단계|계획) | 할\ ?일 | 참고\ ?(자료|문서
+      |링크) | 포맷
     """
 )
 SPEAKS_OF_UPKEEP = pattern(
@@ -165,7 +182,8 @@ SPEAKS_OF_UPKEEP = pattern(
 NOTHING_YET = pattern(
     r"""\W*((nothing|none|empty|no\ (\w+\ ){0,2}(lessons|entries|learnings|mistakes|incidents|items))\b
           .{0,40}\b(yet|so\ far|recorded|logged|captured)\b.{0,80}
-        | (\w+\ ){1,4}(will|to)\ be\ (added|recorded|filled|populated|captured|logged|documented|updated)\b.{0,80}
+        | (\w+\ ){1,4}(will|to)\ be\ (added|recorded|filled|populated|captured|logged|documented
+      |updated)\b.{0,80}
         | (add|record|append)\ (\w+\ ){0,4}(here|below|above)\b.{0,60} | coming\ soon | placeholder
         | 아직\ .{0,30}없(음|다|습니다).{0,40} | .{0,30}(추가|작성|기록)\ ?예정 | 여기에\ .{0,40})\W*"""
 )

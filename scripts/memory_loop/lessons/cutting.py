@@ -2,14 +2,36 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable
+import re
+from collections.abc import Collection, Iterable, Sequence
 
-from memory_loop.lessons.changes import _swap
-from memory_loop.lessons.lesson import Lesson, Reading
+from memory_loop.lessons import discovery_text, wording
+from memory_loop.lessons.lesson import Lesson, Reading, place
+from memory_loop.lessons.pieces import Piece, joined, may_touch, pieces_of
+from memory_loop.lessons.vocabulary import LESSON_SECTION_MARKS
+from memory_loop.text import one_line
 
 
 def copies(readings: Iterable[Reading], rule: Lesson) -> list[Lesson]:
-    return [each for reading in readings for each in reading.entries if each.digest == rule.digest]
+    """Every occurrence of a rule.
+
+    In its own file, the same words under another heading are another rule. Another file has headings of its
+    own, so there the words suffice, unless that file tells two such rules apart or says the opposite.
+    """
+    words = one_line(rule.text)
+    found = []
+    for reading in readings:
+        alike = [entry for entry in reading.entries if one_line(entry.text) == words]
+        same = [entry for entry in alike if place(entry.under) == place(rule.under)]
+        if same or reading.file == rule.file:
+            found += same
+        else:
+            found += (
+                entry
+                for entry in alike
+                if wording.forbids(entry.under) == wording.forbids(rule.under) or wording.forbids([words])
+            )
+    return found
 
 
 def without(readings: Iterable[Reading], unwanted: Lesson) -> dict[str, str]:
@@ -19,10 +41,57 @@ def without(readings: Iterable[Reading], unwanted: Lesson) -> dict[str, str]:
 
 
 def cut(readings: Iterable[Reading], unwanted: Collection[Lesson]) -> dict[str, str]:
-    """The text of each file with exactly these occurrences cut out."""
+    """The text of each file with exactly these occurrences cut out, and any heading that they leave empty."""
     return {
-        reading.file: _swap(
-            reading, reading, [(each, None) for each in unwanted if each.file == reading.file]
-        )
+        reading.file: _cut(reading, {each.line for each in unwanted if each.file == reading.file})
         for reading in readings
     }
+
+
+def _cut(reading: Reading, first_lines: Collection[int]) -> str:
+    if not first_lines:
+        return reading.source
+    pieces = pieces_of(reading)
+    left: dict[int, Piece] = {}
+    emptied: set[int] = set()
+    needed: set[int] = set()
+    for at in reversed(range(len(pieces))):
+        piece = pieces[at]
+        if piece.entry and piece.entry.line in first_lines:
+            piece = piece._replace(lines=_remains(piece, leads_on=at in needed))
+        elif at in emptied and at not in needed and _is_only_a_frame(piece):
+            piece = piece._replace(lines=())
+        if piece.lines:
+            left[at] = piece
+        (needed if piece.lines else emptied).update(piece.above)
+    order = sorted(left)
+    gaps = [_gap(pieces, left, upper, lower) for upper, lower in zip([-1, *order], order)]
+    return joined([left[at] for at in order], gaps, reading.source)
+
+
+def _is_only_a_frame(piece: Piece) -> bool:
+    """A marked heading also says where lessons are read, and a lead-in may say more than what it leads to."""
+    if piece.is_rule or any(mark in piece.lines[0] for mark in LESSON_SECTION_MARKS):
+        return False
+    is_lead_in = piece.entry is not None and len(wording.sentences(piece.entry.text)) > 1
+    return not is_lead_in and not discovery_text.imports("\n".join(piece.lines))
+
+
+def _remains(piece: Piece, *, leads_on: bool) -> tuple[str, ...]:
+    """What must outlive a rule: its imports, and the sentence that leads in to the list below it."""
+    bullet = re.match(r"[>\s]*([-*+]|\d+[.)])\s+", piece.lines[0])
+    imports = discovery_text.imports("\n".join(piece.lines))
+    lines = [f"{bullet[0] if bullet else ''}@{spelling}" for spelling in imports]
+    if leads_on and piece.entry:
+        lines.append(wording.sentences(piece.entry.text)[-1])
+    return tuple(lines)
+
+
+def _gap(pieces: Sequence[Piece], left: dict[int, Piece], upper: int, lower: int) -> tuple[str, ...]:
+    """The blank lines between two pieces that are left."""
+    before_cut, after_cut = pieces[upper + 1].gap, pieces[lower].gap
+    if upper < 0 or lower == upper + 1 or upper in pieces[lower].above:
+        return before_cut
+    if pieces[lower].above == pieces[upper].above and may_touch(left[upper], left[lower]):
+        return min(before_cut, after_cut, key=len)
+    return after_cut or before_cut or (() if pieces[lower].frame and not pieces[lower].entry else ("",))

@@ -8,11 +8,9 @@ from typing import Protocol
 from memory_loop.lessons import cues, wording
 from memory_loop.lessons.candidates import Candidate, whole
 from memory_loop.lessons.instructions import says_something
-from memory_loop.lessons.lesson import Frame
+from memory_loop.lessons.lesson import LEAD_IN_DEPTH, Frame
 from memory_loop.lessons.outline import Block, Section
 from memory_loop.lessons.units import Unit, below, gather
-
-_LEAD_IN_DEPTH = 7
 
 
 class Reader(Protocol):
@@ -41,18 +39,17 @@ class Division:
 
     def _divide(self, section: Section, above: tuple[str, ...]) -> None:
         is_open = not self._reader.is_closed(section)
-        if section.level and is_open and self._reader.is_one_rule(section):
+        is_bare = not section.all_blocks and not section.children
+        if section.level and is_open and (self._reader.is_one_rule(section) or (is_bare and wording.is_statement(section.title))):
             self._add_whole(section, above)
             return
-        if section.title and not section.all_blocks and not section.children:
-            if is_open and wording.is_statement(section.title):
-                self._add_whole(section, above)
-                return
         # The file's title is left out, unless it says what is to be done with the rules.
         is_silent = section is self._title and not _takes_a_side(section.title)
         under = above if is_silent else below(above, section.title)
         if section.level and not is_silent:
-            self.frames.append(Frame(section.start + 1, section.end, _last_line(section), section.level, under))
+            self.frames.append(
+                Frame(section.start + 1, section.end, _last_line(section), section.level, under)
+            )
         units = gather(section.all_blocks, under, self._reader.kept)
         verdicts = self._reader.rules_among(units, section) if is_open else [False] * len(units)
         self.units += zip(units, verdicts)
@@ -89,5 +86,5 @@ def _lead_frames(units: Sequence[Unit]) -> list[Frame]:
     for unit in units:
         for depth, lead in enumerate(unit.leads):
             under = unit.under[: len(unit.under) - len(unit.leads) + depth + 1]
-            frames[lead] = Frame(lead.start + 1, lead.end, unit.blocks[-1].end, _LEAD_IN_DEPTH + depth, under)
+            frames[lead] = Frame(lead.start + 1, lead.end, unit.blocks[-1].end, LEAD_IN_DEPTH + depth, under)
     return list(frames.values())

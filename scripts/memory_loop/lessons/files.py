@@ -1,4 +1,4 @@
-"""Reads the lesson files that the user has opted in, and no others."""
+"""Reads files of rules from disk: those that are named, or else those that the user has opted in."""
 
 from __future__ import annotations
 
@@ -9,7 +9,8 @@ from typing import Any
 
 from memory_loop.config import Config
 from memory_loop.errors import Refused
-from memory_loop.lessons.lesson import Lesson, Reading, parse_ref
+from memory_loop.language import tr
+from memory_loop.lessons.lesson import Lesson, Loaded, Reading, parse_ref
 from memory_loop.lessons.lookup import find_among
 from memory_loop.storage import user_files
 
@@ -46,17 +47,18 @@ def read_lessons(
 
 
 def parse_sources(config: Config, sources: Mapping[str, str]) -> list[Reading]:
-    """Read any texts of the lesson files, by file, in the way that those files are read now."""
-    return [
-        parse_reading(config, Reading(file, os.path.expanduser(file), text)) for file, text in sources.items()
-    ]
+    """Read any texts of a project's files, by file, in the way that those files are read now."""
+    unparsed = (Reading(file, os.path.expanduser(file), text) for file, text in sources.items())
+    return [_parse(config, each, None, is_in_use=True) for each in unparsed]
 
 
 def lessons_by_ref(config: Config, refs: Iterable[str]) -> dict[str, Lesson]:
-    """The lessons now in the files that these refs name."""
+    """The lessons now in the files that these refs name, by every ref that names one."""
     paths = {os.path.expanduser(ref.file) for ref in map(parse_ref, refs) if ref}
     readings = read_lessons(config, sorted(paths)) if paths else []
-    return {lesson.ref: lesson for lesson in all_lessons(readings)}
+    demoted = (block for reading in readings for block in reading.context if block.former_digests)
+    lessons = (*demoted, *all_lessons(readings))
+    return {f"{digest}@{lesson.file}": lesson for lesson in lessons for digest in lesson.digests}
 
 
 def find_lesson(config: Config, name: str) -> Lesson:
@@ -76,34 +78,63 @@ def troubles(readings: Iterable[Reading]) -> list[str]:
         if reading.error:
             messages.append(reading.error)
         elif reading.doubts:
-            remedy = "To read it another way" if reading.lessons else "Add one, or to read it another way"
-            messages.append(
-                f"{reading.path} was read as {reading.how}: {'; '.join(reading.doubts)}. "
-                f"{remedy}: memory-loop tutor track FILE --section TITLE, or --style STYLE."
-            )
+            messages.append(_doubted(reading))
     return messages
+
+
+def parse_reading(config: Config, unparsed: Reading, choice: dict[str, Any] | None = None) -> Reading:
+    """The rules and context of a file that was read, with the person's marks applied."""
+    return _parse(config, unparsed, choice, is_in_use=unparsed.loaded is not Loaded.NEVER)
+
+
+def _parse(config: Config, unparsed: Reading, choice: dict[str, Any] | None, *, is_in_use: bool) -> Reading:
+    """A file that is in use without being tracked is presumed to hold instructions."""
+    from memory_loop.lessons import marks, parser
+
+    if unparsed.error:
+        return unparsed
+    real = os.path.realpath(unparsed.path)
+    choice = choice or config.lesson_reading.get(real, {})
+    style, sections = choice.get("style", "auto"), choice.get("sections", ())
+    is_tracked = real in map(os.path.realpath, config.lesson_files)
+    presumed = is_tracked if is_tracked or is_in_use else None
+    try:
+        reading = parser.parse(unparsed.source, unparsed.file, unparsed.path, style, sections, presume_lessons=presumed)
+    except Refused as error:
+        return unparsed._replace(error=str(error))
+    reading = marks.applied(reading, marks.marks_of(config, real))
+    return reading._replace(doubts=reading.doubts + unparsed.doubts, loaded=unparsed.loaded)
+
+
+def _doubted(reading: Reading) -> str:
+    doubts = "; ".join(reading.doubts)
+    said = tr(
+        f"{reading.path} was read as {reading.how}: {doubts}.",
+        f"{reading.path} 파일을 읽은 결과({reading.how}): {doubts}.",
+    )
+    if not reading.is_lesson_file:
+        return said
+    remedy = tr("To read it another way", "다르게 읽으려면")
+    if not reading.lessons:
+        remedy = tr("Add one, or to read it another way", "교훈을 추가하세요. 다르게 읽으려면")
+    return (
+        f"{said} {remedy}: memory-loop tutor track FILE --section TITLE{tr(', or', ' 또는')} --style STYLE."
+    )
 
 
 def _read(path: str) -> Reading:
     try:
         if not os.path.lexists(path):
-            raise Refused(f"{path} does not exist. Correct the path, or start one with `memory-loop init`.")
+            raise Refused(
+                tr(
+                    f"{path} does not exist. Correct the path, or start one with `memory-loop init`.",
+                    f"{path} 파일이 없습니다. 경로를 바로잡거나 `memory-loop init`으로 새로 만드세요.",
+                )
+            )
         source, guessed = user_files.read_file(Path(path))
     except Refused as error:
         return Reading(portable_name(path), path, error=str(error))
-    doubts = (f"it is not UTF-8, so {guessed} was assumed",) if guessed else ()
-    return Reading(portable_name(path), path, source, doubts=doubts)
-
-
-def parse_reading(config: Config, unparsed: Reading, choice: dict[str, Any] | None = None) -> Reading:
-    from memory_loop.lessons.parser import parse
-
-    if unparsed.error:
-        return unparsed
-    choice = choice or config.lesson_reading.get(os.path.realpath(unparsed.path), {})
-    style, sections = choice.get("style", "auto"), choice.get("sections", ())
-    try:
-        reading = parse(unparsed.source, unparsed.file, unparsed.path, style, sections)
-    except Refused as error:
-        return unparsed._replace(error=str(error))
-    return reading._replace(doubts=reading.doubts + unparsed.doubts, loaded=unparsed.loaded)
+    doubt = tr(
+        f"it is not UTF-8, so {guessed} was assumed", f"UTF-8이 아니어서 {guessed} 인코딩으로 읽었습니다"
+    )
+    return Reading(portable_name(path), path, source, doubts=(doubt,) if guessed else ())

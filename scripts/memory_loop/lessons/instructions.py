@@ -1,4 +1,4 @@
-"""How an instruction file is read: a block is a rule when its words, or the words above it, instruct. Pure."""
+"""Reads an instruction file: a block is a rule when its words, or the words above it, instruct. Pure."""
 
 from __future__ import annotations
 
@@ -7,7 +7,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 
 from memory_loop.lessons import cues, vocabulary, wording
-from memory_loop.lessons.candidates import Candidate, Candidates, is_dated_entry, is_filled_in, label_of, whole
+from memory_loop.lessons.candidates import (
+    Candidate,
+    Candidates,
+    is_dated_entry,
+    is_filled_in,
+    label_of,
+    whole,
+)
 from memory_loop.lessons.outline import Section
 from memory_loop.lessons.units import Unit
 from memory_loop.lessons.wording import Tone
@@ -28,7 +35,9 @@ class InstructionReader:
         return False
 
     def is_one_rule(self, section: Section) -> bool:
-        if not section.blocks or wording.leaning((section.title,)) < 0 and not wording.is_statement(section.title):
+        if not section.blocks or (
+            wording.leaning((section.title,)) < 0 and not wording.is_statement(section.title)
+        ):
             return False
         candidate = self._candidates.by_start.get(section.start)
         if candidate and candidate.kind == "heading" and _is_entry(section):
@@ -36,8 +45,14 @@ class InstructionReader:
         if section.children or section.level == 1 or not wording.is_statement(section.title):
             return False
         # The heading is the rule when the text below only explains it.
-        orders = sum(block.kind != "code" and wording.tone(block.text) >= Tone.ORDER for block in section.blocks)
-        return orders <= 1 and wording.tone(section.title.capitalize()) >= Tone.ORDER and is_filled_in(whole(section))
+        orders = sum(
+            block.kind != "code" and wording.tone(block.text) >= Tone.ORDER for block in section.blocks
+        )
+        return (
+            orders <= 1
+            and wording.tone(section.title.capitalize()) >= Tone.ORDER
+            and is_filled_in(whole(section))
+        )
 
     def rules_among(self, units: Sequence[Unit], section: Section) -> Iterator[bool]:
         for _, run in groupby(units, lambda unit: (unit.kind, unit.leads)):
@@ -62,7 +77,11 @@ class InstructionReader:
         if self._is_one_block:
             return True
         if unit.kind == "table row":
-            return (leaning > 0 and tone >= Tone.CONVENTION) or (leaning >= 0 and ordering > 0.5) or above >= Tone.ORDER and leaning > 0
+            return (
+                (leaning > 0 and tone >= Tone.CONVENTION)
+                or (leaning >= 0 and ordering > 0.5)
+                or (above >= Tone.ORDER and leaning > 0)
+            )
         if unit.kind in ("paragraph", "procedure"):
             is_how_to = unit.blocks[-1].kind == "code" or unit.kind == "procedure"
             if tone is Tone.ORDER:

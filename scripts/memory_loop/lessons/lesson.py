@@ -4,12 +4,16 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Sequence
 from enum import Enum
 from functools import lru_cache
 from typing import NamedTuple
 
 from memory_loop.lessons.vocabulary import NUMBERING
 from memory_loop.text import digest, one_line
+
+RULE, CONTEXT = "rule", "context"
+LEAD_IN_DEPTH = 7
 
 _REF = re.compile(r"([0-9a-f]{12})@([^\0]+)")
 _TELLING = re.compile(r"\w[\w+#]*|^\W+$")
@@ -36,7 +40,7 @@ class Lesson(NamedTuple):
     is_namesake: bool = False
     """An earlier rule of the file has the same words under another heading, and the plain digest."""
     former_digests: tuple[str, ...] = ()
-    """Of the lessons that release 1.1 found on these lines, where it divided them in another way."""
+    """Of the lessons that release 1.1 found on these lines, where it read them in another way."""
     tokens: int = 0
 
     @property
@@ -84,6 +88,10 @@ class Frame(NamedTuple):
     under: tuple[str, ...]
     """What it and the frames above it say."""
 
+    @property
+    def is_heading(self) -> bool:
+        return self.depth < LEAD_IN_DEPTH
+
 
 class Reading(NamedTuple):
     """What one file yielded, and how."""
@@ -105,9 +113,22 @@ class Reading(NamedTuple):
     is_lesson_file: bool = False
 
     @property
+    def kinds(self) -> list[tuple[Lesson, str]]:
+        """Rules, repeats and context in the order of the file, each with its kind."""
+        rules = ((rule, RULE) for rule in (*self.lessons, *self.repeats))
+        return sorted((*rules, *((block, CONTEXT) for block in self.context)), key=lambda pair: pair[0].line)
+
+    @property
     def entries(self) -> list[Lesson]:
-        """Rules, repeats and context, in the order of the file."""
-        return sorted((*self.lessons, *self.repeats, *self.context), key=lambda entry: entry.line)
+        return [entry for entry, _ in self.kinds]
+
+    def having(self, entries: Sequence[tuple[Lesson, bool]]) -> Reading:
+        """The reading with these entries, each given with whether it is a rule."""
+        firsts: dict[str, Lesson] = {}
+        rules = (entry for entry, is_rule in entries if is_rule)
+        repeats = tuple(rule for rule in rules if firsts.setdefault(rule.digest, rule) is not rule)
+        context = tuple(entry for entry, is_rule in entries if not is_rule)
+        return self._replace(lessons=tuple(firsts.values()), repeats=repeats, context=context)
 
 
 class Ref(NamedTuple):

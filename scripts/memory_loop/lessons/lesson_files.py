@@ -1,4 +1,4 @@
-"""How a lesson file is read: what it lists is a lesson, unless it is about the file or is left blank. Pure."""
+"""Reads a lesson file: what it lists is a lesson, unless it is about the file or is left blank. Pure."""
 
 from __future__ import annotations
 
@@ -30,7 +30,11 @@ class LessonReader:
             is_upkeep = cues.UPKEEP.fullmatch(bare(vocabulary.NUMBERING.sub("", section.title)))
             is_skipped = section.start in skipped and vocabulary.ABOUT_THE_FILE.fullmatch(bare(section.title))
             is_title = section.level == 1 and len(root.children) == 1
-            if (is_skipped or (is_upkeep and self._is_guessing)) and not is_title and id(section) not in chosen:
+            if (
+                (is_skipped or (is_upkeep and self._is_guessing))
+                and not is_title
+                and id(section) not in chosen
+            ):
                 self._open -= {id(each) for each in section.walk()}
         self._stated = {id(each) for section in searched for each in self._stated_among(section.children)}
         self._topics = {id(each) for section in searched for each in _numbered_topics(section.children)}
@@ -53,9 +57,16 @@ class LessonReader:
             return unit.is_candidate
         in_introduction = section.level <= 1
         if unit.is_candidate or (id(section) in self._topics and unit.kind != "lead-in"):
-            if in_introduction and any(_is_about_upkeep(lead.text) for lead in unit.leads if lead.kind != "header"):
+            if in_introduction and any(
+                _is_about_upkeep(lead.text) for lead in unit.leads if lead.kind != "header"
+            ):
                 return False
-            if in_introduction and unit.kind == "bold lead" and section.children and _is_about_upkeep(unit.prose):
+            if (
+                in_introduction
+                and unit.kind == "bold lead"
+                and section.children
+                and _is_about_upkeep(unit.prose)
+            ):
                 return False
             return wording.leaning(unit.under) >= 0 or tone_of(unit) is not Tone.LISTING
         if unit.kind not in ("paragraph", "lead-in") or unit.blocks[0].is_aside:
@@ -68,7 +79,9 @@ class LessonReader:
 
     def _stated_among(self, siblings: Sequence[Section]) -> list[Section]:
         """The sections whose heading is the lesson, with its details below. Siblings tend to be alike."""
-        leaves = [each for each in siblings if each.level > 1 and not each.children and is_filled_in(each.blocks)]
+        leaves = [
+            each for each in siblings if each.level > 1 and not each.children and is_filled_in(each.blocks)
+        ]
         leaves = [each for each in leaves if id(each) in self._open and not _lists_lessons(each)]
         stated = [each for each in leaves if _states_a_lesson(each.title)]
         entries = sum(each.start in self._candidates or _states_a_lesson(each.title) for each in leaves)
@@ -86,7 +99,12 @@ def _lists_lessons(section: Section) -> bool:
     is_day = vocabulary.DATE.search(section.title) and not is_dated_entry(section.title)
     is_marked = any(mark in section.title for mark in vocabulary.LESSON_SECTION_MARKS)
     has_own_leads = sum(block.lead.endswith((".", "。")) for block in section.blocks) > 1
-    return bool(is_day or is_marked or has_own_leads or cues.NAMES_LESSONS.search(section.title) and not wording.is_statement(section.title))
+    return bool(
+        is_day
+        or is_marked
+        or has_own_leads
+        or (cues.NAMES_LESSONS.search(section.title) and not wording.is_statement(section.title))
+    )
 
 
 def _numbered_topics(siblings: Sequence[Section]) -> list[Section]:

@@ -7,12 +7,14 @@ from collections.abc import Callable, Iterable, Sequence
 from enum import Enum
 from typing import NamedTuple
 
-from memory_loop.lessons.lesson import Lesson, Reading, parse_ref
-from memory_loop.lessons.similarity import headline, pair_rewordings, words
+from memory_loop.lessons.lesson import Lesson, Reading, Ref, fingerprint, parse_ref
+from memory_loop.lessons.similarity import headline, pair_placed, words
 from memory_loop.lessons.vocabulary import INCIDENT, POINTER
 
 # What the original's users put before a lesson's words: "HABITS.md 🛑 Hard lines: Never...".
-_CITATION = re.compile(r"^(\W|\S+\.md\b|(habits?|lessons?|practices?|hard lines?)\s*[:>/—-])+", re.IGNORECASE)
+_CITATION = re.compile(
+    r"^(\W|\S{1,200}\.md\b|(habits?|lessons?|practices?|hard lines?)\s*[:>/—-])+", re.IGNORECASE
+)
 # Free text this like a lesson was a quotation of it, and not a mere label.
 _QUOTED_FROM = 0.75
 
@@ -54,8 +56,7 @@ def follow(
 ) -> dict[Link, Match]:
     lessons = [lesson for reading in readings for lesson in reading.lessons]
     read = {reading.file for reading in readings if not reading.error}
-    by_ref = {lesson.ref: lesson for lesson in lessons}
-    by_digest = {lesson.digest: lesson for lesson in reversed(lessons)}
+    index = _Index(readings)
     refs = {link: parse_ref(link.ref) for link in links}
     by_citation = _citations(lessons) if None in refs.values() else {}
 
@@ -65,12 +66,12 @@ def follow(
         if ref is None:
             cited = by_citation.get(_citation_key(link.ref))
             matches[link] = Match(Fate.SAME if cited else Fate.UNLINKED, cited)
-        elif link.ref in by_ref:
-            matches[link] = Match(Fate.SAME, by_ref[link.ref])
-        elif ref.digest in by_digest:
+        elif unchanged := index.in_its_file(link, ref):
+            matches[link] = Match(Fate.SAME, unchanged)
+        elif copy := index.in_any_file(link, ref):
             # Where the old file may still hold it, this is a second copy, as in another checkout.
             moved = ref.file in read or not file_exists(ref.file)
-            matches[link] = Match(Fate.CHANGED if moved else Fate.SAME, by_digest[ref.digest])
+            matches[link] = Match(Fate.CHANGED if moved else Fate.SAME, copy)
         else:
             matches[link] = Match(Fate.ORPHANED if ref.file in read else Fate.OUT_OF_SIGHT)
             if ref.file not in read and file_exists(ref.file):
@@ -79,18 +80,50 @@ def follow(
     claimed = {match.lesson for match in matches.values()}
     free = [lesson for lesson in lessons if lesson not in claimed]
     lost = [link for link, match in matches.items() if match.lesson is None and link not in elsewhere]
-    old_texts = list(dict.fromkeys(link.old_text for link in lost))
-    pairs = pair_rewordings(old_texts, [lesson.text for lesson in free])
-    reworded = {old_texts[old]: (free[new], likeness) for old, (new, likeness) in pairs.items()}
+    wordings = {link: (link.old_text, link.under or ()) for link in lost}
+    olds = list(dict.fromkeys(wordings.values()))
+    pairs = pair_placed(olds, [(lesson.text, lesson.under) for lesson in free])
+    reworded = {olds[old]: (free[new], likeness) for old, (new, likeness) in pairs.items()}
     for link in lost:
-        if link.old_text not in reworded:
+        if wordings[link] not in reworded:
             continue
-        lesson, likeness = reworded[link.old_text]
+        lesson, likeness = reworded[wordings[link]]
         if refs[link] or likeness >= _QUOTED_FROM:
             matches[link] = Match(Fate.CHANGED, lesson)
         else:
             matches[link] = Match(Fate.UNLINKED, likely=lesson)
     return matches
+
+
+class _Index:
+    """Today's entries, by each digest that a link may hold for one that has not changed."""
+
+    def __init__(self, readings: Sequence[Reading]) -> None:
+        self._in_file: dict[Ref, Lesson] = {}
+        self._anywhere: dict[str, Lesson] = {}
+        for reading in readings:
+            for rule in reading.lessons:
+                for digest in rule.digests:
+                    self._in_file.setdefault(Ref(digest, rule.file), rule)
+                    self._anywhere.setdefault(digest, rule)
+            # Not by its words alone: a lesson that was moved out of the lessons is gone.
+            for block in reading.context:
+                for digest in (block.fingerprint, *block.former_digests):
+                    self._in_file.setdefault(Ref(digest, block.file), block)
+
+    def in_its_file(self, link: Link, ref: Ref) -> Lesson | None:
+        by_ref = self._in_file.get(ref)
+        is_only_read_anew = (
+            by_ref is not None and by_ref.text != link.text and ref.digest in by_ref.former_digests
+        )
+        return by_ref if is_only_read_anew else self._in_file.get(Ref(_digest(link, ref), ref.file))
+
+    def in_any_file(self, link: Link, ref: Ref) -> Lesson | None:
+        return self._anywhere.get(_digest(link, ref))
+
+
+def _digest(link: Link, ref: Ref) -> str:
+    return fingerprint(link.text, link.under) if link.under is not None and link.text else ref.digest
 
 
 def _citations(lessons: Sequence[Lesson]) -> dict[str, Lesson | None]:

@@ -1,4 +1,4 @@
-"""Markdown to markdown-it's tokens and to plain text, in time and memory that grow no faster than the text."""
+"""Markdown to tokens and to plain text, in time and memory that grow no faster than the text."""
 
 from __future__ import annotations
 
@@ -164,11 +164,20 @@ def _short_sighted_quote(state: StateBlock, start: int, end: int, silent: bool) 
     return blockquote(state, start, stop, False)
 
 
-_MARKDOWN = MarkdownIt("commonmark", {"maxNesting": 2 * MAX_NESTING + 10}).enable(["table", "strikethrough"])
-_MARKDOWN.disable(["code", "reference"])
+def guarded(markdown: MarkdownIt) -> MarkdownIt:
+    """The parser, made to refuse what would run away. Errors use the `name` in a parse's environment."""
+    markdown.options["maxNesting"] = 2 * MAX_NESTING + 10
+    markdown.block.ruler.at(
+        "blockquote", _short_sighted_quote, {"alt": ["paragraph", "reference", "blockquote", "list"]}
+    )
+    markdown.block.ruler.before("table", "limits", _within_limits, {"alt": ["blockquote", "list"]})
+    return markdown
+
+
+_MARKDOWN = guarded(
+    MarkdownIt("commonmark").enable(["table", "strikethrough"]).disable(["code", "reference"])
+)
 _MARKDOWN.block.ruler.at("html_block", _comments_only, {"alt": ["paragraph", "blockquote"]})
-_MARKDOWN.block.ruler.at("blockquote", _short_sighted_quote, {"alt": ["paragraph", "blockquote", "list"]})
-_MARKDOWN.block.ruler.before("table", "limits", _within_limits, {"alt": ["blockquote", "list"]})
 
 
 def _repair(tokens: list[Token], lines: list[str], doubts: list[str]) -> bool:

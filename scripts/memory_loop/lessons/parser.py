@@ -19,7 +19,7 @@ from memory_loop.lessons.markdown import parse_blocks, too_long
 from memory_loop.lessons.outline import Section, outline
 from memory_loop.lessons.tokens import estimated_tokens
 from memory_loop.lessons.units import Unit
-from memory_loop.lessons.wording import is_statement
+from memory_loop.lessons.wording import is_statement, leaning
 from memory_loop.text import MAX_TEXT_CHARS, counted, one_line
 
 _INSTRUCTION_FILE = re.compile(
@@ -45,22 +45,36 @@ _NOTHING_FOUND = Words(
 
 
 def parse(
-    source: str, file: str, path: str, style: str = "auto", sections: Sequence[str] = (), *, tracked: bool = False
+    source: str,
+    file: str,
+    path: str,
+    style: str = "auto",
+    sections: Sequence[str] = (),
+    *,
+    presume_lessons: bool | None = None,
 ) -> Reading:
-    """`style` and `sections` are the user's choice, for a file that is read wrongly by default."""
+    """Read a file as a lesson file or as an instruction file, whichever its title or its name says it is.
+
+    Where neither tells, `presume_lessons` decides, and failing that its headings do. `style` and `sections` are
+    the user's choice, for a file that is read wrongly by default.
+    """
     parsed = parse_blocks(source, path)
     root, lines, doubts = outline(parsed, path), parsed.lines, parsed.doubts
     del parsed  # its tokens outweigh all else
     candidates = find_candidates(root, path, style, sections)
-    is_lesson_file = style != "auto" or bool(sections) or _holds_lessons(path, root, candidates, tracked=tracked)
-    reader: Reader = LessonReader(root, candidates, style) if is_lesson_file else InstructionReader(root, candidates)
+    is_lesson_file = (
+        style != "auto" or bool(sections) or _holds_lessons(path, root, candidates, presume_lessons)
+    )
+    reader: Reader = (
+        LessonReader(root, candidates, style) if is_lesson_file else InstructionReader(root, candidates)
+    )
     division = Division(root, reader)
 
     entries = [(_entry(unit, file, lines), is_rule) for unit, is_rule in division.units]
     for entry, is_rule in entries:
         if is_rule and len(entry.text) > MAX_TEXT_CHARS:
             raise too_long(path, entry.line)
-    reading = sort_entries(Reading(file, path, source), _named(_with_former_digests(entries, candidates)))
+    reading = Reading(file, path, source).having(_named(_with_former_digests(entries, candidates)))
     counted_lines = {lesson.line for lesson in reading.lessons}
     rules = [unit for unit, _ in division.units if unit.blocks[0].start + 1 in counted_lines]
     if is_lesson_file:
@@ -74,22 +88,19 @@ def parse(
     )
 
 
-def sort_entries(reading: Reading, entries: Sequence[tuple[Lesson, bool]]) -> Reading:
-    """The reading with these entries, each given with whether it is a rule."""
-    rules: dict[str, Lesson] = {}
-    repeats = [entry for entry, is_rule in entries if is_rule and rules.setdefault(entry.digest, entry) is not entry]
-    context = [entry for entry, is_rule in entries if not is_rule]
-    return reading._replace(lessons=tuple(rules.values()), repeats=tuple(repeats), context=tuple(context))
-
-
-def _holds_lessons(path: str, root: Section, candidates: Candidates, *, tracked: bool) -> bool:
+def _holds_lessons(path: str, root: Section, candidates: Candidates, presumed: bool | None) -> bool:
     first = root.children[0] if root.children else root
-    if first.level == 1 and cues.NAMES_LESSONS.search(re.split(r" [—–-] |:", first.title)[0]):
+    title = re.split(r" [—–-] |:", first.title)[0] if first.level == 1 else ""
+    if cues.NAMES_LESSONS.search(title):
         return True
     if _INSTRUCTION_FILE.search(PurePath(path).as_posix()):
         return bool(cues.NAMES_LESSONS.fullmatch(PurePath(path).stem))
-    is_marked = candidates.chosen[0] is not root
-    return tracked or is_marked or bool(cues.NAMES_LESSONS.search(PurePath(path).name))
+    if cues.NAMES_LESSONS.search(PurePath(path).name):
+        return True
+    if presumed is not None:
+        return presumed
+    describes = any(leaning((section.title,)) < 0 for section in root.walk())
+    return candidates.chosen[0] is not root or not (describes or cues.NAMES_INSTRUCTIONS.search(title))
 
 
 def _entry(unit: Unit, file: str, lines: Sequence[str]) -> Lesson:
@@ -98,10 +109,20 @@ def _entry(unit: Unit, file: str, lines: Sequence[str]) -> Lesson:
         end -= 1
     written = "\n".join(lines[start:end]).strip()
     text, incident = words_of(unit.blocks)
-    return Lesson(file, text or one_line(written), start + 1, end, incident, unit.under, tokens=estimated_tokens(written))
+    return Lesson(
+        file,
+        text or one_line(written),
+        start + 1,
+        end,
+        incident,
+        unit.under,
+        tokens=estimated_tokens(written),
+    )
 
 
-def _with_former_digests(entries: list[tuple[Lesson, bool]], candidates: Candidates) -> list[tuple[Lesson, bool]]:
+def _with_former_digests(
+    entries: list[tuple[Lesson, bool]], candidates: Candidates
+) -> list[tuple[Lesson, bool]]:
     """Hand each candidate's digest to the first rule on its lines, or else to the first block there."""
     ends = [entry.end_line for entry, _ in entries]
     former: dict[int, list[str]] = defaultdict(list)
@@ -111,7 +132,7 @@ def _with_former_digests(entries: list[tuple[Lesson, bool]], candidates: Candida
         heirs = range(first, min(last + 1, len(entries)))
         heir = next((at for at in heirs if entries[at][1]), first)
         text = words_of(candidate.blocks)[0]
-        if heirs and text != entries[heir][0].text:
+        if heirs and (text != entries[heir][0].text or not entries[heir][1]):
             former[heir].append(words_digest(text))
     return [
         (entry._replace(former_digests=tuple(former[at])) if at in former else entry, is_rule)
@@ -127,7 +148,11 @@ def _named(entries: list[tuple[Lesson, bool]]) -> list[tuple[Lesson, bool]]:
 
     def named(entry: Lesson) -> Lesson:
         owner = owners[one_line(entry.text)]
-        return entry if owner is entry or owner.fingerprint == entry.fingerprint else entry._replace(is_namesake=True)
+        return (
+            entry
+            if owner is entry or owner.fingerprint == entry.fingerprint
+            else entry._replace(is_namesake=True)
+        )
 
     return [(named(entry), is_rule) for entry, is_rule in entries]
 
@@ -161,7 +186,9 @@ def _doubts(rules: Sequence[Unit], style: str) -> Iterator[str]:
     if style != "auto":
         return
     headed = [unit for unit in rules if unit.kind == "heading"]
-    with_lists = [unit for unit in headed if any(block.kind != "paragraph" or block.lead for block in unit.blocks)]
+    with_lists = [
+        unit for unit in headed if any(block.kind != "paragraph" or block.lead for block in unit.blocks)
+    ]
     if with_lists and len(headed) < len(rules):
         yield tr(
             "it mixes lessons under their own headings with loose ones, and both kinds counted",

@@ -8,6 +8,11 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import cached_property
 
+from memory_loop.text import one_line
+
+Placed = tuple[str, tuple[str, ...]]
+"""A text, and the headings above it."""
+
 REWORDED_FROM = 0.5
 _CANDIDATES = 8
 _COMMON_TERM = 50
@@ -56,18 +61,40 @@ class _Text:
         return max(whole, _dice(my_headline, their_headline)), whole
 
 
-def pair_rewordings(old: Sequence[str], new: Sequence[str]) -> dict[int, tuple[int, float]]:
-    """For indexes of `old`, an index of `new` and a likeness: one to one, the most alike first."""
+def pair_placed(old: Sequence[Placed], new: Sequence[Placed]) -> dict[int, tuple[int, float]]:
+    """For indexes of `old`, an index of `new` and a likeness. Equal words are paired first."""
+    waiting: dict[str, list[int]] = defaultdict(list)
+    for index in reversed(range(len(new))):
+        waiting[one_line(new[index][0])].append(index)
+    pairs = {
+        index: (same.pop(), 1.0)
+        for index, (text, _) in enumerate(old)
+        if (same := waiting.get(one_line(text)))
+    }
+    olds = [index for index in range(len(old)) if index not in pairs]
+    news = sorted(index for indexes in waiting.values() for index in indexes)
+    reworded = _pair_rewordings([old[index] for index in olds], [new[index] for index in news])
+    return pairs | {olds[at]: (news[partner], likeness) for at, (partner, likeness) in reworded.items()}
+
+
+def look_alikes(text: str, others: Sequence[str]) -> list[int]:
+    """The indexes of the texts that would pass for a rewording of this one."""
+    source = _Text(text)
+    return [at for at, other in enumerate(others) if source.likeness(_Text(other))[0] >= REWORDED_FROM]
+
+
+def _pair_rewordings(old: Sequence[Placed], new: Sequence[Placed]) -> dict[int, tuple[int, float]]:
+    """One to one: the most alike first, and among equals those under the same heading."""
     if not old:
         return {}
-    targets = [_Text(text) for text in new]
+    targets = [_Text(text) for text, _ in new]
     postings: dict[str, list[int]] = defaultdict(list)
     for index, target in enumerate(targets):
         for term in target.terms():
             postings[term].append(index)
 
     scored = []
-    for old_index, source in enumerate(map(_Text, old)):
+    for old_index, source in enumerate(_Text(text) for text, _ in old):
         votes: Counter[int] = Counter()
         for term in sorted(source.terms()):
             if len(postings.get(term, ())) <= _COMMON_TERM:
@@ -75,11 +102,12 @@ def pair_rewordings(old: Sequence[str], new: Sequence[str]) -> dict[int, tuple[i
         for new_index, _ in votes.most_common(_CANDIDATES):
             best, whole = source.likeness(targets[new_index])
             if best >= REWORDED_FROM:
-                scored.append((-best, -whole, old_index, new_index))
+                has_moved = old[old_index][1] != new[new_index][1]
+                scored.append((-best, -whole, has_moved, old_index, new_index))
 
     pairs: dict[int, tuple[int, float]] = {}
     taken = set()
-    for unlikeness, _, old_index, new_index in sorted(scored):
+    for unlikeness, _, _, old_index, new_index in sorted(scored):
         if old_index not in pairs and new_index not in taken:
             pairs[old_index] = (new_index, -unlikeness)
             taken.add(new_index)

@@ -25,7 +25,7 @@ _LIST_KINDS = ("item", "row", "header")
 
 class Unit(NamedTuple):
     kind: str
-    """That of its candidate, or else `paragraph`, `list item`, `table row`, `procedure`, `code` or `lead-in`."""
+    """Its candidate's, or else `paragraph`, `list item`, `table row`, `procedure`, `code` or `lead-in`."""
     blocks: list[Block]
     under: tuple[str, ...]
     leads: tuple[Block, ...] = ()
@@ -91,7 +91,9 @@ def _lines_apart(block: Block) -> Iterator[Block]:
 def _starts_afresh(previous: str, line: str) -> bool:
     if _IMPORT_LINE.fullmatch(previous) or _IMPORT_LINE.fullmatch(line):
         return True
-    if previous.rstrip("*").endswith((":", ",", "]")) or (previous.startswith("**") and previous.endswith("**")):
+    if previous.rstrip("*").endswith((":", ",", "]")) or (
+        previous.startswith("**") and previous.endswith("**")
+    ):
         return False
     if _MARKED_LINE.match(line):
         return True
@@ -99,7 +101,11 @@ def _starts_afresh(previous: str, line: str) -> bool:
 
 
 def _is_caption(block: Block) -> bool:
-    return bool(block.lead) and block.text.strip(": ").endswith(block.lead.strip(": ")) and not block.text.endswith(_SENTENCE_ENDS)
+    return (
+        bool(block.lead)
+        and block.text.strip(": ").endswith(block.lead.strip(": "))
+        and not block.text.endswith(_SENTENCE_ENDS)
+    )
 
 
 def _is_lead_in(block: Block, following: Block | None) -> bool:
@@ -109,7 +115,10 @@ def _is_lead_in(block: Block, following: Block | None) -> bool:
     if following.kind == "paragraph":
         return announces and len(block.text.split()) <= _CAPTION_WORDS and wording.forbids([block.text])
     is_short = len(block.text.split()) <= _CAPTION_WORDS and not block.text.endswith(_SENTENCE_ENDS)
-    points_below = re.search(r"\b(these|following|below)\b|다음|아래", wording.sentences(block.text)[-1])
+    last = wording.sentences(block.text)[-1]
+    points_below = re.search(r"\bfollowing\b|다음|아래", last) or (
+        re.search(r"\b(these|below)\b", last) and wording.tone(last) is Tone.BINDING
+    )
     return following.kind in _LIST_KINDS and bool(announces or _is_caption(block) or is_short or points_below)
 
 
@@ -167,6 +176,8 @@ def _is_procedure(steps: Sequence[Unit]) -> bool:
     title = " ".join(steps[0].under[-1:])
     if re.search(r"\bin (this |that )?order\b|순서대로", title, re.IGNORECASE):
         return True
-    stand_alone = any(re.match(r"\W*(never|always|do not|don't|no)\b", step.prose, re.IGNORECASE) for step in steps)
+    stand_alone = any(
+        re.match(r"\W*(never|always|do not|don't|no)\b", step.prose, re.IGNORECASE) for step in steps
+    )
     names_rules = re.search(r"rules|principles|guidelines|lessons|규칙|원칙|교훈", title, re.IGNORECASE)
     return bool(cues.OVER_STEPS.search(title)) and not stand_alone and not names_rules

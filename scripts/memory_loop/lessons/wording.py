@@ -20,7 +20,8 @@ _THING = r"(`…`|https?://\S+|@\S+|[\w.*~-]*/[\w./*-]*|[\w-]+\.[a-z]{1,5}|[A-Z]
 _THINGS = rf"{_THING}([ ,/+]{{1,3}}((or|and) )?{_THING}){{0,8}}"
 # "`src/api/` - handlers", or "Run the tests: `make test`".
 _LISTING = re.compile(
-    rf"[^\w`@]{{0,4}}{_THINGS}( ?\([^()]*\))?(\s*[:—–→#=]|\s-|\.?$)|[^:`]{{1,40}}(:| [—–-]) {_THINGS}( ?\([^()]*\))?\.?$"
+    rf"[^\w`@]{{0,4}}{_THINGS}( ?\([^()]*\))?(\s*[:—–→#=]|\s-|\.?$)"
+    rf"|[^:`]{{1,40}}(:| [—–-]) {_THINGS}( ?\([^()]*\))?\.?$"
 )
 _POINTER = re.compile(r"\W*(see|refer to|for (more|details|full))\b", re.IGNORECASE)
 _KOREAN_SENTENCE = re.compile(r"([다함됨음요]|것|필수|금지|필요|주의|불가)[.!]?$")
@@ -96,7 +97,9 @@ def _is_order(sentence: str) -> bool:
 
 def _opens_with_verb(clause: str) -> bool:
     adverb = cues.ADVERB.match(clause)
-    match = _FIRST_WORD.match(clause, adverb.end() if adverb and not clause.lower().startswith(("apply", "rely", "reply")) else 0)
+    match = _FIRST_WORD.match(
+        clause, adverb.end() if adverb and not clause.lower().startswith(("apply", "rely", "reply")) else 0
+    )
     if not match:
         return False
     verb, rest = match[1].lower(), match[2] or ""
@@ -107,4 +110,8 @@ def _opens_with_verb(clause: str) -> bool:
     if cues.OBJECT.match(rest) or rest.startswith("`"):
         return True
     words = rest.split()
-    return len(words) > 2 and not cues.FINITE_VERB.search(" ".join(words[:4])) and any(map(cues.OBJECT.match, words[1:4]))
+    return (
+        len(words) > 2
+        and not cues.FINITE_VERB.search(" ".join(words[:4]))
+        and any(map(cues.OBJECT.match, words[1:4]))
+    )

@@ -1,0 +1,87 @@
+"""A person's word that one block is a rule, or is context. It is kept in the config, never in their file."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from memory_loop.config import Config, is_rule_marks, resolve_path, user_config_path
+from memory_loop.language import tr
+from memory_loop.lessons import user_config
+from memory_loop.lessons.lesson import CONTEXT, RULE, Lesson, Reading, fingerprint
+from memory_loop.lessons.similarity import look_alikes, pair_placed
+
+
+class Mark(NamedTuple):
+    kind: str
+    text: str
+    under: tuple[str, ...] = ()
+    unlike: tuple[str, ...] = ()
+    """The fingerprints of similar blocks, so that none inherits the mark when its own block is deleted."""
+
+
+def marks_of(config: Config, real_path: str) -> list[Mark]:
+    return [_loaded(each) for each in config.rule_marks.get(real_path, ())]
+
+
+def applied(reading: Reading, marks: Sequence[Mark]) -> Reading:
+    """The reading with each marked block, or what it was edited into, of the kind that was chosen."""
+    if not marks:
+        return reading
+    kinds = {entry.fingerprint: mark.kind for mark, entry in zip(marks, _marked(reading, marks)) if entry}
+    chosen = [(entry, kinds.get(entry.fingerprint, kind) == RULE) for entry, kind in reading.kinds]
+    return reading.having(chosen)
+
+
+def store(reading: Reading, entry: Lesson, kind: str | None) -> bool:
+    """Replace the person's mark on a block; None only removes it. Return whether it had one."""
+    real, folder = os.path.realpath(reading.path), os.path.dirname(user_config_path())
+    with user_config.editing() as document:
+        stored = document.get("ruleMarks", {})
+        if not is_rule_marks(stored):
+            raise ValueError(tr("ruleMarks is damaged", "ruleMarks가 손상되었습니다"))
+        names = [name for name in stored if os.path.realpath(resolve_path(name, folder)) == real]
+        old = [_loaded(each) for name in names for each in stored.pop(name)]
+        marks = [
+            mark
+            for mark, marked in zip(old, _marked(reading, old))
+            if not (marked and marked.fingerprint == entry.fingerprint)
+        ]
+        had_one = len(marks) < len(old)
+        if kind:
+            others = [each for each in reading.entries if each.fingerprint != entry.fingerprint]
+            unlike = (
+                others[at].fingerprint for at in look_alikes(entry.text, [each.text for each in others])
+            )
+            marks.append(Mark(kind, entry.text, entry.under, tuple(unlike)))
+        if marks:
+            stored[reading.file] = [mark._asdict() for mark in marks]
+        document["ruleMarks"] = stored
+    return had_one
+
+
+def _loaded(stored: dict[str, object]) -> Mark:
+    def texts(key: str) -> tuple[str, ...]:
+        value = stored.get(key)
+        return tuple(value) if isinstance(value, list) else ()
+
+    return Mark(
+        RULE if stored["kind"] == RULE else CONTEXT, str(stored["text"]), texts("under"), texts("unlike")
+    )
+
+
+def _marked(reading: Reading, marks: Sequence[Mark]) -> list[Lesson | None]:
+    """For each mark, the block that it is on now."""
+    entries = {entry.fingerprint: entry for entry in reading.entries}
+    own = [fingerprint(mark.text, mark.under) for mark in marks]
+    found = [entries.get(each) for each in own]
+    lost = [at for at, entry in enumerate(found) if entry is None]
+    taken = {*own, *(other for at in lost for other in marks[at].unlike)}
+    free = [entry for name, entry in entries.items() if name not in taken]
+    pairs = pair_placed(
+        [(marks[at].text, marks[at].under) for at in lost], [(each.text, each.under) for each in free]
+    )
+    for at, (partner, _) in pairs.items():
+        found[lost[at]] = free[partner]
+    return found
