@@ -68,8 +68,9 @@ BINDING = pattern(
       |(?-i:NEVER|ALWAYS|ONLY))\b
     | (^|[:;,.(—–-]\ ?|\b(and|but|so|we|you)\ )(never|always|avoid|prefer)\b | ^\W*[❌🚫⛔]
     | ^\W*(important|critical|warning|caution|rule|중요|주의|경고)\W{0,2}[:!\]]
-    | 금지 | 필수(?!\ ?(환경|항목|도구|패키지)) | 반드시 | 절대(?!\ ?경로) | 항상 | 지양 | 권장 | 엄수
-    | 준수 | 무조건 | [가-힣]야\ ?(한다|합니다|함|해|된다|됩니다|됨|하며|하고) | 지\ ?(말|마[라세십.]|마$
+    | 금지 | 에만\ .{0,20}[한둔쓴는]다 | 필수(?!\ ?(환경|항목|도구|패키지)) | 반드시 | 절대(?!\ ?경로)
+    | 항상 | 지양 | 권장 | 엄수 | 준수 | 무조건 | [가-힣]야\ ?(한다|합니다|함|해|된다|됩니다|됨|하며|하고)
+    | 지\ ?(말|마[라세십.]|마$
       |않는다|않기|않도록)
     | [가-힣]\ ?것[.!]?(\ ?\(.{0,80}\))?$ | 세요 | 십시오 | [해어아]\ ?줘 | [하해]라\b | 안\ ?(된다|됩니다|됨)
     | 必须 | 禁止 | 不要 | 不得 | 务必 | 必ず | ください | こと。?$
@@ -80,7 +81,7 @@ CONVENTION = pattern(
     r"""
     ^\W*(no|only|every|all|one)\ | \b(never|always|instead|rather\ than|preferred|needs?\ (to|an?)|requires?
       |required|recommended|go(es)?\ (in|to|through|under)|belongs?|stays?|at\ (most|least)|only|max(imum)?
-      |before\ \w+ing|(camel|pascal|snake|kebab)[\ _-]?case)\b | ,\ not\b | ^\W*[✅⚠]
+      |before\ \w+ing|co-?located|(camel|pascal|snake|kebab)[\ _-]?case)\b | ,\ not\b | ^\W*[✅⚠]
     | (한다|는다|둔다|쓴다|른다|린다|긴다|든다|킨다|본다|준다|않음|않습니다|하기|사용|작성|유지|확인|우선
       |따름|적용|필요|실행|분리|추가|수정|삭제|금물|최소화|통일|활용|참고|참조|업데이트|갱신|기록|진행|(사용
       |작성|유지|확인)합니다|따릅니다)
@@ -108,8 +109,8 @@ OVER_RULES = pattern(
       |pitfalls?|mistakes|boundaries|guardrails?|invariants?|non-negotiables?|etiquette|preferences?
       |checklist|naming|formatting|important|critical|mandatory|warnings?|caveats?|expectations?|agreements?
       |discipline|hygiene|safety|tone|communication|behaviou?r|philosophy|reminders?|definition\ of\ done
-      |before|when|lessons?|learnings?|habits?|commits?|pull\ requests?|prs?|instructions|restrictions?
-      |tips)\b
+      |before|when|lessons?|learnings?|habits?|required|source\ control|version\ control|git|commits?
+      |pull\ requests?|prs?|instructions|restrictions?|tips)\b
     | 규칙 | 컨벤션 | 원칙 | 지침 | 주의 | 금지 | 필수 | 스타일 | 규약 | 정책 | 제약 | 가이드라인
     | 체크리스트 | 네이밍 | 커밋 | 교훈 | 유의 | 준수 | 중요 | 할\ 것 | 말\ 것 | 수칙 | 규정 | 표준 | [🟢🛑]
     """
@@ -168,7 +169,8 @@ UPKEEP = pattern(
       \ ((a|an|new|this|the)\ ){0,2}(file|document|log|entry|entries|lessons?)
     | (\w+\ )?(follow\ ?ups?|action\ items?|next\ steps?|to\ ?dos?|backlog|open\ (questions|items
       |tasks))(\ \w+)?
-    | (remaining|pending|future|outstanding)\ (work|tasks|items|improvements) | related(\ \w+)? | links
+    | (remaining|pending|future|outstanding|potential|possible)\ (work|tasks|items|improvements|ideas)
+    | related(\ \w+)? | links
     | resources | (\w+\ ){0,3}(템플릿|양식) | (\w+\ )?(기록|작성|관리|운영|갱신|업데이트)\ ?(형식|포맷|규칙
       |방법|가이드|원칙)
     | 이\ (파일|문서).* | (후속|남은|향후|다음)\ ?(작업|과제|조치|단계|계획) | 할\ ?일 | 참고\ ?(자료|문서

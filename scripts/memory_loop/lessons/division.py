@@ -40,7 +40,11 @@ class Division:
     def _divide(self, section: Section, above: tuple[str, ...]) -> None:
         is_open = not self._reader.is_closed(section)
         is_bare = not section.all_blocks and not section.children
-        if section.level and is_open and (self._reader.is_one_rule(section) or (is_bare and wording.is_statement(section.title))):
+        if (
+            section.level
+            and is_open
+            and (self._reader.is_one_rule(section) or (is_bare and wording.is_statement(section.title)))
+        ):
             self._add_whole(section, above)
             return
         # The file's title is left out, unless it says what is to be done with the rules.

@@ -10,16 +10,17 @@ from memory_loop.lessons import cues, vocabulary, wording
 from memory_loop.lessons.candidates import (
     Candidate,
     Candidates,
-    is_dated_entry,
     is_filled_in,
     label_of,
-    whole,
 )
 from memory_loop.lessons.outline import Section
 from memory_loop.lessons.units import Unit
 from memory_loop.lessons.wording import Tone
 
 _LINK = re.compile(r"\W{0,4}\[[^\[\]]*\]\([^()]*\)\W{0,2}(\s*[:—–-]|$)")
+_REMARK = re.compile(r"\([^()]{20,}\)")
+_MOST = 0.5
+_TERSE_WORDS = 7
 
 
 class InstructionReader:
@@ -35,65 +36,82 @@ class InstructionReader:
         return False
 
     def is_one_rule(self, section: Section) -> bool:
-        if not section.blocks or (
-            wording.leaning((section.title,)) < 0 and not wording.is_statement(section.title)
-        ):
+        if not section.blocks:
             return False
         candidate = self._candidates.by_start.get(section.start)
         if candidate and candidate.kind == "heading" and _is_entry(section):
             return True
         if section.children or section.level == 1 or not wording.is_statement(section.title):
             return False
-        # The heading is the rule when the text below only explains it.
-        orders = sum(
-            block.kind != "code" and wording.tone(block.text) >= Tone.ORDER for block in section.blocks
-        )
-        return (
-            orders <= 1
-            and wording.tone(section.title.capitalize()) >= Tone.ORDER
-            and is_filled_in(whole(section))
-        )
+        # The heading is the rule when it gives an order, and the text below only explains it.
+        orders = sum(each.kind != "code" and wording.tone(each.text) >= Tone.ORDER for each in section.blocks)
+        is_listed = orders > 0 and sum(each.kind == "item" for each in section.blocks) > 1
+        least = Tone.BINDING if wording.leaning((section.title,)) < 0 else Tone.ORDER
+        return orders <= 1 and not is_listed and wording.tone(section.title.capitalize()) >= least
 
     def rules_among(self, units: Sequence[Unit], section: Section) -> Iterator[bool]:
+        is_introduction = section.level <= 1 and bool(section.children)
         for _, run in groupby(units, lambda unit: (unit.kind, unit.leads)):
             neighbours = list(run)
             tones = [tone_of(unit) for unit in neighbours]
             ordering = sum(tone >= Tone.ORDER for tone in tones) / len(tones)
             for unit, tone in zip(neighbours, tones):
-                yield says_something(unit) and self._is_rule(unit, tone, ordering)
+                is_aside = is_introduction and unit.kind == "paragraph" and _describes_at_first(unit, tone)
+                yield says_something(unit) and not is_aside and self._is_rule(unit, tone, ordering)
 
     def _is_rule(self, unit: Unit, tone: Tone, ordering: float) -> bool:
         """`ordering` is the share of the blocks beside it, itself included, that are orders."""
-        leaning = wording.leaning(unit.under)
-        above = wording.tone(unit.under[-1]) if unit.under else Tone.NEUTRAL
         if unit.kind == "lead-in":
             return tone >= Tone.ORDER
-        if tone is Tone.BINDING or (above is Tone.BINDING and (unit.leads or leaning > 0)):
+        if tone is Tone.BINDING or _is_bound_from_above(unit):
             return True
+        leaning = wording.leaning(unit.under)
         if unit.kind == "code":
-            return leaning > 0 and (above >= Tone.CONVENTION or bool(cues.OVER_RULES.search(unit.under[-1])))
+            return wording.leaning(unit.under[-1:]) > 0
         if tone is Tone.LISTING:
-            return leaning > 0 and above >= Tone.ORDER
+            return leaning > 0 and (ordering >= _MOST or _tone_above(unit) >= Tone.ORDER)
         if self._is_one_block:
             return True
         if unit.kind == "table row":
-            return (
-                (leaning > 0 and tone >= Tone.CONVENTION)
-                or (leaning >= 0 and ordering > 0.5)
-                or (above >= Tone.ORDER and leaning > 0)
-            )
+            is_among_rules = leaning > 0 or wording.leaning(unit.under[:-1][-1:]) > 0
+            return is_among_rules or (leaning == 0 and ordering > _MOST)
         if unit.kind in ("paragraph", "procedure"):
-            is_how_to = unit.blocks[-1].kind == "code" or unit.kind == "procedure"
-            if tone is Tone.ORDER:
-                return leaning >= 0 or not is_how_to
-            return leaning > 0 and (tone is Tone.CONVENTION or is_how_to)
-        if tone is Tone.ORDER:
-            return leaning >= 0 or ordering >= 0.5 or len(unit.prose.split()) > 7
-        if leaning > 0 or (unit.leads and above >= Tone.ORDER and leaning == 0):
+            return _is_prose_rule(unit, tone, leaning)
+        return self._is_listed_rule(unit, tone, leaning, ordering)
+
+    def _is_listed_rule(self, unit: Unit, tone: Tone, leaning: int, ordering: float) -> bool:
+        if leaning > 0:
             return True
-        if tone is Tone.CONVENTION:
-            return ordering >= 0.5 or (leaning == 0 and (ordering > 0 or not self._describes))
-        return leaning == 0 and (ordering >= 0.5 or not self._describes)
+        if leaning < 0:
+            is_sentence = tone is Tone.ORDER and len(unit.prose.split()) > _TERSE_WORDS
+            return is_sentence or (tone >= Tone.CONVENTION and ordering >= _MOST)
+        if tone is Tone.ORDER or ordering >= _MOST or not self._describes:
+            return True
+        is_asked_for = bool(unit.leads) and _tone_above(unit) >= Tone.ORDER
+        return is_asked_for or (tone is Tone.CONVENTION and ordering > 0)
+
+
+def _is_prose_rule(unit: Unit, tone: Tone, leaning: int) -> bool:
+    shows_how = unit.blocks[-1].kind == "code" or unit.kind == "procedure"
+    if tone is Tone.ORDER:
+        is_caption = unit.blocks[0].text.endswith(":") and len(unit.prose.split()) <= _TERSE_WORDS
+        return leaning > 0 or not shows_how or (leaning == 0 and not is_caption)
+    if leaning > 0:
+        return tone is Tone.CONVENTION or shows_how or wording.leaning(unit.under[-1:]) > 0
+    return leaning == 0 and unit.kind == "procedure"
+
+
+def _describes_at_first(unit: Unit, tone: Tone) -> bool:
+    return tone < Tone.BINDING and wording.tone(" ".join(wording.sentences(unit.prose)[:1])) < Tone.ORDER
+
+
+def _tone_above(unit: Unit) -> Tone:
+    """Of the lead-in or the heading, without any long remark in brackets."""
+    return wording.tone(_REMARK.sub("", unit.under[-1])) if unit.under else Tone.NEUTRAL
+
+
+def _is_bound_from_above(unit: Unit) -> bool:
+    return _tone_above(unit) is Tone.BINDING and (bool(unit.leads) or wording.leaning(unit.under[-1:]) > 0)
 
 
 def tone_of(unit: Unit) -> Tone:
@@ -117,8 +135,8 @@ def says_something(unit: Unit) -> bool:
 
 
 def _is_entry(section: Section) -> bool:
-    """A dated entry, a form with fields such as "Cause" and "Fix", or a maxim in bold with its details."""
+    """A form with fields such as "Cause" and "Fix", or a maxim in bold with its details."""
     first = section.blocks[0]
     is_maxim = first.kind == "paragraph" and first.lead == first.text and first.text.endswith(".")
     fields = sum(bool(vocabulary.FIELD.fullmatch(label_of(block))) for block in section.blocks)
-    return is_maxim or fields > 1 or is_dated_entry(section.title)
+    return is_maxim or fields > 1

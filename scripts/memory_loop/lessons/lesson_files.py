@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 
 from memory_loop.lessons import cues, vocabulary, wording
-from memory_loop.lessons.candidates import Candidates, is_dated_entry, is_filled_in
+from memory_loop.lessons.candidates import Candidates, is_dated_entry, is_filled_in, label_of
 from memory_loop.lessons.instructions import says_something, tone_of
 from memory_loop.lessons.outline import Section
 from memory_loop.lessons.units import Unit
@@ -13,6 +14,7 @@ from memory_loop.lessons.vocabulary import bare
 from memory_loop.lessons.wording import Tone
 
 SECTION_KINDS = ("heading", "prose section")
+_BARE_LINK = re.compile(r"\[[^\[\]]*\]\(\S*\)")
 _TOPIC_WORDS = 2
 _SENTENCE_WORDS = 6
 
@@ -57,19 +59,9 @@ class LessonReader:
             return unit.is_candidate
         in_introduction = section.level <= 1
         if unit.is_candidate or (id(section) in self._topics and unit.kind != "lead-in"):
-            if in_introduction and any(
-                _is_about_upkeep(lead.text) for lead in unit.leads if lead.kind != "header"
-            ):
-                return False
-            if (
-                in_introduction
-                and unit.kind == "bold lead"
-                and section.children
-                and _is_about_upkeep(unit.prose)
-            ):
-                return False
-            return wording.leaning(unit.under) >= 0 or tone_of(unit) is not Tone.LISTING
-        if unit.kind not in ("paragraph", "lead-in") or unit.blocks[0].is_aside:
+            return not (in_introduction and _introduces(unit, section)) and not _only_refers(unit)
+        is_remark = unit.blocks[0].is_aside or vocabulary.REMARK.fullmatch(label_of(unit.blocks[0]))
+        if unit.kind not in ("paragraph", "lead-in") or is_remark:
             return False
         if in_introduction or _is_about_upkeep(unit.prose):
             has_reasons = any(cues.SUPPORTING.match(block.text) for block in unit.blocks[1:])
@@ -121,6 +113,20 @@ def _numbered_topics(siblings: Sequence[Section]) -> list[Section]:
     blocks = [block for each in topics for block in each.blocks]
     orders = sum(wording.tone(block.text) >= Tone.ORDER for block in blocks)
     return topics if 2 * len(topics) > len(numbered) and 2 * orders > len(blocks) else []
+
+
+def _introduces(unit: Unit, section: Section) -> bool:
+    """Whether a block above the first section says how the file is kept."""
+    if any(_is_about_upkeep(lead.text) for lead in unit.leads if lead.kind != "header"):
+        return True
+    return unit.kind == "bold lead" and bool(section.children) and _is_about_upkeep(unit.prose)
+
+
+def _only_refers(unit: Unit) -> bool:
+    """A bare link, or a line of a list of files or commands."""
+    if len(unit.blocks) == 1 and "\n" not in unit.prose and _BARE_LINK.fullmatch(unit.blocks[0].markdown):
+        return wording.tone(unit.prose) < Tone.ORDER
+    return wording.leaning(unit.under) < 0 and tone_of(unit) is Tone.LISTING
 
 
 def _is_about_upkeep(text: str) -> bool:

@@ -55,8 +55,8 @@ def parse(
 ) -> Reading:
     """Read a file as a lesson file or as an instruction file, whichever its title or its name says it is.
 
-    Where neither tells, `presume_lessons` decides, and failing that its headings do. `style` and `sections` are
-    the user's choice, for a file that is read wrongly by default.
+    Where neither tells, `presume_lessons` decides, and failing that its headings do.
+    `style` and `sections` are the user's choice, for a file that is read wrongly by default.
     """
     parsed = parse_blocks(source, path)
     root, lines, doubts = outline(parsed, path), parsed.lines, parsed.doubts
@@ -99,7 +99,7 @@ def _holds_lessons(path: str, root: Section, candidates: Candidates, presumed: b
         return True
     if presumed is not None:
         return presumed
-    describes = any(leaning((section.title,)) < 0 for section in root.walk())
+    describes = sum(leaning((section.title,)) < 0 for section in root.walk()) > 1
     return candidates.chosen[0] is not root or not (describes or cues.NAMES_INSTRUCTIONS.search(title))
 
 

@@ -59,7 +59,9 @@ def _read(config: Config, project: Path, paths: list[str]) -> list[Reading]:
         return rulebook.read_rules(config, project)
     loaded = {os.path.realpath(each.path): each.loaded for each in rulebook.rule_sources(config, project)}
     readings = [
-        files.parse_reading(config, each._replace(loaded=loaded.get(os.path.realpath(each.path), Loaded.NEVER)))
+        files.parse_reading(
+            config, each._replace(loaded=loaded.get(os.path.realpath(each.path), Loaded.NEVER))
+        )
         for each in files.read_sources(config, paths)
     ]
     for reading in readings:

@@ -48,7 +48,7 @@ def tone(text: str) -> Tone:
     if any(map(cues.BINDING.search, (first, *rest))):
         return Tone.BINDING
     if _LISTING.match(first[:200]) or _POINTER.match(first):
-        return Tone.CONVENTION if any(map(_is_order, rest)) else Tone.LISTING
+        return Tone.ORDER if any(map(_is_order, rest)) else Tone.LISTING
     if any(map(_is_order, (first, *rest))):
         return Tone.ORDER
     return Tone.CONVENTION if any(map(cues.CONVENTION.search, (first, *rest))) else Tone.NEUTRAL
@@ -58,10 +58,11 @@ def tone(text: str) -> Tone:
 def leaning(under: tuple[str, ...]) -> int:
     """1 under a heading such as "Conventions", -1 under one such as "Layout", else 0. The nearest decides."""
     for title in reversed(under):
-        if cues.OVER_RULES.search(title):
-            return 1
-        if cues.OVER_REFERENCE.search(title):
-            return -1
+        for part in (title.partition("(")[0], title):
+            if cues.OVER_RULES.search(part):
+                return 1
+            if cues.OVER_REFERENCE.search(part):
+                return -1
     return 0
 
 
