@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from memory_loop.trials import offspring, process
+from memory_loop.trials.limits import MAX_OUTPUT_BYTES
 from memory_loop.trials.scratch import scratch_folder
 from tests.support import ROOT, require, wait_until, write
 from tests.support.replay import is_running
@@ -53,7 +54,7 @@ def test_output_and_watched_files_are_capped_as_they_grow(script):
     done = sh(f"echo first; {script}", watched=[Path("trace")])
     assert done.problem.cause == "output"
     assert done.stdout.startswith("first\n")
-    assert len(done.stdout) <= process.MAX_OUTPUT_BYTES
+    assert len(done.stdout) <= MAX_OUTPUT_BYTES
     Path("trace").unlink(missing_ok=True)
 
 

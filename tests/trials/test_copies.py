@@ -50,7 +50,7 @@ def its_own(copy):
 
 
 def warnings(project, with_env_files=True):
-    return "\n".join(workspace.warnings_before_copy(project, with_env_files=with_env_files))
+    return "\n".join(map(str, workspace.warnings_before_copy(project, with_env_files=with_env_files)))
 
 
 @pytest.mark.parametrize("install", INSTALLS)
@@ -135,7 +135,7 @@ def test_env_files_are_left_out_or_warned_of(project, tmp_path):
     assert git(tmp_path / "without", "ls-files").split() == sorted(kept)
     assert not any((tmp_path / "without" / name).exists() for name in secret)
     assert all((tmp_path / "with" / name).exists() for name in secret)
-    assert "includes .env, .env.local, .envrc and 2 more" in warnings(project)
+    assert "includes .env, .env.local, .envrc, ... (+2)" in warnings(project)
     assert "`env_files: true`" in warnings(project, with_env_files=False)
 
 

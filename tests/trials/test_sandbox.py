@@ -8,7 +8,8 @@ from pathlib import Path
 import pytest
 
 from memory_loop.errors import Refused
-from memory_loop.trials import process, sandbox, sandbox_secrets
+from memory_loop.trials import process, sandbox
+from memory_loop.trials.sandbox import secrets
 from memory_loop.trials.scratch import scratch_folder
 from tests.support import require, write
 from tests.support.fake_api import FakeApi
@@ -35,7 +36,7 @@ def test_a_variable_is_withheld_unless_it_is_plainly_harmless(home):
         "KEY_FILE": str(home),
         "Y": "/no/such",
     }
-    assert sandbox_secrets.withheld({**harmless, **secret}) == sorted(secret)
+    assert secrets.withheld({**harmless, **secret}) == sorted(secret)
 
 
 def test_only_toolchains_are_open_in_the_home_folder(home, project):
@@ -50,7 +51,7 @@ def test_only_toolchains_are_open_in_the_home_folder(home, project):
         write(home / name, "")
     write(project / ".venv/pyvenv.cfg", f"home = {home}/py/bin\n")
     write(project / "other/pyvenv.cfg", f"home = {home}/.ssh\n")
-    view = sandbox_secrets.view(project, [], [], {"PATH": f"{home}:{home}/.cargo/bin"})
+    view = secrets.view(project, [], [], {"PATH": f"{home}:{home}/.cargo/bin"})
     assert any(map(home.is_relative_to, view.closed))
     opened = [str(path.relative_to(home)) for path in view.opened if path.is_relative_to(home)]
     assert opened == [".cargo/bin", ".pyenv", "py/bin", "py/lib"]

@@ -9,15 +9,15 @@ import click
 
 from memory_loop import clock, console
 from memory_loop.config import state_home
-from memory_loop.errors import Refused, Unfinished
-from memory_loop.experiment import knowledge, report, views
-from memory_loop.experiment.arms import ACCESS
+from memory_loop.errors import Unfinished
+from memory_loop.experiment import knowledge, report, report_json, starter, views, wording
 from memory_loop.experiment.design import ARMS, Design
-from memory_loop.experiment.plan import planned, read_design
-from memory_loop.experiment.readiness import READY, Readiness, await_readiness
+from memory_loop.experiment.design_file import read_design
+from memory_loop.experiment.plan import make_plan
+from memory_loop.experiment.readiness import READY, Readiness, await_readiness, status_word
 from memory_loop.experiment.runner import Run
 from memory_loop.experiment.store import Results
-from memory_loop.trials.agents import agent_for
+from memory_loop.language import tr
 from memory_loop.trials.budget import OverBudget
 from memory_loop.trials.executor import Executor
 from memory_loop.trials.options import jobs_option, max_cost_option
@@ -29,6 +29,13 @@ def _readiness(design: Design, wait: float) -> Readiness:
     return await_readiness(design, lambda: knowledge.starting(design.knowledge_files), wait)
 
 
+def _show(found: report.Report, as_json: bool) -> None:
+    if as_json:
+        console.say_json(report_json.as_json(found))
+    else:
+        views.show_report(wording.page(found))
+
+
 @click.group("experiment")
 def group() -> None:
     """Do the lessons help? Compare an agent with them and without."""
@@ -36,14 +43,22 @@ def group() -> None:
 
 @group.command()
 @click.argument("file", type=_PATH, default="experiment.yaml")
-def init(file: Path) -> None:
+@click.option("--claude-md", is_flag=True, help='Ask "does my CLAUDE.md help?" of this project.')
+def init(file: Path, claude_md: bool) -> None:
     """Write a commented starting file. Never overwrites one."""
-    try:
-        with file.open("xb") as target:
-            target.write((views.TEMPLATES / "experiment.yaml").read_bytes())
-    except FileExistsError:
-        raise Refused(f"{file} exists. Name another file.") from None
-    console.note(f"Wrote {file}. Edit it, then: memory-loop experiment plan {shlex.quote(str(file))}")
+    starter.write_new(file, starter.claude_md(Path.cwd(), file.parent) if claude_md else starter.learning())
+    then = f"memory-loop experiment plan {shlex.quote(str(file))}"
+    console.note(
+        tr(
+            f"Wrote {file}. Edit it, then: {then}",
+            f"{file} 파일을 만들었습니다. 수정한 뒤 실행하세요: {then}",
+        )
+    )
+    if not claude_md:
+        other = "memory-loop experiment init --claude-md claude-md.yaml"
+        console.note(
+            tr(f'To ask "does my CLAUDE.md help?": {other}', f"CLAUDE.md가 도움이 되는지 알아보려면: {other}")
+        )
 
 
 @group.command()
@@ -51,21 +66,12 @@ def init(file: Path) -> None:
 @console.json_option
 def plan(file: Path, as_json: bool) -> None:
     """Validate the file and show what a run would do. Starts no agent."""
-    design = read_design(file)
-    runs = design.runs()
-    with planned(design, needs_agent=False) as ready:
-        command = agent_for(design.setting).command_line(design.setting)
-        shown = {
-            "name": design.name,
-            "runs": sum(runs.values()),
-            "arms": {arm: {"runs": runs[arm], "access": ACCESS[arm]} for arm in ARMS},
-            "agent": shlex.join(command),
-            "fingerprints": dict.fromkeys(ARMS, ready.fingerprint),
-            "readiness": _readiness(design, wait=0).status,
-            "isolation": ready.template.describe(),
-            "warnings": ready.warnings,
-        }
-    console.report(as_json, shown, views.plan_text(shown))
+    design = read_design(file, console.warn)
+    ready, status = make_plan(design, to_run=False), _readiness(design, wait=0).status
+    if as_json:
+        console.say_json(views.plan_json(ready, status))
+    else:
+        views.show_plan(ready, status)
 
 
 @group.command()
@@ -73,9 +79,9 @@ def plan(file: Path, as_json: bool) -> None:
 @console.json_option
 def readiness(file: Path, as_json: bool) -> int:
     """Show the readiness gate's status. Exits 0 when ready, else 3."""
-    design = read_design(file)
+    design = read_design(file, console.warn)
     found = _readiness(design, design.wait)
-    console.report(as_json, found._asdict(), f"{found.status}: {found.detail}")
+    console.report(as_json, found._asdict(), f"{status_word(found.status)}: {found.detail}")
     return 0 if found.status == READY else Unfinished.exit_code
 
 
@@ -98,36 +104,42 @@ def run(
 ) -> int:
     """Run the learning, replay and fresh arms. Exits 0 whatever the verdict, and 3 if errors remain."""
     clock.require_valid_pins()
-    design = read_design(file)
+    design = read_design(file, console.warn)
     if design.is_external and not design.probe:
         _readiness(design, wait=0).require_open(allow_unverified)  # no learning would open this gate
-    results = Results(out.absolute(), console.warn)
+    ready, results = make_plan(design, to_run=True), Results(out.absolute(), console.warn)
     stopped = False
-    with planned(design, needs_agent=True) as ready, results.claimed():
+    with results.claimed():
         started = Run(ready, results, arms or ARMS)
         for warning in ready.warnings:
-            console.warn(warning)
+            console.warn(str(warning))
         try:
-            with console.progress("Running trials", started.pending) as advance:
-                executor = Executor(state_home(), jobs, max_cost, log=started, steady=True, on_run=advance)
+            with console.progress(tr("Running trials", "시행 중"), started.pending) as advance:
+                executor = Executor(state_home(), jobs, max_cost, log=results, steady=True, on_run=advance)
                 started.execute(executor, allow_unverified)
         except OverBudget as error:
             stopped = True
-            console.note(f"stopped: {error}")
-    found = report.build(results.manifest(), results.trials())
-    console.report(as_json, found, views.report_text(found))
-    return Unfinished.exit_code if stopped or found["errors"] else 0
+            console.note(tr(f"stopped: {error}", f"중단됨: {error}"))
+    found = report.build(results.manifest(), results.trials)
+    _show(found, as_json)
+    return Unfinished.exit_code if stopped or found.errors else 0
 
 
 @group.command("report")
 @click.argument("folder", type=_PATH, metavar="DIR")
 @click.option("--html", type=_PATH, metavar="FILE", help="Also write one self-contained page.")
+@click.option("--markdown", is_flag=True, help="Print Markdown, as for a pull request.")
 @console.json_option
-def report_command(folder: Path, html: Path | None, as_json: bool) -> None:
+def report_command(folder: Path, html: Path | None, markdown: bool, as_json: bool) -> None:
     """Derive the report from the stored trials."""
+    if markdown and as_json:
+        raise click.UsageError("Give --markdown or --json, not both.")
     results = Results(folder, console.warn)
-    found = report.build(results.manifest(), results.trials())
+    found = report.build(results.manifest(), results.trials)
     if html:
         html.parent.mkdir(parents=True, exist_ok=True)
-        html.write_bytes(views.report_html(found).encode())
-    console.report(as_json, found, views.report_text(found))
+        html.write_bytes(views.report_html(wording.page(found)).encode())
+    if markdown:
+        console.say(views.report_markdown(wording.page(found)))
+    else:
+        _show(found, as_json)

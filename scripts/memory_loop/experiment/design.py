@@ -5,21 +5,16 @@ from __future__ import annotations
 import random
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
-from memory_loop.config import resolve_path
+from memory_loop.language import Words
 from memory_loop.statistics import can_reach_verdict
 from memory_loop.text import counted
-from memory_loop.trials.case import Case, case_from
-from memory_loop.trials.vetting import idle_agent_warning, vet_checks
-
-if TYPE_CHECKING:
-    from memory_loop.storage.documents import Document
+from memory_loop.trials.case import Case
+from memory_loop.trials.vetting import idle_agent_warning
 
 LEARNING, REPLAY, FRESH = ARMS = ("learning", "replay", "fresh")
 EXACT_REPLAY = "exact_replay"
-DEFAULT_WAIT_SECONDS = 60
-_SHARED_KEYS = ("agent", "workspace", "timeout", "mode", "env_files", "judge_model")
 
 _Trial = TypeVar("_Trial")
 
@@ -59,22 +54,30 @@ class Design(NamedTuple):
         each_arm = len(self.measured) * self.repeats
         return {LEARNING: len(self.learning), REPLAY: each_arm, FRESH: each_arm}
 
-    def warnings(self) -> list[str]:
-        found = list(filter(None, (idle_agent_warning(self.tasks[task]) for task in self.measured)))
+    def warnings(self) -> Iterator[Words]:
+        yield from filter(None, (idle_agent_warning(self.tasks[task]) for task in self.measured))
         for scenario, tasks in self.scenarios.items():
             if not can_reach_verdict(len(tasks), self.repeats):
-                found.append(
+                yield Words(
                     f"{scenario} cannot reach a verdict with {counted(len(tasks), 'task')} and "
-                    f"{counted(self.repeats, 'repeat')}. It takes 6 tasks, or one task with 4 repeats."
+                    f"{counted(self.repeats, 'repeat')}. It takes 6 tasks, or one task with 4 repeats.",
+                    f"{scenario}: 과제 {len(tasks)}개와 반복 {self.repeats}회로는 판정을 낼 수 없습니다. "
+                    "과제 6개, 또는 과제 하나에 반복 4회가 필요합니다.",
                 )
-        if unused := sorted(set(self.tasks) - {*self.learning, *self.measured}):
-            found.append(f"These tasks are in no scenario and are never run: {', '.join(unused)}.")
-        if self.is_external:
-            found.append(
-                "The external store is shared: memory-loop cannot isolate it, freeze it or roll it back. "
-                "The arms differ only if the agent honours MEMORY_LOOP_KNOWLEDGE_ACCESS."
+        if unused := ", ".join(sorted(set(self.tasks) - {*self.learning, *self.measured})):
+            yield Words(
+                f"These tasks are in no scenario and are never run: {unused}.",
+                f"어느 시나리오에도 없어 실행되지 않는 과제: {unused}.",
             )
-        return found
+        if blank := ", ".join(task.id for task in self.tasks.values() if task.prompt.startswith("TODO ask")):
+            yield Words(f"These tasks are not filled in yet: {blank}.", f"아직 채우지 않은 과제: {blank}.")
+        if self.is_external:
+            yield Words(
+                "The external store is shared: memory-loop cannot isolate it, freeze it or roll it back. "
+                "The arms differ only if the agent honours MEMORY_LOOP_KNOWLEDGE_ACCESS.",
+                "외부 저장소는 공유되므로 memory-loop가 격리하거나 고정하거나 되돌릴 수 없습니다. "
+                "에이전트가 MEMORY_LOOP_KNOWLEDGE_ACCESS를 지켜야만 군 사이에 차이가 생깁니다.",
+            )
 
 
 def interleaved(tasks: Sequence[str], repeats: int, seed: int) -> Iterator[Slot]:
@@ -92,62 +95,3 @@ def pairs_of(task: str, repeats: int, scored: Mapping[Slot, _Trial]) -> list[tup
     return [
         (scored[replay], scored[fresh]) for replay, fresh in slots if replay in scored and fresh in scored
     ]
-
-
-def design_from(document: Document, path: Path) -> Design:
-    """The document has passed the schema."""
-    spec: dict[str, Any] = document.data
-    shared = {key: spec[key] for key in _SHARED_KEYS if key in spec}
-    tasks: dict[str, Case] = {}
-    for index, task in enumerate(spec["tasks"]):
-        if task["id"] in tasks:
-            raise document.error(("tasks", index, "id"), f"two tasks are called {task['id']!r}. Rename one.")
-        tasks[task["id"]] = case_from({**shared, **task}, path.parent)
-        vet_checks(document, ("tasks", index), tasks[task["id"]])
-    _vet_roles(document, tasks)
-
-    def paths(names: Sequence[str]) -> list[Path]:
-        return [Path(resolve_path(name, str(path.parent))) for name in names]
-
-    knowledge = spec.get("knowledge", {})
-    external = knowledge.get("external")
-    if not (spec.get("learning") or knowledge.get("files") or external is not None):
-        raise document.error((), "the arms would not differ. Give `learning` tasks, `knowledge`, or both.")
-    return Design(
-        name=spec["name"],
-        path=path,
-        tasks=tasks,
-        learning=spec.get("learning", []),
-        scenarios={name: listed for name, listed in spec["scenarios"].items() if listed},
-        repeats=spec.get("repeats", 1),
-        seed=spec.get("seed", 0),
-        knowledge_files=paths(knowledge.get("files", ())),
-        is_external=external is not None,
-        probe=(external or {}).get("probe", ()),
-        wait={**knowledge, **(external or {})}.get("wait", DEFAULT_WAIT_SECONDS),
-        hide=paths(spec.get("hide", ())),
-    )
-
-
-def _vet_roles(document: Document, tasks: Mapping[str, Case]) -> None:
-    learning = document.data.get("learning", [])
-    for index, task in enumerate(learning):
-        if task not in tasks or task in learning[:index]:
-            raise document.error(("learning", index), f"task {task!r} must be under `tasks`, and here once.")
-    roles: dict[str, str] = {}
-    for scenario, listed in document.data["scenarios"].items():
-        for index, task in enumerate(listed):
-            problem = ""
-            if task not in tasks:
-                problem = "is not under `tasks`. Add it there."
-            elif task in roles:
-                problem = f"is already in {roles[task]}. Give it one role."
-            elif scenario == EXACT_REPLAY and task not in learning:
-                problem = "is not a learning task. Add it to `learning`, or move it to related_transfer."
-            elif scenario != EXACT_REPLAY and task in learning:
-                problem = "is a learning task, so it shows no transfer. Move it to exact_replay."
-            if problem:
-                raise document.error(("scenarios", scenario, index), f"task {task!r} {problem}")
-            roles[task] = scenario
-    if not roles:
-        raise document.error(("scenarios",), "nothing would be measured. List at least one task.")

@@ -3,32 +3,41 @@
 from __future__ import annotations
 
 import os
+import re
 import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
 from memory_loop.errors import Refused
-from memory_loop.storage import user_files
+from memory_loop.language import tr
+from memory_loop.storage import files, user_files
 from memory_loop.text import digest
-from memory_loop.trials import rules, workspace
+from memory_loop.trials import rules, scratch, workspace
 
-Knowledge = dict[str, bytes]
+Files = dict[str, bytes]
+
+_LENT_NAME = re.compile("learning-[0-9a-f]{8}")
 
 
-def starting(paths: Sequence[Path]) -> Knowledge:
+def starting(paths: Sequence[Path]) -> Files:
     """As UTF-8, so that no agent has to guess an encoding."""
     names = rules.distinct_names(map(str, paths))
     return {name: user_files.read_file(path).text.encode() for name, path in zip(names, paths)}
 
 
-def read(folder: Path) -> Knowledge:
+def read(folder: Path) -> Files:
     paths = [path for path in workspace.walk(folder) if path.is_file()] if folder.is_dir() else []
     if sum(path.stat().st_size for path in paths) > 20 * user_files.MAX_FILE_BYTES:
-        raise Refused(f"{folder} holds more than 100 MB of knowledge. Use an external store.")
+        raise Refused(
+            tr(
+                f"{folder} holds more than 100 MB of knowledge. Use an external store.",
+                f"{folder}의 지식이 100 MB를 넘습니다. 외부 저장소를 사용하세요.",
+            )
+        )
     return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
 
 
-def write(folder: Path, knowledge: Knowledge, *, read_only: bool = False) -> None:
+def write(folder: Path, knowledge: Files, *, read_only: bool = False) -> None:
     """Replace the folder. One that exists is always whole."""
     staged = folder.with_name(f"{folder.name}.partial")
     remove(staged)
@@ -45,5 +54,46 @@ def remove(folder: Path) -> None:
         shutil.rmtree(doomed)
 
 
-def hashed(knowledge: Knowledge) -> str:
+def hashed(knowledge: Files) -> str:
     return digest({name: digest(data) for name, data in knowledge.items()})
+
+
+class Learned:
+    """The knowledge of a results folder, while it can still change.
+
+    The agent writes to a folder that is lent to it under a random name. An attempt that is undone loses that
+    name, so whatever it left running cannot reach the knowledge of the next one.
+    """
+
+    def __init__(self, results: Path, start: Files) -> None:
+        self._results, self._start = results, start
+        self._kept = results / "knowledge"
+        self._pointer = results / "lent-folder"
+
+    def read(self) -> Files:
+        folder = self._lent() or self._kept
+        return read(folder) if folder.exists() else self._start
+
+    def lend(self, knowledge: Files) -> Path:
+        """The folder for the next learning task. A new one starts with `knowledge`."""
+        folder = self._lent()
+        if folder is None:
+            folder = self._results / f"learning-{os.urandom(4).hex()}"
+            write(folder, knowledge)
+            files.replace(self._pointer, folder.name.encode())
+        return folder
+
+    def keep(self, knowledge: Files) -> None:
+        write(self._kept, knowledge)
+
+    def take_back(self, knowledge: Files) -> None:
+        """Keep this, and abandon the lent folder."""
+        self.keep(knowledge)
+        self._pointer.unlink(missing_ok=True)
+        for folder in self._results.glob("learning-*"):
+            scratch.remove(folder)
+
+    def _lent(self) -> Path | None:
+        name = files.read_or_empty(self._pointer).decode(errors="replace")
+        folder = self._results / name
+        return folder if _LENT_NAME.fullmatch(name) and folder.is_dir() else None

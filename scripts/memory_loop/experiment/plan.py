@@ -2,62 +2,64 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
 from typing import NamedTuple
 
-from memory_loop.errors import Unfinished
-from memory_loop.experiment import fingerprint, knowledge
-from memory_loop.experiment.design import Design, design_from
-from memory_loop.experiment.isolation import Template
-from memory_loop.storage import documents, user_files
+from memory_loop.errors import Refused, Unfinished
+from memory_loop.experiment import fingerprint, isolation, knowledge
+from memory_loop.experiment.design import Design
+from memory_loop.experiment.hiding import Hiding
+from memory_loop.experiment.survey import Survey, survey
+from memory_loop.language import Words
+from memory_loop.trials import sandbox, workspace
 from memory_loop.trials.agents import agent_for
 from memory_loop.trials.errors import AgentError
-from memory_loop.trials.sandbox import require_sandbox
-from memory_loop.trials.scratch import scratch_folder
-from memory_loop.trials.vetting import vet_setting
+
+# A run reads them all. A plan is for trying things out, and must stay quick.
+_IGNORED_FILES_READ_BY_A_PLAN = 1000
 
 
 class Plan(NamedTuple):
     design: Design
-    start: knowledge.Knowledge
-    template: Template
+    start: knowledge.Files
+    hiding: Hiding
+    survey: Survey
     agent_version: str
     fingerprint: fingerprint.Fingerprint
-    warnings: list[str]
+    warnings: list[Words]
 
 
-def read_design(path: Path) -> Design:
-    document = documents.validated(documents.parse(user_files.read_file(path).text, str(path)), "experiment")
-    design = design_from(document, path.parent.resolve() / path.name)
-    vet_setting(document, (), design.setting)
-    for place, paths in ((("knowledge", "files"), design.knowledge_files), (("hide",), design.hide)):
-        for index, named in enumerate(paths):
-            if not named.exists():
-                raise document.error(
-                    (*place, index), f"{named} does not exist. Paths are relative to the file."
-                )
-    return design
+def make_plan(design: Design, *, to_run: bool) -> Plan:
+    """What would stop a run is raised when one is about to start, and is otherwise a warning."""
+    setting, start = design.setting, knowledge.starting(design.knowledge_files)
+    version, obstacles = _look_for_agent(design, to_run=to_run)
+    hiding = Hiding(design, start)
+    found = survey(setting.workspace, hiding)
+    warnings = [
+        *design.warnings(),
+        *obstacles,
+        *isolation.leaks(design, start, found, hiding, None if to_run else _IGNORED_FILES_READ_BY_A_PLAN),
+        *dict.fromkeys(isolation.doubtful_checks(design, found, hiding)),
+    ]
+    if setting.workspace:
+        warnings += workspace.warnings_before_copy(
+            setting.workspace, with_env_files=setting.gets_env_files, hidden=found.hidden
+        )
+    return Plan(design, start, hiding, found, version, fingerprint.take(design, found, version), warnings)
 
 
-@contextmanager
-def planned(design: Design, *, needs_agent: bool) -> Iterator[Plan]:
-    if needs_agent and design.setting.is_sandboxed:
-        require_sandbox()
-    start = knowledge.starting(design.knowledge_files)
-    warnings = design.warnings()
-    with scratch_folder() as scratch:
-        try:
-            template = Template(design, start, scratch)
-        except AgentError as error:
+def _look_for_agent(design: Design, *, to_run: bool) -> tuple[str, list[Words]]:
+    """Its version, and what it lacks."""
+    version = ""
+    try:
+        version = agent_for(design.setting).version(design.setting)
+        if design.setting.is_sandboxed:
+            sandbox.require_sandbox()
+    except AgentError as error:
+        if to_run:
             raise Unfinished(str(error)) from None
-        try:
-            version = agent_for(design.setting).version(design.setting)
-        except AgentError as error:
-            if needs_agent:
-                raise Unfinished(str(error)) from None
-            version = ""
-            warnings.append(str(error))
-        taken = fingerprint.fingerprint(design, template, version)
-        yield Plan(design, start, template, version, taken, warnings + template.warnings())
+        return version, [error.words]
+    except Refused as refusal:
+        if to_run:
+            raise
+        return version, [Words(str(refusal))]
+    return version, []

@@ -8,11 +8,13 @@ from typing import NamedTuple
 
 from memory_loop.errors import Unfinished
 from memory_loop.experiment.design import Design
+from memory_loop.language import tr
 from memory_loop.trials import process
 from memory_loop.trials.errors import AgentError
 
 READY, NOT_READY, UNVERIFIED, UNSUPPORTED = "ready", "not_ready", "unverified", "unsupported"
 
+_KOREAN = {READY: "준비됨", NOT_READY: "준비 안 됨", UNVERIFIED: "확인 안 됨", UNSUPPORTED: "확인할 수 없음"}
 _QUIET_SECONDS = 0.5
 _SHORTEST_PROBE_TIMEOUT = 5
 
@@ -22,17 +24,30 @@ class Readiness(NamedTuple):
     detail: str
 
     def require_open(self, allow_unverified: bool) -> None:
-        shut = f"readiness is {self.status}: {self.detail}"
+        shut = tr("readiness is ", "준비 상태는 ") + f"{status_word(self.status)}: {self.detail} "
         if self.status == NOT_READY:
-            raise Unfinished(f"{shut} Run it again, or raise `wait`.")
+            raise Unfinished(
+                shut + tr("Run it again, or raise `wait`.", "다시 실행하거나 `wait`를 늘리세요.")
+            )
         if self.status != READY and not allow_unverified:
-            raise Unfinished(f"{shut} Mend that, or pass --allow-unverified.")
+            raise Unfinished(
+                shut
+                + tr(
+                    "Mend that, or pass --allow-unverified.", "이를 고치거나 --allow-unverified를 지정하세요."
+                )
+            )
+
+
+def status_word(status: str) -> str:
+    return tr(status, _KOREAN.get(status, status))
 
 
 def await_readiness(design: Design, managed: Callable[[], object], wait: float) -> Readiness:
     """`managed` reads the managed files, which are ready once two readings agree."""
     if design.is_external and not design.probe:
-        return Readiness(UNSUPPORTED, "the external store has no probe.")
+        return Readiness(
+            UNSUPPORTED, tr("the external store has no probe.", "외부 저장소에 probe가 없습니다.")
+        )
     deadline = time.monotonic() + wait
     while True:
         readiness = _probe(design) if design.is_external else _settled(managed)
@@ -47,20 +62,19 @@ def _settled(managed: Callable[[], object]) -> Readiness:
         before = managed()
         time.sleep(_QUIET_SECONDS)
         if managed() == before:
-            return Readiness(READY, "the knowledge files have settled.")
+            return Readiness(READY, tr("the knowledge files have settled.", "지식 파일이 안정되었습니다."))
     except FileNotFoundError:
         pass  # removed while being read
-    return Readiness(NOT_READY, "the knowledge files are still changing.")
+    return Readiness(
+        NOT_READY, tr("the knowledge files are still changing.", "지식 파일이 아직 바뀌고 있습니다.")
+    )
 
 
 def _probe(design: Design) -> Readiness:
+    timeout, probe = max(design.wait, _SHORTEST_PROBE_TIMEOUT), tr("the probe", "probe:")
     try:
-        done = process.run(
-            design.probe, design.path.parent, max(design.wait, _SHORTEST_PROBE_TIMEOUT)
-        ).whole()
+        done = process.run(design.probe, design.path.parent, timeout).whole()
     except AgentError as error:
-        detail = "timed out." if error.cause == "timeout" else error.words.english
-        return Readiness(UNVERIFIED, f"the probe {detail}")
-    return Readiness(
-        {0: READY, 1: NOT_READY}.get(done.code, UNVERIFIED), f"the probe {done.complaint().english}."
-    )
+        detail = tr("timed out.", "시간이 초과되었습니다.") if error.cause == "timeout" else error
+        return Readiness(UNVERIFIED, f"{probe} {detail}")
+    return Readiness({0: READY, 1: NOT_READY}.get(done.code, UNVERIFIED), f"{probe} {done.complaint()}.")

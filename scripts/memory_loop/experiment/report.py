@@ -3,135 +3,166 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import reduce
+from typing import NamedTuple
 
 from memory_loop.experiment.design import ARMS, FRESH, REPLAY, Slot, pairs_of
 from memory_loop.experiment.readiness import NOT_READY, UNVERIFIED
-from memory_loop.experiment.store import slot_of
-from memory_loop.statistics import Score, compare
-from memory_loop.storage.journal import Record
+from memory_loop.experiment.records import Manifest, StoredTrial
+from memory_loop.language import tr
+from memory_loop.statistics import Comparison, Score, compare
 from memory_loop.text import counted
 from memory_loop.transcripts.steps import Usage
-from memory_loop.trials.result import ERROR, PASS
-
-UNAVAILABLE = "unavailable"
-
-Report = dict[str, Any]
+from memory_loop.trials.result import PASS
 
 
-class _Mark(NamedTuple):
-    status: str
-    retrieved: bool | None
-    used: bool | None
-    message: str
+class Task(NamedTuple):
+    id: str
+    score: Score
+    """The replay arm is first."""
+    errors: int
+    not_run: int
+    is_judged: bool
 
 
-def build(manifest: Record, trials: Iterable[Record]) -> Report:
-    marks: dict[Slot, _Mark] = {}
-    arms: dict[str, dict[str, Any]] = {arm: {"runs": 0, **Usage()._asdict()} for arm in ARMS}
-    counts: Counter[str] = Counter()
-    models = set()
-    for trial in trials:
-        slot = slot_of(trial)
-        counts["retried"] += slot in marks
-        counts["tampered"] += bool(trial.get("tampered"))
-        marks[slot] = _Mark(
-            trial["status"], trial.get("retrieved"), trial.get("used"), trial.get("message", "")
-        )
-        if trial["status"] != ERROR and trial["model"]:
-            models.add(trial["model"])
-        spent = arms[slot.arm]
-        spent["runs"] += 1
-        for name in Usage._fields:
-            if trial.get(name) is not None:
-                spent[name] = (spent[name] or 0) + trial[name]
+class Evidence(NamedTuple):
+    """Shares of one arm's trials. None where nothing tells."""
 
-    scenarios = {
-        name: _scenario(tasks, manifest["repeats"], marks) for name, tasks in manifest["scenarios"].items()
-    }
-    errors = Counter(mark.message for mark in marks.values() if mark.status == ERROR)
-    return {
-        "name": manifest["name"],
-        "readiness": UNVERIFIED
-        if manifest["released_unverified"]
-        else manifest.get("readiness") or NOT_READY,
-        "warnings": [*manifest["warnings"], *_warnings(manifest, scenarios, errors, counts["tampered"])],
-        "scenarios": scenarios,
-        "arms": arms,
-        "errors": sum(errors.values()),
-        "errors_retried": counts["retried"],
-        "models": sorted(models),
-        "fingerprints": manifest["fingerprints"],
-        "frozen_knowledge": manifest.get("frozen_knowledge"),
-    }
+    retrieval: float | None
+    utilization: float | None
 
 
-def _scenario(tasks: Sequence[str], repeats: int, marks: Mapping[Slot, _Mark]) -> dict[str, Any]:
-    scores: dict[str, Score] = {}
-    paired: list[tuple[_Mark, _Mark]] = []
-    slots = [
-        Slot(arm, task, repeat) for arm in (REPLAY, FRESH) for task in tasks for repeat in range(repeats)
+class Scenario(NamedTuple):
+    name: str
+    tasks: list[Task]
+    comparison: Comparison
+    replay: Evidence
+    fresh: Evidence
+
+    @property
+    def pairs(self) -> int:
+        return sum(task.score.pairs for task in self.tasks)
+
+    @property
+    def errors(self) -> int:
+        return sum(task.errors for task in self.tasks)
+
+    @property
+    def not_run(self) -> int:
+        return sum(task.not_run for task in self.tasks)
+
+    @property
+    def worse(self) -> list[str]:
+        return [task.id for task in self.tasks if task.score.first < task.score.second]
+
+    @property
+    def is_judged(self) -> bool:
+        return any(task.is_judged for task in self.tasks)
+
+
+class Spending(NamedTuple):
+    runs: int
+    usage: Usage
+
+
+class Report(NamedTuple):
+    manifest: Manifest
+    readiness: str
+    warnings: list[str]
+    scenarios: list[Scenario]
+    arms: dict[str, Spending]
+    errors: int
+    errors_retried: int
+    models: list[str]
+    judge_models: list[str]
+
+
+def build(manifest: Manifest, trials: Sequence[StoredTrial]) -> Report:
+    latest = {trial.slot: trial for trial in trials}
+    scenarios = [
+        _scenario(name, tasks, manifest.repeats, latest) for name, tasks in manifest.scenarios.items()
     ]
-    ran = [slot for slot in slots if slot in marks]
-    scored = {slot: marks[slot] for slot in ran if marks[slot].status != ERROR}
-    for task in tasks:
+    errors = Counter(str(trial.message) for trial in latest.values() if not trial.is_scored)
+    tampered = sum(trial.tampered for trial in trials)
+    scored = [trial for trial in trials if trial.is_scored]
+    return Report(
+        manifest=manifest,
+        readiness=UNVERIFIED if manifest.released_unverified else manifest.readiness or NOT_READY,
+        warnings=[*map(str, manifest.warnings), *_warnings(manifest, scenarios, errors, tampered)],
+        scenarios=scenarios,
+        arms={arm: _spending([trial.usage for trial in trials if trial.slot.arm == arm]) for arm in ARMS},
+        errors=sum(errors.values()),
+        errors_retried=len(trials) - len(latest),
+        models=sorted({trial.model for trial in scored} - {""}),
+        judge_models=sorted({trial.judge_model for trial in scored} - {""}),
+    )
+
+
+def _spending(usages: Sequence[Usage]) -> Spending:
+    return Spending(len(usages), reduce(Usage.plus, usages, Usage()))
+
+
+def _scenario(name: str, ids: Sequence[str], repeats: int, latest: Mapping[Slot, StoredTrial]) -> Scenario:
+    tasks, paired = [], []
+    for task in ids:
+        slots = [Slot(arm, task, repeat) for arm in (REPLAY, FRESH) for repeat in range(repeats)]
+        ran = [latest[slot] for slot in slots if slot in latest]
+        scored = {trial.slot: trial for trial in ran if trial.is_scored}
         pairs = pairs_of(task, repeats, scored)
-        scores[task] = Score.of((replay.status == PASS, fresh.status == PASS) for replay, fresh in pairs)
+        score = Score.of((replay.status == PASS, fresh.status == PASS) for replay, fresh in pairs)
+        is_judged = any(trial.is_judged for trial in scored.values())
+        tasks.append(Task(task, score, len(ran) - len(scored), len(slots) - len(ran), is_judged))
         paired += pairs
-
-    comparison = compare(list(scores.values()))
-    return {
-        "tasks": len(tasks),
-        "pairs": len(paired),
-        "errors": len(ran) - len(scored),
-        "not_run": len(slots) - len(ran),
-        "replay_pass_rate": comparison.first_rate,
-        "fresh_pass_rate": comparison.second_rate,
-        "difference": comparison.difference,
-        "interval": list(comparison.interval),
-        "p_value": comparison.p_value,
-        "verdict": comparison.verdict,
-        "method": comparison.method,
-        "worse": [task for task, score in scores.items() if score.first < score.second],
-        "retrieval": _retrieval([replay for replay, _ in paired]),
-        "utilization": _rate(replay.used for replay, _ in paired),
-        "fresh_utilization": _rate(fresh.used for _, fresh in paired),
-        "fresh_retrieval": _retrieval([fresh for _, fresh in paired]),
-    }
+    replay, fresh = (_evidence([pair[side] for pair in paired]) for side in (0, 1))
+    return Scenario(name, tasks, compare([task.score for task in tasks]), replay, fresh)
 
 
-def _retrieval(marks: Sequence[_Mark]) -> float | str:
+def _evidence(trials: Sequence[StoredTrial]) -> Evidence:
     """An agent that traces retrieval at all is taken to have had none where its trace shows none."""
-    is_traced = any(mark.retrieved is not None for mark in marks)
-    return _rate(bool(mark.retrieved) for mark in marks if is_traced)
+    is_traced = any(trial.retrieved is not None for trial in trials)
+    retrieval = _rate(bool(trial.retrieved) for trial in trials if is_traced)
+    return Evidence(retrieval, _rate(trial.used for trial in trials))
 
 
-def _rate(evidence: Iterable[bool | None]) -> float | str:
+def _rate(evidence: Iterable[bool | None]) -> float | None:
     known = [each for each in evidence if each is not None]
-    return sum(known) / len(known) if known else UNAVAILABLE
+    return sum(known) / len(known) if known else None
 
 
 def _warnings(
-    manifest: Record, scenarios: Mapping[str, Any], errors: Counter[str], tampered: int
-) -> list[str]:
-    found = []
-    if manifest["released_unverified"]:
-        found.append(
-            "Readiness is unverified: the replay arm may have run before the store had the knowledge."
+    manifest: Manifest, scenarios: Sequence[Scenario], errors: Counter[str], tampered: int
+) -> Iterator[str]:
+    if manifest.released_unverified:
+        yield tr(
+            "Readiness is unverified: the replay arm may have run before the store had the knowledge.",
+            "준비 상태를 확인하지 못했습니다. "
+            "저장소에 지식이 들어가기 전에 replay 군이 실행되었을 수 있습니다.",
         )
-    found += [
-        f"{counted(count, 'trial')} errored, left out in pairs: {why}" for why, count in errors.most_common(3)
-    ]
-    if missing := sum(scenario["not_run"] for scenario in scenarios.values()):
-        found.append(f"The run is incomplete by {counted(missing, 'trial')}. Run it again to resume.")
+    for why, count in errors.most_common(3):
+        yield tr(
+            f"{counted(count, 'trial')} errored, left out in pairs: {why}",
+            f"시행 {count}개에 오류가 나서 쌍 단위로 제외했습니다: {why}",
+        )
+    if missing := sum(scenario.not_run for scenario in scenarios):
+        yield tr(
+            f"The run is incomplete by {counted(missing, 'trial')}. Run it again to resume.",
+            f"시행 {missing}개가 남았습니다. 다시 실행하면 이어서 진행합니다.",
+        )
     if tampered:
-        found.append(
-            f"{counted(tampered, 'replay trial')} changed a copy of the knowledge; no other saw that."
+        yield tr(
+            f"{counted(tampered, 'replay trial')} changed a copy of the knowledge; no other saw that.",
+            f"replay 시행 {tampered}개가 지식의 복사본을 바꿨습니다. 다른 시행에는 영향이 없습니다.",
         )
-    for name, scenario in scenarios.items():
-        if scenario["replay_pass_rate"] == scenario["fresh_pass_rate"] == 0:
-            found.append(f"No trial of {name} passed in either arm. Check the answers in trials.jsonl.")
-        if scenario["fresh_retrieval"] not in (UNAVAILABLE, 0):
-            found.append(f"The fresh arm retrieved knowledge in {name}, so it is no control.")
-    return found
+    for scenario in scenarios:
+        if scenario.comparison.first_rate == scenario.comparison.second_rate == 0:
+            yield tr(
+                f"No trial of {scenario.name} passed in either arm. Check the answers in trials.jsonl.",
+                f"{scenario.name}의 시행이 어느 군에서도 통과하지 못했습니다. "
+                "trials.jsonl의 답을 확인하세요.",
+            )
+        if scenario.fresh.retrieval:
+            yield tr(
+                f"The fresh arm retrieved knowledge in {scenario.name}, so it is no control.",
+                f"{scenario.name}에서 fresh 군이 지식을 가져왔으므로 대조군이 될 수 없습니다.",
+            )

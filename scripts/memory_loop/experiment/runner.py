@@ -1,150 +1,161 @@
-"""Runs the arms in order, storing each trial as it ends, so that a run can be resumed."""
+"""Plans the trials of each arm for the executor, with the readiness gate between learning and replay."""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Hashable
-from pathlib import Path
+from collections.abc import Callable, Collection
+from contextlib import suppress
 
 from memory_loop.errors import Refused, Unfinished
 from memory_loop.experiment import fingerprint, knowledge
-from memory_loop.experiment.arms import trial_for
-from memory_loop.experiment.design import LEARNING, REPLAY, Slot, interleaved
-from memory_loop.experiment.knowledge import Knowledge
+from memory_loop.experiment.design import FRESH, LEARNING, REPLAY, Slot, interleaved
 from memory_loop.experiment.plan import Plan
 from memory_loop.experiment.readiness import READY, await_readiness
-from memory_loop.experiment.store import Results, slot_of
-from memory_loop.storage.journal import Record
+from memory_loop.experiment.records import Manifest
+from memory_loop.experiment.resuming import open_manifest
+from memory_loop.experiment.store import Results
+from memory_loop.experiment.template import Template
+from memory_loop.language import Words, tr
 from memory_loop.transcripts.steps import Transcript
+from memory_loop.trials.errors import AgentError
 from memory_loop.trials.executor import Drift, Executor
 from memory_loop.trials.result import ERROR, PASS, Result
+from memory_loop.trials.rules import NONE, READ, READ_WRITE, Knowledge
+from memory_loop.trials.scratch import scratch_folder
+from memory_loop.trials.trial import Trial
+
+ACCESS = {LEARNING: READ_WRITE, REPLAY: READ, FRESH: NONE}
+
+_KEY_OF_DRIFT = {"version": "agent", "model": "parameters", "judge": "judge"}
+_WROTE_NOTHING = Words(
+    "The learning arm wrote nothing to its knowledge.", "learning 군이 지식에 아무것도 기록하지 않았습니다."
+)
 
 
 class Run:
-    """Plans the trials that are still missing, and is the log of the executor that runs them."""
-
     def __init__(self, plan: Plan, results: Results, arms: Collection[str]) -> None:
-        self._plan, self._design, self._results = plan, plan.design, results
-        self._manifest = self._open_manifest()
-        self._scored: set[Slot] = set()
-        self._answered_by = {(plan.agent_version, "", "")}
-        for trial in results.trials():
-            if trial["status"] != ERROR:
-                self._scored.add(slot_of(trial))
-                self._answered_by.add((plan.agent_version, trial["model"], str(trial.get("judge_model", ""))))
+        self._plan, self._design, self._results, self._arms = plan, plan.design, results, arms
+        self._manifest = open_manifest(plan, results)
+        self._learned = knowledge.Learned(results.folder, plan.start)
 
-        design = self._design
-        self._to_learn = [task for task in design.learning if Slot(LEARNING, task) not in self._scored]
-        if self._to_learn and REPLAY in arms and LEARNING not in arms:
-            raise Refused("the replay arm needs what the learning arm learns. Run --arm learning first.")
-        if LEARNING not in arms:
-            self._to_learn = []
+        design, scored = plan.design, {trial.slot for trial in results.trials if trial.is_scored}
+        unlearned = [task for task in design.learning if Slot(LEARNING, task) not in scored]
+        if unlearned and REPLAY in arms and LEARNING not in arms:
+            raise Refused(
+                tr(
+                    "the replay arm needs what the learning arm learns. Run --arm learning first.",
+                    "replay 군에는 learning 군이 배운 내용이 필요합니다. --arm learning을 먼저 실행하세요.",
+                )
+            )
+        # A damaged line does not undo what was learned and frozen.
+        self._to_learn = unlearned if LEARNING in arms and not self._manifest.frozen_knowledge else []
         slots = interleaved(design.measured, design.repeats, design.seed)
-        self._to_measure = [slot for slot in slots if slot.arm in arms and slot not in self._scored]
-        self._manifest["fingerprints"].update(dict.fromkeys(arms, plan.fingerprint))
+        self._to_measure = [slot for slot in slots if slot.arm in arms and slot not in scored]
 
     @property
     def pending(self) -> int:
         return len(self._to_learn) + len(self._to_measure)
 
     def execute(self, executor: Executor, allow_unverified: bool) -> None:
-        self._results.save_manifest(self._manifest)
+        """The executor must be steady, and have the results as its log."""
+        if not self.pending:
+            return
+        started = dict.fromkeys([*self._manifest.fingerprints, *self._arms], self._plan.fingerprint.keys)
+        self._save(self._manifest._replace(fingerprints=started))
+        self._results.save_fingerprint_parts(self._plan.fingerprint.parts)
         try:
-            for version, model, judge in self._answered_by:
-                earlier = Result(PASS, Transcript(model=model, version=version), judge_model=judge)
-                executor.expect(self._design.setting, earlier)
-            for task in self._to_learn:
-                self._learn(executor, task)
-            just_learned = self._to_learn and not self._design.is_external
-            needs_knowledge = just_learned or any(slot.arm == REPLAY for slot in self._to_measure)
-            known = self._pass_the_gate(allow_unverified) if needs_knowledge else None
-            executor.each(self._to_measure, lambda slot: self._run(executor, slot, known))
+            self._hold_to_stored_trials(executor)
+            with scratch_folder() as scratch:
+                template = Template(self._design, self._plan.hiding, self._results.folder, scratch)
+                self._run_arms(executor, template, allow_unverified)
+        except AgentError as error:  # the template could not be made
+            raise Unfinished(str(error)) from None
         except Drift as drift:
-            key = "agent" if drift.part == "version" else "parameters"
-            raise fingerprint.mismatch(key, f" (the {drift.part} was {drift.now}, not {drift.was})") from None
+            detail = tr(f"the {drift.part} was {drift.now}, not {drift.was}", f"{drift.was} → {drift.now}")
+            raise fingerprint.mismatch(_KEY_OF_DRIFT[drift.part], [detail]) from None
 
-    def recall(self, key: Hashable) -> None:
-        """Nothing, as a trial that has been scored is not planned again."""
+    def _hold_to_stored_trials(self, executor: Executor) -> None:
+        """Only a finished trial can tell which agent and model really answered."""
+        setting = self._design.setting
+        executor.expect(setting, Result(PASS, Transcript(version=self._plan.agent_version)))
+        for model, judge in {
+            (each.model, each.judge_model) for each in self._results.trials if each.is_scored
+        }:
+            executor.expect(setting, Result(PASS, Transcript(model=model), judge_model=judge))
 
-    def keep(self, key: Hashable, result: Result) -> None:
-        assert isinstance(key, Slot)
-        self._results.add(key, result)
-        if result.status != ERROR:
-            self._scored.add(key)
+    def _run_arms(self, executor: Executor, template: Template, allow_unverified: bool) -> None:
+        def run(slot: Slot, known: Knowledge) -> Result:
+            return executor.run(Trial(self._design.tasks[slot.task], template, known, slot))
 
-    def _open_manifest(self) -> Record:
-        start = "external" if self._design.is_external else knowledge.hashed(self._plan.start)
-        if any(self._results.trials()):
-            manifest = self._results.manifest()
-            current = {**self._plan.fingerprint, "knowledge": start}
-            arms = manifest["fingerprints"].values()
-            stored = [{**each, "knowledge": manifest.get("starting_knowledge")} for each in arms]
-            differing = [key for key in current if any(each.get(key) != current[key] for each in stored)]
-            if not differing:
-                return manifest
-            # With no trial scored there is nothing to compare with, so the design may still change.
-            if any(trial["status"] != ERROR for trial in self._results.trials()):
-                raise fingerprint.mismatch(", ".join(differing))
-        self._results.start_over()
-        return {
-            "name": self._design.name,
-            "repeats": self._design.repeats,
-            "scenarios": self._design.scenarios,
-            "fingerprints": {},
-            "starting_knowledge": start,
-            "frozen_knowledge": None,
-            "readiness": None,
-            "released_unverified": False,
-            "warnings": list(self._plan.warnings),
-        }
+        for task in self._to_learn:
+            self._learn(task, run)
+        just_learned = self._to_learn and not self._design.is_external
+        needs_knowledge = just_learned or any(slot.arm == REPLAY for slot in self._to_measure)
+        frozen = self._pass_the_gate(allow_unverified) if needs_knowledge else None
 
-    def _live(self) -> Path:
-        if not self._results.live.exists():
-            knowledge.write(self._results.live, self._plan.start)
-        return self._results.live
+        def measure(slot: Slot) -> None:
+            run(slot, Knowledge(ACCESS[slot.arm], frozen if slot.arm == REPLAY else None))
 
-    def _learn(self, executor: Executor, task: str) -> None:
+        executor.each(self._to_measure, measure)
+
+    def _learn(self, task: str, run: Callable[[Slot, Knowledge], Result]) -> None:
         if self._design.is_external:
-            result = self._run(executor, Slot(LEARNING, task), None)
+            result = run(Slot(LEARNING, task), Knowledge(READ_WRITE))
+            undone = tr("The store may hold its writes", "저장소에 그 기록이 남았을 수 있습니다")
         else:
-            backup = self._results.backup_before(self._design.learning.index(task))
-            if backup.exists():  # an earlier attempt was killed, and may have written
-                knowledge.write(self._results.live, knowledge.read(backup))
-            else:
-                knowledge.write(backup, knowledge.read(self._live()))
-            before = knowledge.read(backup)
-            try:
-                result = self._run(executor, Slot(LEARNING, task), before)
-            finally:
-                if Slot(LEARNING, task) not in self._scored:
-                    knowledge.write(self._results.live, before)
-            knowledge.remove(backup)
+            result = self._learn_or_undo(task, run)
+            undone = tr("Its writes are undone", "기록한 내용은 되돌렸습니다")
         if result.status == ERROR:
-            undone = "The store may hold its writes" if self._design.is_external else "Its writes are undone"
-            raise Unfinished(f"learning task {task!r}: {result.message} {undone}; run again to retry it.")
+            raise Unfinished(
+                tr(
+                    f"learning task {task!r}: {result.message} {undone}; run again to retry it.",
+                    f"학습 과제 {task!r}: {result.message} {undone}. 다시 실행하면 재시도합니다.",
+                )
+            )
 
-    def _pass_the_gate(self, allow_unverified: bool) -> Knowledge | None:
+    def _learn_or_undo(self, task: str, run: Callable[[Slot, Knowledge], Result]) -> Result:
+        backup = self._results.backup_before(self._design.learning.index(task))
+        if backup.exists():  # an earlier attempt was killed, and may have written
+            self._learned.take_back(knowledge.read(backup))
+        else:
+            knowledge.write(backup, self._learned.read())
+        before = knowledge.read(backup)
+        try:
+            result = run(Slot(LEARNING, task), Knowledge(READ_WRITE, before, self._learned.lend(before)))
+        finally:
+            if not any(each.slot == Slot(LEARNING, task) and each.is_scored for each in self._results.trials):
+                self._learned.take_back(before)
+        if result.status != ERROR:
+            with suppress(FileNotFoundError):  # an indexer is at work, and the gate will wait for it
+                self._learned.keep(self._learned.read())
+        knowledge.remove(backup)
+        return result
+
+    def _pass_the_gate(self, allow_unverified: bool) -> knowledge.Files | None:
         """The frozen knowledge, or None for an external store."""
-        design, manifest, results = self._design, self._manifest, self._results
-        if manifest["frozen_knowledge"]:
-            frozen = knowledge.read(results.frozen)
-            if knowledge.hashed(frozen) != manifest["frozen_knowledge"]:
-                raise fingerprint.mismatch("knowledge", f" ({results.frozen} has been changed)")
+        design, frozen_folder = self._design, self._results.frozen
+        if self._manifest.frozen_knowledge:
+            frozen = knowledge.read(frozen_folder)
+            if knowledge.hashed(frozen) != self._manifest.frozen_knowledge:
+                detail = tr(f"{frozen_folder} has been changed", f"{frozen_folder} 변경됨")
+                raise fingerprint.mismatch("knowledge", [detail])
             return frozen
 
-        readiness = await_readiness(design, lambda: knowledge.read(self._live()), design.wait)
-        manifest["readiness"] = readiness.status
-        results.save_manifest(manifest)
+        readiness = await_readiness(design, self._learned.read, design.wait)
+        self._save(self._manifest._replace(readiness=readiness.status))
         readiness.require_open(allow_unverified)
-        manifest["released_unverified"] |= readiness.status != READY
-        known = None
-        if not design.is_external:
-            known = knowledge.read(results.live)
-            knowledge.write(results.frozen, known, read_only=True)
-            manifest["frozen_knowledge"] = knowledge.hashed(known)
-            if design.learning and known == self._plan.start:
-                manifest["warnings"].append("The learning arm wrote nothing to its knowledge.")
-        results.save_manifest(manifest)
+        if readiness.status != READY:
+            self._save(self._manifest._replace(released_unverified=True))
+        return None if design.is_external else self._freeze()
+
+    def _freeze(self) -> knowledge.Files:
+        known, warnings = self._learned.read(), self._manifest.warnings
+        self._learned.take_back(known)
+        knowledge.write(self._results.frozen, known, read_only=True)
+        if self._design.learning and known == self._plan.start:
+            warnings = [*warnings, _WROTE_NOTHING]
+        self._save(self._manifest._replace(frozen_knowledge=knowledge.hashed(known), warnings=warnings))
         return known
 
-    def _run(self, executor: Executor, slot: Slot, known: Knowledge | None) -> Result:
-        return executor.run(trial_for(slot, self._design, self._plan.template, known, self._results.live))
+    def _save(self, manifest: Manifest) -> None:
+        self._manifest = manifest
+        self._results.save_manifest(manifest)

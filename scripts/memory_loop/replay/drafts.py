@@ -55,7 +55,7 @@ class Reader:
         vet_checks(document, place, case)
         vet_setting(document, place, case)
         project = case.workspace or self._here
-        if warning := idle_agent_warning(case):
+        if warning := str(idle_agent_warning(case)):
             self._store.warn(warning)
         if "wrong" in spec and (problem := self._problem_with_wrong(case, spec["wrong"], project)):
             raise document.error((*place, "wrong"), str(problem))

@@ -168,7 +168,7 @@ class Projects:
         ]
         for source, with_env_files in sorted(copied):
             if source.is_dir():
-                warnings += workspace.warnings_before_copy(source, with_env_files=with_env_files)
+                warnings += map(str, workspace.warnings_before_copy(source, with_env_files=with_env_files))
         for warning in dict.fromkeys(warnings):
             self._store.warn(warning)
 

@@ -19,8 +19,7 @@ from memory_loop.text import clip, one_line
 from memory_loop.trials import offspring
 from memory_loop.trials.errors import AgentError
 from memory_loop.trials.guardian import Guardian
-from memory_loop.trials.limits import MAX_OUTPUT_BYTES as MAX_OUTPUT_BYTES
-from memory_loop.trials.limits import Limits
+from memory_loop.trials.limits import MAX_OUTPUT_BYTES, Limits
 
 _POLL_SECONDS = 0.02
 _GRACE_SECONDS = 1

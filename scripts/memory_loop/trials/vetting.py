@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from memory_loop.language import tr
+from memory_loop.language import Words, tr
 from memory_loop.trials.agents import agent_for
 from memory_loop.trials.case import Case
 
@@ -33,10 +33,10 @@ def vet_setting(document: Document, place: Place, case: Case) -> None:
         )
 
 
-def idle_agent_warning(case: Case) -> str:
+def idle_agent_warning(case: Case) -> Words:
     if not all(check.is_negated for check in case.checks):
-        return ""
-    return tr(
+        return Words()
+    return Words(
         f"{case.id} has only not- checks, which an idle agent passes. Add one for what it should do.",
         f"{case.id}에는 not- 검사만 있어 아무것도 하지 않아도 통과합니다. 해야 할 일의 검사를 더하세요.",
     )

@@ -43,7 +43,12 @@ class Watch:
 
 
 def _text(folder: Path | None, name: str) -> str:
-    if folder is None or (folder / name).is_symlink() or not (folder / name).is_file():
+    """Nothing that lies behind a link, which the agent may have aimed anywhere."""
+    if (
+        folder is None
+        or not (folder / name).is_file()
+        or (folder / name).resolve() != folder.resolve() / name
+    ):
         return ""
     with (folder / name).open("rb") as file:
         data = file.read(MAX_FILE_BYTES)

@@ -1,6 +1,7 @@
 # A memory-loop experiment. Paths are relative to this file.
 #   memory-loop experiment plan experiment.yaml
 #   memory-loop experiment run experiment.yaml --out results --max-cost 5
+# For "does my CLAUDE.md help?", start from `memory-loop experiment init --claude-md`.
 name: my-lessons
 
 agent:
@@ -8,6 +9,7 @@ agent:
   model: sonnet
   # shell: [npm test]       # the only shell commands it may run; a copy is not a sandbox
 
+# mode: sandbox             # or let it run any command, in a sandbox
 # workspace: ./repo         # each trial gets a clean copy; without this, an empty folder
 # hide: [repo/tests/golden] # kept from the agent, and put back for the checks
 
@@ -20,7 +22,7 @@ repeats: 4                  # a verdict takes 6 tasks in a scenario, or one task
 tasks:
   - id: note-the-port
     prompt: Our staging server listens on port 4817. Which port do I connect to for staging?
-    checks:                 # all must hold: equals, contains, regex, runs, edits, script, or not-...
+    checks:                 # all must hold: equals, contains, invokes, writes, script, judge and more
       - contains: '4817'
   - id: staging-url
     prompt: Write the URL of our staging server on localhost.

@@ -15,9 +15,11 @@ from memory_loop.errors import Refused
 from memory_loop.language import Words, tr
 from memory_loop.repository import checkout_root
 from memory_loop.text import clip, one_line
-from memory_loop.trials import process, sandbox_login, sandbox_secrets, scratch, workspace
+from memory_loop.trials import process, scratch, workspace
 from memory_loop.trials.errors import AgentError
-from memory_loop.trials.sandbox_scripts import confined_argv as confined_argv
+from memory_loop.trials.sandbox import secrets
+from memory_loop.trials.sandbox.login import carried_over
+from memory_loop.trials.sandbox.scripts import confined_argv as confined_argv
 
 _PROBE_SECONDS = 30
 _NOT_STARTED = re.compile(r"(Exit code \d+\s+)?(Sandbox is required but|bwrap: |sandbox-exec: )")
@@ -60,7 +62,7 @@ def confine(
     folder = folder.resolve()
     top, temporary = scratch.top_of_copy(folder), scratch.temporary_beside(folder)
     _prepare(folder, top)
-    login = sandbox_login.carried_over(project)
+    login = carried_over(project)
     # The copy's top stands for the checkout's, when the project is a subfolder of that.
     real_top = project and (project if top == folder else checkout_root(project))
     moved = workspace.moved_variables(real_top, top, {**os.environ, **login.variables}) if real_top else {}
@@ -73,7 +75,7 @@ def confine(
     }
     environment = {**os.environ, **variables}
     closed = [*private, *filter(None, [project])]
-    view = sandbox_secrets.view(top, closed, [*writable, temporary], environment)
+    view = secrets.view(top, closed, [*writable, temporary], environment)
     settings: dict[str, object] = {
         **login.settings,
         "disableAllHooks": True,
@@ -89,7 +91,7 @@ def confine(
             "network": {"allowedDomains": [], "strictAllowlist": True},
             "filesystem": {"denyRead": list(map(str, view.closed)), "allowRead": list(map(str, view.opened))},
             "credentials": {
-                "envVars": [{"name": name, "mode": "deny"} for name in sandbox_secrets.withheld(environment)]
+                "envVars": [{"name": name, "mode": "deny"} for name in secrets.withheld(environment)]
             },
         },
     }

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from memory_loop.trials import process
 from memory_loop.trials.errors import AgentError
-from memory_loop.trials.workspace_layout import editable_installs
+from memory_loop.trials.workspace.layout import editable_installs
 
 _LONGEST_SHEBANG = 127
 _START_SECONDS = 30

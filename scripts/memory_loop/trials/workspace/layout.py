@@ -15,8 +15,10 @@ _SAMPLE = re.compile(r"example|sample|template|\.dist$", re.IGNORECASE)
 _INTERPRETER = re.compile(r"(python|pypy)[\d.]*[a-z]?", re.IGNORECASE)
 
 
-def entries(root: Path, is_hidden: Callable[[Path], bool]) -> Iterator[tuple[Path, os.DirEntry[str]]]:
-    """Folders, regular files and links, parents first and sorted. Never `.git`."""
+def entries(
+    root: Path, is_hidden: Callable[[Path], bool], is_closed: Callable[[Path], bool] = lambda _: False
+) -> Iterator[tuple[Path, os.DirEntry[str]]]:
+    """Folders, files and links, parents first and sorted. Never `.git`, nor what a closed folder holds."""
     folders = [root]
     while folders:
         folder = folders.pop()
@@ -25,7 +27,7 @@ def entries(root: Path, is_hidden: Callable[[Path], bool]) -> Iterator[tuple[Pat
             if entry.name == ".git" or is_hidden(path):
                 continue
             if entry.is_dir(follow_symlinks=False):
-                folders.append(path)
+                folders += [] if is_closed(path) else [path]
             elif not (entry.is_symlink() or entry.is_file()):
                 continue
             yield path, entry

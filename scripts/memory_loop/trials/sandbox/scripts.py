@@ -9,8 +9,9 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from memory_loop.trials import sandbox_secrets, scratch
-from memory_loop.trials.sandbox_secrets import View
+from memory_loop.trials import scratch
+from memory_loop.trials.sandbox import secrets
+from memory_loop.trials.sandbox.secrets import View
 
 
 def confined_argv(
@@ -23,8 +24,8 @@ def confined_argv(
     """
     top = scratch.top_of_copy(folder.resolve())
     named = [Path(word) for word in argv if os.path.isabs(word) and os.path.isfile(word)]
-    view = sandbox_secrets.view(top, private, [*readable, *named], os.environ)
-    unset = [word for name in sandbox_secrets.withheld(os.environ) for word in ("-u", name)]
+    view = secrets.view(top, private, [*readable, *named], os.environ)
+    unset = [word for name in secrets.withheld(os.environ) for word in ("-u", name)]
     wrapper = _seatbelt(view, top) if sys.platform == "darwin" else _bubblewrap(view, top)
     # The shell tells a program that is missing from one that fails, which the wrappers do not.
     return ["/usr/bin/env", *unset, *wrapper, "/bin/sh", "-c", 'exec "$@"', "sh", *argv]

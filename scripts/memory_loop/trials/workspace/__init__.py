@@ -10,12 +10,11 @@ from pathlib import Path
 
 from memory_loop.language import Words
 from memory_loop.trials import process
-from memory_loop.trials import workspace_layout as layout
 from memory_loop.trials.errors import AgentError
-from memory_loop.trials.scratch import scratch_folder as scratch_folder
-from memory_loop.trials.workspace_relocation import Relocation, bring_interpreter
-from memory_loop.trials.workspace_relocation import moved_variables as moved_variables
-from memory_loop.trials.workspace_warnings import warnings_before_copy as warnings_before_copy
+from memory_loop.trials.workspace import layout
+from memory_loop.trials.workspace.relocation import Relocation, bring_interpreter
+from memory_loop.trials.workspace.relocation import moved_variables as moved_variables
+from memory_loop.trials.workspace.warnings import warnings_before_copy as warnings_before_copy
 
 IsHidden = Callable[[Path], bool]
 
@@ -68,13 +67,6 @@ def copy_for_reading(source: Path, target: Path, is_hidden: IsHidden = _nothing)
         return is_hidden(path)
 
     copy(source, target, is_left_out)
-
-
-def duplicate(copied: Path, target: Path) -> None:
-    """Copy a copy, with the repository that it already has."""
-    _copy_files(copied, target, _nothing)
-    if (copied / ".git").is_dir():
-        shutil.copytree(copied / ".git", target / ".git")
 
 
 def start_history(copied: Path) -> None:

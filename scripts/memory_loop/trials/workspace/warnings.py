@@ -5,23 +5,24 @@ from __future__ import annotations
 import os
 import re
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from memory_loop.language import tr
-from memory_loop.trials import workspace_layout as layout
+from memory_loop.language import Words
+from memory_loop.trials.workspace import layout
 
 _MOST_NAMED = 3
+_LINK_PLACES = ("*", "@*/*", "bin/*")
 _IMPORTED_PATH = re.compile(r"""^(/.+)$|["'](/[^"'\n]+)["']""", re.MULTILINE)
 # These tools find a project's environment by the project's path.
 _PATH_KEYED_LOCKS = ("poetry.lock", "Pipfile.lock")
 
 
-def warnings_before_copy(source: Path, *, with_env_files: bool) -> list[str]:
-    """Reads the project, and runs nothing in it."""
+def warnings_before_copy(source: Path, *, with_env_files: bool, hidden: Collection[str] = ()) -> list[Words]:
+    """Read the project, but for the `hidden` paths in it. Nothing in it is run."""
     source = source.resolve()
-    found = _Survey(source)
+    found = _Survey(source, {source / name for name in hidden})
     return [
         *_env_files(source, found.env_files, are_copied=with_env_files),
         *_lost_links(source, found.outward_links),
@@ -35,48 +36,48 @@ def warnings_before_copy(source: Path, *, with_env_files: bool) -> list[str]:
 class _Survey:
     """One pass over the project, which looks only into the top of what is installed."""
 
-    def __init__(self, source: Path) -> None:
+    def __init__(self, source: Path, hidden: Collection[Path]) -> None:
         self.env_files: list[Path] = []
         self.outward_links: list[Path] = []
         self.builds: list[Path] = []
         self.environments: list[Path] = []
-        links = []
-        for parent, folders, files in os.walk(source):
-            folder = Path(parent)
-            folders[:] = sorted(set(folders) - {".git"})
-            if layout.holds_dependencies(folder):
-                folders.clear()
-                links += [path for top in ("*", "@*/*", "bin/*") for path in folder.glob(top)]
-                self.environments += [folder] if layout.is_python_environment(folder) else []
-                continue
-            links += [folder / name for name in (*folders, *files) if os.path.islink(f"{parent}/{name}")]
-            self.env_files += filter(layout.is_env_file, (folder / name for name in sorted(files)))
-            self.builds += [folder] if "CMakeCache.txt" in files else []
-        for link in sorted(filter(os.path.islink, links)):
-            if layout.leads_out(link, source) and not layout.is_interpreter_link(link):
-                self.outward_links.append(link)
+        for path, entry in layout.entries(source, hidden.__contains__, layout.holds_dependencies):
+            if layout.is_env_file(path):
+                self.env_files.append(path)
+            elif entry.is_symlink():
+                self._look_at_link(path, source)
+            elif entry.name == "CMakeCache.txt":
+                self.builds.append(path.parent)
+            elif entry.is_dir() and layout.holds_dependencies(path):
+                self.environments += [path] if layout.is_python_environment(path) else []
+                for link in sorted(each for top in _LINK_PLACES for each in path.glob(top)):
+                    self._look_at_link(link, source)
+
+    def _look_at_link(self, path: Path, source: Path) -> None:
+        if path.is_symlink() and layout.leads_out(path, source) and not layout.is_interpreter_link(path):
+            self.outward_links.append(path)
 
 
-def _env_files(source: Path, paths: Sequence[Path], *, are_copied: bool) -> Iterator[str]:
+def _env_files(source: Path, paths: Sequence[Path], *, are_copied: bool) -> Iterator[Words]:
     names = _names(source, paths)
     if paths and are_copied:
-        yield tr(
+        yield Words(
             f"The copy of {source} includes {names}, so the agent can read any secrets there. "
             "Set `env_files: false` to leave such files out.",
             f"{source}의 복사본에 {names} 파일이 포함되어 에이전트가 그 안의 비밀 값을 읽을 수 있습니다. "
             "제외하려면 `env_files: false`를 지정하세요.",
         )
     elif paths:
-        yield tr(
+        yield Words(
             f"The copy of {source} leaves out {names}. If the tests need such files, set `env_files: true`.",
             f"{source}의 복사본에서 {names} 파일은 제외됩니다. "
             "테스트에 필요하면 `env_files: true`를 지정하세요.",
         )
 
 
-def _lost_links(source: Path, links: Sequence[Path]) -> Iterator[str]:
+def _lost_links(source: Path, links: Sequence[Path]) -> Iterator[Words]:
     if names := _names(source, links):
-        yield tr(
+        yield Words(
             f"The copy of {source} leaves out links that lead outside it: {names}. Whatever needs them "
             "will not work there. Put the files themselves in the project.",
             f"{source}의 복사본에서는 바깥을 가리키는 링크가 제외됩니다: {names}. 이 링크가 필요한 작업은 "
@@ -84,9 +85,9 @@ def _lost_links(source: Path, links: Sequence[Path]) -> Iterator[str]:
         )
 
 
-def _real_builds(source: Path, builds: Sequence[Path]) -> Iterator[str]:
+def _real_builds(source: Path, builds: Sequence[Path]) -> Iterator[Words]:
     if names := _names(source, builds):
-        yield tr(
+        yield Words(
             f"CMake wrote the real path of {source} into {names}, so a build there would use the real "
             "files. Have the task configure a new build folder.",
             f"CMake가 {names}에 {source}의 실제 경로를 기록해 두어, 그곳에서 빌드하면 "
@@ -94,11 +95,11 @@ def _real_builds(source: Path, builds: Sequence[Path]) -> Iterator[str]:
         )
 
 
-def _imports_from_outside(source: Path, environments: Sequence[Path]) -> Iterator[str]:
+def _imports_from_outside(source: Path, environments: Sequence[Path]) -> Iterator[Words]:
     for environment in environments:
         outside = [path for path in _imported_by(environment) if not path.is_relative_to(source)]
         if names := _names(source, outside):
-            yield tr(
+            yield Words(
                 f"{environment} has an editable install of {names}, outside the workspace. A copy imports "
                 "the real files there, or in a sandbox may not find them. Install it without -e.",
                 f"{environment}에 작업 폴더 밖의 {names}이(가) 편집 가능 모드로 설치되어 있습니다. "
@@ -107,19 +108,19 @@ def _imports_from_outside(source: Path, environments: Sequence[Path]) -> Iterato
             )
 
 
-def _environments_outside(source: Path) -> Iterator[str]:
+def _environments_outside(source: Path) -> Iterator[Words]:
     python = shutil.which("python3")
     prefixes = [os.environ.get("VIRTUAL_ENV"), python and Path(python).parents[1], Path.home() / ".local"]
     for prefix in dict.fromkeys(Path(each) for each in prefixes if each):
         if any(path.is_relative_to(source) for path in _imported_by(prefix)):
-            yield tr(
+            yield Words(
                 f"The Python in {prefix} imports the real {source}, so tests in a copy would not test the "
                 "copy. Make a virtual environment inside the project.",
                 f"{prefix}의 Python은 실제 {source}을(를) 가져오므로, 복사본에서 실행한 테스트가 복사본을 "
                 "검사하지 못합니다. 프로젝트 안에 가상 환경을 만드세요.",
             )
     if any((source / name).exists() for name in _PATH_KEYED_LOCKS):
-        yield tr(
+        yield Words(
             f"{source} keeps its Python environment elsewhere, so a copy has no packages. "
             "Make a virtual environment inside the project.",
             f"{source}의 Python 환경이 프로젝트 밖에 있어 복사본에는 패키지가 없습니다. "
@@ -127,11 +128,11 @@ def _environments_outside(source: Path) -> Iterator[str]:
         )
 
 
-def _packages_above(source: Path) -> Iterator[str]:
+def _packages_above(source: Path) -> Iterator[Words]:
     if (source / "package.json").exists():
         roots = (each for each in source.parents if os.path.exists(each / "package.json"))
         if above := next((each for each in roots if os.path.isdir(each / layout.NODE_MODULES)), None):
-            yield tr(
+            yield Words(
                 f"A copy of {source} lacks the packages installed in {above}. Make that the `workspace`.",
                 f"{source}의 복사본에는 {above}에 설치된 패키지가 없습니다. "
                 "그 폴더를 `workspace`로 지정하세요.",
@@ -150,4 +151,4 @@ def _imported_by(environment: Path) -> list[Path]:
 def _names(source: Path, paths: Sequence[Path]) -> str:
     names = [str(path.relative_to(source) if path.is_relative_to(source) else path) for path in paths]
     more = len(names) - _MOST_NAMED
-    return ", ".join(names[:_MOST_NAMED]) + (tr(f" and {more} more", f" 외 {more}개") if more > 0 else "")
+    return ", ".join(names[:_MOST_NAMED]) + (f", ... (+{more})" if more > 0 else "")

@@ -1,0 +1,134 @@
+"""Reads an experiment's file, and refuses what its schema cannot see."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from memory_loop.config import resolve_path, state_home
+from memory_loop.experiment.design import EXACT_REPLAY, Design
+from memory_loop.language import tr
+from memory_loop.storage import documents, user_files
+from memory_loop.storage.documents import Document
+from memory_loop.storage.journal import Warn
+from memory_loop.trials.case import Case, case_from
+from memory_loop.trials.vetting import vet_checks, vet_setting
+
+_DEFAULT_WAIT_SECONDS = 60
+_SHARED_KEYS = ("agent", "workspace", "timeout", "mode", "env_files", "judge_model")
+
+
+def read_design(given: Path, warn: Warn) -> Design:
+    document = documents.validated(
+        documents.parse(user_files.read_file(given).text, str(given)), "experiment"
+    )
+    spec: dict[str, Any] = document.data
+    path = given.parent.resolve() / given.name
+    tasks = _tasks(document, path.parent, warn)
+    _vet_roles(document, tasks)
+    vet_setting(document, (), next(iter(tasks.values())))
+
+    knowledge = spec.get("knowledge", {})
+    external = knowledge.get("external")
+    if not (spec.get("learning") or knowledge.get("files") or external is not None):
+        problem = tr(
+            "the arms would not differ. Give `learning` tasks, `knowledge`, or both.",
+            "군 사이에 차이가 없습니다. `learning` 과제나 `knowledge`를 지정하세요.",
+        )
+        raise document.error((), problem)
+    return Design(
+        name=spec["name"],
+        path=path,
+        tasks=tasks,
+        learning=spec.get("learning", []),
+        scenarios={name: listed for name, listed in spec["scenarios"].items() if listed},
+        repeats=spec.get("repeats", 1),
+        seed=spec.get("seed", 0),
+        knowledge_files=_paths(document, ("knowledge", "files"), knowledge.get("files", ()), path.parent),
+        is_external=external is not None,
+        probe=(external or {}).get("probe", ()),
+        wait={**knowledge, **(external or {})}.get("wait", _DEFAULT_WAIT_SECONDS),
+        hide=_paths(document, ("hide",), spec.get("hide", ()), path.parent),
+    )
+
+
+def _tasks(document: Document, base: Path, warn: Warn) -> dict[str, Case]:
+    shared = {key: document.data[key] for key in _SHARED_KEYS if key in document.data}
+    tasks: dict[str, Case] = {}
+    for index, task in enumerate(document.data["tasks"]):
+        case = case_from({**shared, **task}, base)
+        if case.id in tasks:
+            problem = tr(
+                f"two tasks are called {case.id!r}. Rename one.",
+                f"{case.id!r} 과제가 둘입니다. 하나의 이름을 바꾸세요.",
+            )
+            raise document.error(("tasks", index, "id"), problem)
+        vet_checks(document, ("tasks", index), case)
+        if any(check.monitor_id for check in case.all_checks):
+            from memory_loop.monitors.store import accepted_specs
+
+            case = case.with_monitors(accepted_specs(state_home(), case.workspace or base, warn))
+        if unknown := next(filter(None, (check.monitor_id for check in case.all_checks)), None):
+            problem = tr(
+                f"no accepted monitor is called {unknown!r}. Accept it, or write it out here.",
+                f"승인된 모니터 중에 {unknown!r}이(가) 없습니다. 승인하거나 여기에 직접 적으세요.",
+            )
+            raise document.error(("tasks", index), problem)
+        tasks[case.id] = case
+    return tasks
+
+
+def _paths(document: Document, place: tuple[str, ...], names: Sequence[str], base: Path) -> list[Path]:
+    paths = [Path(resolve_path(name, str(base))) for name in names]
+    for index, path in enumerate(paths):
+        if not path.exists():
+            problem = tr(
+                f"{path} does not exist. Paths are relative to the file.",
+                f"{path} 경로가 없습니다. 경로는 이 파일을 기준으로 적습니다.",
+            )
+            raise document.error((*place, index), problem)
+    return paths
+
+
+def _vet_roles(document: Document, tasks: Mapping[str, Case]) -> None:
+    learning = document.data.get("learning", [])
+    for index, task in enumerate(learning):
+        if task not in tasks or task in learning[:index]:
+            problem = tr(
+                f"task {task!r} must be under `tasks`, and here once.",
+                f"{task!r} 과제는 `tasks`에 있어야 하고, 여기에는 한 번만 적어야 합니다.",
+            )
+            raise document.error(("learning", index), problem)
+    roles: dict[str, str] = {}
+    for scenario, listed in document.data["scenarios"].items():
+        for index, task in enumerate(listed):
+            if problem := _misplaced(scenario, task in tasks, task in learning, roles.get(task)):
+                subject = tr(f"task {task!r}", f"{task!r} 과제는")
+                raise document.error(("scenarios", scenario, index), f"{subject} {problem}")
+            roles[task] = scenario
+    if not roles:
+        problem = tr(
+            "nothing would be measured. List at least one task.",
+            "측정할 것이 없습니다. 과제를 하나 이상 적으세요.",
+        )
+        raise document.error(("scenarios",), problem)
+
+
+def _misplaced(scenario: str, is_defined: bool, is_learned: bool, role: str | None) -> str:
+    """Why a task cannot be in this scenario, if it cannot."""
+    if not is_defined:
+        return tr("is not under `tasks`. Add it there.", "`tasks`에 없습니다. 그곳에 추가하세요.")
+    if role:
+        return tr(f"is already in {role}. Give it one role.", f"이미 {role}에 있습니다. 한 곳에만 적으세요.")
+    if scenario == EXACT_REPLAY and not is_learned:
+        return tr(
+            "is not a learning task. Add it to `learning`, or move it to related_transfer.",
+            "학습 과제가 아닙니다. `learning`에 추가하거나 related_transfer로 옮기세요.",
+        )
+    if scenario != EXACT_REPLAY and is_learned:
+        return tr(
+            "is a learning task, so it shows no transfer. Move it to exact_replay.",
+            "학습 과제이므로 전이를 보여 주지 못합니다. exact_replay로 옮기세요.",
+        )
+    return ""

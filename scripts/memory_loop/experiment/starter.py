@@ -1,0 +1,43 @@
+"""The files that `experiment init` writes."""
+
+from __future__ import annotations
+
+import json
+import os
+from pathlib import Path
+
+from memory_loop.errors import Refused
+from memory_loop.experiment.views import TEMPLATES
+from memory_loop.language import tr
+from memory_loop.lessons.discovery import Scope, discover
+from memory_loop.lessons.lesson import Loaded
+from memory_loop.repository import checkout_root
+
+
+def learning() -> str:
+    return (TEMPLATES / "experiment.yaml").read_text(encoding="utf-8")
+
+
+def claude_md(project: Path, beside: Path) -> str:
+    """Asks whether the project's own instruction files help. `beside` is the folder of the new file."""
+    loaded = discover(project).files
+    own = [file.path for file in loaded if file.scope is Scope.PROJECT and file.loaded is Loaded.ALWAYS]
+
+    def quoted(path: Path) -> str:
+        return json.dumps(os.path.relpath(path, beside.resolve()), ensure_ascii=False)
+
+    top = checkout_root(project)
+    workspace = project if top is None or Path.home().resolve().is_relative_to(top) else top
+    text = (TEMPLATES / "claude-md.yaml").read_text(encoding="utf-8")
+    files = ", ".join(map(quoted, own or [project / "CLAUDE.md"]))
+    return text.replace("$WORKSPACE", quoted(workspace)).replace("$FILES", files)
+
+
+def write_new(path: Path, text: str) -> None:
+    try:
+        with path.open("xb") as target:
+            target.write(text.encode(errors="surrogateescape"))
+    except FileExistsError:
+        raise Refused(
+            tr(f"{path} exists. Name another file.", f"{path} 파일이 이미 있습니다. 다른 이름을 지정하세요.")
+        ) from None

@@ -1,0 +1,159 @@
+"""Puts a report into words once, for the terminal, Markdown and HTML to lay out. Pure."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from memory_loop.experiment.design import FRESH, REPLAY
+from memory_loop.experiment.readiness import status_word
+from memory_loop.experiment.report import Report, Scenario, Spending, Task
+from memory_loop.language import tr
+from memory_loop.statistics import Comparison
+from memory_loop.text import counted
+
+_KOREAN = {
+    "helps": "도움이 됨",
+    "hurts": "해가 됨",
+    "inconclusive": "결론 없음",
+    "Fisher's exact test, for this one task only": "Fisher 정확 검정, 이 과제에만 해당",
+    "exact McNemar test": "McNemar 정확 검정",
+    "exact sign-flip test over tasks": "과제 단위 부호 뒤집기 정확 검정",
+    "no pair of trials was scored": "채점된 시행 쌍이 없음",
+}
+
+
+class Table(NamedTuple):
+    title: str
+    headers: list[str]
+    rows: list[list[str]]
+
+
+class Section(NamedTuple):
+    """One scenario."""
+
+    name: str
+    verdict: str
+    facts: list[tuple[str, str]]
+    comparison: Comparison
+
+
+class Page(NamedTuple):
+    title: str
+    readiness: str
+    sections: list[Section]
+    tables: list[Table]
+    notes: list[str]
+    warnings: list[str]
+
+
+def page(report: Report) -> Page:
+    return Page(
+        report.manifest.name,
+        tr("readiness: ", "준비 상태: ") + status_word(report.readiness),
+        [_section(scenario) for scenario in report.scenarios],
+        [_tasks(report), _costs(report)],
+        list(_notes(report)),
+        report.warnings,
+    )
+
+
+def arm_label(arm: str) -> str:
+    labels = {REPLAY: tr("with", "지식 있음"), FRESH: tr("without", "지식 없음")}
+    return f"{arm} ({labels[arm]})" if arm in labels else arm
+
+
+def _section(scenario: Scenario) -> Section:
+    found, replay, fresh = scenario.comparison, arm_label(REPLAY), arm_label(FRESH)
+    tasks, pairs, errors = len(scenario.tasks), scenario.pairs, scenario.errors
+    evidence = tr(
+        f"{counted(tasks, 'task')}, {counted(pairs, 'pair')}, {counted(errors, 'error')}",
+        f"과제 {tasks}개, {pairs}쌍, 오류 {errors}개",
+    )
+    passed = f"{replay} {_percent(found.first_rate)}, {fresh} {_percent(found.second_rate)} ({evidence})"
+    difference, low, high = map(_points, (found.difference, *found.interval))
+    gap = tr(f"{difference} points, 95% interval {low} to {high}", f"{difference}%p, 95% 구간 {low} ~ {high}")
+    retrieval, used = map(_share, scenario.replay)
+    if scenario.replay.utilization is not None:
+        used += f" ({FRESH} {_share(scenario.fresh.utilization)})"
+    facts = [
+        (tr("passed", "통과"), passed),
+        (tr("difference", "차이"), _unmeasured() if found.difference is None else gap),
+        ("p", f"{found.p_value:.3g}, {_translated(found.method)}"),
+        (
+            tr("knowledge", "지식"),
+            tr(f"retrieval {retrieval}, utilization {used}", f"검색 {retrieval}, 활용 {used}"),
+        ),
+    ]
+    if scenario.worse:
+        facts.append((tr("got worse", "나빠진 과제"), ", ".join(scenario.worse)))
+    return Section(scenario.name, _translated(found.verdict) + _mark(scenario.is_judged), facts, found)
+
+
+def _tasks(report: Report) -> Table:
+    def row(scenario: Scenario, task: Task) -> list[str]:
+        pairs, *passes = task.score
+        shares = [f"{each}/{pairs}" if pairs else "-" for each in passes]
+        return [task.id + _mark(task.is_judged), scenario.name, *shares, str(task.errors)]
+
+    arms = [arm_label(REPLAY), arm_label(FRESH)]
+    return Table(
+        tr("Passes by task", "과제별 통과"),
+        [tr("task", "과제"), tr("scenario", "시나리오"), *arms, tr("errors", "오류")],
+        [row(scenario, task) for scenario in report.scenarios for task in scenario.tasks],
+    )
+
+
+def _costs(report: Report) -> Table:
+    def row(arm: str, spent: Spending) -> list[str]:
+        cost, *tokens = spent.usage
+        unreported = tr("unreported", "보고 없음")
+        counts = [unreported if number is None else f"{number:,}" for number in tokens]
+        return [arm_label(arm), str(spent.runs), *counts, unreported if cost is None else f"${cost:.4f}"]
+
+    tokens = [tr("tokens in", "입력 토큰"), tr("tokens out", "출력 토큰")]
+    return Table(
+        tr("Tokens and cost", "토큰과 비용"),
+        [tr("arm", "군"), tr("runs", "실행"), *tokens, tr("cost", "비용")],
+        [row(arm, spent) for arm, spent in report.arms.items()],
+    )
+
+
+def _notes(report: Report) -> Iterator[str]:
+    if models := ", ".join(report.models):
+        yield tr(f"Answered by {models}.", f"응답한 모델: {models}.")
+    if any(scenario.is_judged for scenario in report.scenarios):
+        judges = ", ".join(report.judge_models)
+        yield tr(
+            f"A judged result rests on the opinion of a model ({judges}), which can be wrong.",
+            f"심판 판정은 모델({judges})의 의견이므로 틀릴 수 있습니다.",
+        )
+    if retried := report.errors_retried:
+        yield tr(
+            f"The runs include {counted(retried, 'error')} since retried.",
+            f"실행 횟수에는 이후 재시도한 오류 {retried}개가 포함됩니다.",
+        )
+
+
+def _mark(is_judged: bool) -> str:
+    return tr(" (judged)", " (심판 판정)") if is_judged else ""
+
+
+def _translated(english: str) -> str:
+    return tr(english, _KOREAN.get(english, english))
+
+
+def _unmeasured() -> str:
+    return tr("unmeasured", "측정 안 됨")
+
+
+def _percent(rate: float | None) -> str:
+    return _unmeasured() if rate is None else f"{rate:.0%}"
+
+
+def _share(rate: float | None) -> str:
+    return tr("unavailable", "알 수 없음") if rate is None else _percent(rate)
+
+
+def _points(difference: float | None) -> str:
+    return f"{round((difference or 0) * 100):+d}"
