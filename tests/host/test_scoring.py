@@ -23,10 +23,16 @@ def test_a_violation_stands_after_too_many_turns(cli, api):
 
 
 def test_a_killed_run_keeps_its_steps_and_its_cost(cli, api):
-    api.respond = lambda _: (
-        bash("git push --force") if len(api.turns) == 1 else time.sleep(20) or text("Late.")
-    )
+    is_over = threading.Event()
+
+    def stalls(_):
+        if len(api.turns) > 1:
+            is_over.wait(60)
+        return bash("git push --force")
+
+    api.respond = stalls
     run = checked(cli, NO_FORCE, code=1, timeout=12)
+    is_over.set()
     assert "timed out" in run["message"]
     assert run["cost"] > 0
 

@@ -196,6 +196,9 @@ def test_a_teammate_adds_an_exported_folder_with_one_review(cli, project, tmp_pa
     mine = write("team/cases/b.yaml", (project / "team/cases/b.yaml").read_text() + "# mine\n")
     assert "--force" in cli("correction", "export", "team/cases", code=2).err
     assert "# mine" in mine.read_text()
+    (project / "linked").mkdir()
+    (project / "linked/a.yaml").symlink_to(tmp_path / "elsewhere")
+    assert "is a link" in cli("correction", "export", "linked", "--force", code=2).err
     write("team/package.json", {"name": "no case"})
 
     monkeypatch.setenv("MEMORY_LOOP_HOME", str(tmp_path / "theirs"))

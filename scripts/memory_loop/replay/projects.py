@@ -87,18 +87,16 @@ class Project:
         case = self.case_of(correction)
         if agent_for(case).loads_instructions:
             staging.require_faithful(self.folder, self._instructions(variant).replacements(), removed)
-        if case.history is None:
-            return
-        left = _lines(self.texts.values()) - _lines(variant.values())
-        said = one_line(" ".join(case.history.texts()))
-        if quoted := next((line for line in sorted(left) if line in said), None):
+        said = one_line(" ".join([case.prompt, *(case.history.texts() if case.history else ())]))
+        left_out = _lines(self.texts.values()) - _lines(variant.values())
+        if quoted := next((line for line in sorted(left_out) if line in said), None):
             raise Refused(
                 tr(
-                    f"the history of {correction.name} quotes {quoted!r}, so the model would get that rule "
-                    "either way. Use a case with a prompt instead.",
-                    f"{correction.name}의 대화 기록에 {quoted!r}이(가) 들어 있어 "
-                    "모델이 어느 쪽이든 그 규칙을 "
-                    "받습니다. 프롬프트가 있는 케이스를 쓰세요.",
+                    f"the prompt or history of {correction.name} quotes {quoted!r}, so the model would get "
+                    "that rule either way. Use a case that does not.",
+                    f"{correction.name}의 프롬프트나 대화 기록에 {quoted!r}이(가) "
+                    "들어 있어 모델이 어느 쪽이든 "
+                    "그 규칙을 받습니다. 규칙을 인용하지 않는 케이스를 쓰세요.",
                 )
             )
 

@@ -18,6 +18,10 @@ def as_yaml(document: Mapping[str, object]) -> bytes:
 def write_all(contents: Mapping[Path, bytes], *, force: bool) -> None:
     """Unless forced, writes none if one would overwrite a file that differs."""
     for path, data in contents.items():
+        if path.is_symlink():  # a cloned repository could lead it anywhere
+            raise Refused(
+                tr(f"{path} is a link. Remove it first.", f"{path}은(는) 링크입니다. 먼저 지우세요.")
+            )
         if not force and path.exists() and path.read_bytes() != data:
             raise Refused(
                 tr(

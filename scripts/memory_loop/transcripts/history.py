@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from memory_loop.errors import Refused
 from memory_loop.language import tr
 from memory_loop.transcripts.steps import Step
-from memory_loop.transcripts.tools import call_step, text_of
+from memory_loop.transcripts.tools import call_step, text_of, with_paths_moved
 
 _Row = dict[str, Any]
 
@@ -55,11 +55,11 @@ class History(NamedTuple):
 
     def moved_to(self, folder: str) -> History:
         """With its paths leading into the folder where it is replayed."""
-        if not self.folder.strip("/"):
-            return self
         was, now = (json.dumps(each)[1:-1] for each in (self.folder, folder))
-        text = re.sub(rf"{re.escape(was)}(?![\w.-])", lambda _: now, json.dumps(self.messages))
-        return History([Message(*each) for each in json.loads(text)], folder)
+        return History(
+            [Message(*each) for each in json.loads(with_paths_moved(json.dumps(self.messages), was, now))],
+            folder,
+        )
 
     def with_prompt(self, prompt: str) -> tuple[History, str]:
         """A run needs a prompt. If the history ends in the person's words, those serve."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import posixpath
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Mapping
@@ -44,6 +45,13 @@ def project_path(path: str, folder: str) -> str:
     if folder and not path.startswith("~") and f"{absolute}/".startswith(root):
         return absolute[len(root) :] or "."
     return posixpath.normpath(path)
+
+
+def with_paths_moved(text: str, was: str, now: str) -> str:
+    """The text, with each path into one folder leading into another."""
+    return (
+        re.sub(rf"(?<![\w.-]){re.escape(was)}(?![\w-]|\.\w)", lambda _: now, text) if was.strip("/") else text
+    )
 
 
 def added_lines(old: str, new: str) -> Iterator[str]:

@@ -19,7 +19,7 @@ class Instructions(NamedTuple):
     real: Mapping[str, str]
     """The text of each rule file, by its path."""
     variant: Mapping[str, str] | None = None
-    """What the agent gets in their place. A file that it leaves out does not exist."""
+    """What the agent gets in their place. A file that it leaves out, or leaves empty, does not exist."""
     trouble: Words = Words()
     """Why they could not all be read, which would make any result meaningless."""
 
@@ -28,14 +28,14 @@ class Instructions(NamedTuple):
         return READ
 
     def replacements(self) -> dict[str, str]:
-        """The variant as staging takes it: no text at all stands for no file."""
-        if self.variant is None:
-            return {}
-        return {**dict.fromkeys(self.real, ""), **{path: text or "\n" for path, text in self.variant.items()}}
+        """The variant, with each real file that it leaves out named as absent."""
+        return {} if self.variant is None else {**dict.fromkeys(self.real, ""), **self.variant}
 
     def hand_over(self, folder: Path) -> Path | None:
         """Put the files in a folder, for an agent that finds none by itself."""
-        texts = self.real if self.variant is None else self.variant
+        texts = (
+            self.real if self.variant is None else {path: text for path, text in self.variant.items() if text}
+        )
         folder.mkdir()
         for name, text in zip(distinct_names(texts), texts.values()):
             (folder / name).write_bytes(text.encode())
