@@ -1,6 +1,7 @@
 """What the real binary's runs are taken to mean."""
 
 import json
+import threading
 
 import pytest
 
