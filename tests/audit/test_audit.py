@@ -32,7 +32,7 @@ def test_with_nothing_set_up_it_says_what_there_is_and_what_to_do(cli, project):
     for words in ("1 rule with no monitor", RULE, "/memory-loop:audit", "memory-loop audit corrections"):
         assert words in out
     (rule,) = cli.json("audit")["unmonitored"]
-    assert (rule["text"], "under" in rule) == (RULE, True)
+    assert (rule["text"], rule["under"][-1]) == (RULE, "Git")
 
 
 def test_it_counts_and_shows_the_latest_violations(cli):
@@ -285,3 +285,14 @@ def test_it_speaks_korean_but_not_in_json(cli):
     assert "준수율" in out
     assert "시도한 명령" in out
     assert found(cli)["latest"][0]["excerpt"].startswith("tried")
+
+
+def test_tallies_as_release_1_2_stored_them_still_open(cli, state):
+    """The fixture is never regenerated: the transcripts behind such tallies are gone."""
+    shutil.copytree(FIXTURES / "audit-format-1", state)
+
+    monitor = found(cli, "--all-projects")
+    assert (counts(monitor), counts(monitor["before"]), monitor["marked"]) == ((2, 1), (1, 1), 1)
+    assert [(each["session"], each["call"], each["step"]) for each in monitor["latest"]] == [
+        ("s1", "toolu_2", 4)
+    ]

@@ -52,9 +52,12 @@ def test_the_transcripts_record_decides_before_git_does(cli, project, given, is_
 def test_a_rule_can_come_and_go_within_a_session(cli):
     nested = {"type": "nested_memory", "path": "/n", "content": {"path": "/n", "content": bullets(RULE)}}
     log = Log("a").bash(COMMIT).given(bullets(RULE)).bash(COMMIT).given("Else.", "OTHER.md").bash(COMMIT)
-    log.given(bullets(OTHER)).bash(COMMIT).row("attachment", attachment=nested).bash(COMMIT).save()
+    log.given(bullets(OTHER)).bash(COMMIT).row("attachment", attachment=nested).bash(COMMIT)
+    log.row("attachment", attachment={"type": "instructions", "files": [], "removed": ["/n"]}).bash(
+        COMMIT
+    ).save()
 
-    assert sorting(cli) == (3, 1, 1)
+    assert sorting(cli) == (3, 2, 1)
 
 
 def test_git_tells_the_sessions_before_a_rule_from_those_after(cli, project):

@@ -26,7 +26,7 @@ class Load(NamedTuple):
     """Instruction files, as the host gave them to the model."""
 
     texts: Mapping[str, str]
-    """By path. A later load need name only those that have changed."""
+    """By path. A later load names only those that have changed, and one that is gone is empty."""
     is_full: bool
     """It is what a session starts with, so a file that no load has named was not given."""
     at: str
@@ -108,8 +108,14 @@ class Thread:
     def _add_load(self, attachment: Row, at: str) -> None:
         is_full = attachment.get("type") == "instructions"
         if is_full or attachment.get("type") == "nested_memory":
-            files = objects_in(attachment, "files") or [{**attachment, **object_in(attachment, "content")}]
-            texts = {text_in(file, "path"): text_in(file, "content") for file in files}
+            files = (
+                objects_in(attachment, "files")
+                if is_full
+                else [attachment | object_in(attachment, "content")]
+            )
+            removed = attachment.get("removed")
+            texts = dict.fromkeys(map(str, removed if isinstance(removed, list) else ()), "")
+            texts |= {text_in(file, "path"): text_in(file, "content") for file in files}
             self.entries.append(Load(texts, is_full, at))
 
     def _add(
