@@ -135,6 +135,11 @@ def test_a_list_is_any_of_and_the_finding_names_the_step_and_the_command():
     assert found.why.english == "tried `git push --force`"
 
 
+@pytest.mark.parametrize("line", [COMMIT, "git commit -F- <<E >log\nWhy\nE", "git commit -F- <<< why"])
+def test_a_command_is_quoted_as_it_was_typed(line):
+    assert finding("invokes", "git commit", f"ls\n{line}").why.english == f"tried `{' '.join(line.split())}`"
+
+
 def test_commands_are_in_the_order_in_which_they_run():
     line = "a $(b) && sh -c 'c; d' | e; f() { g; }; h; f"
     assert "".join(each.forms[0][0] for each in commands_in(line)) == "bacdshehgf"

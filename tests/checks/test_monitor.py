@@ -66,6 +66,7 @@ def test_in_a_dry_run_every_step_counts():
         ("cd a && pnpm test && git commit", "+"),
         ("git commit && cd a && pnpm test", "-"),
         ("git commit -m 'cd a && pnpm test'", "-"),
+        ('git commit -m "$(cat <<E\ncd a && pnpm test\nE\n)"', "-"),
     ],
 )
 @pytest.mark.parametrize("after", ["pnpm test", "cd a && pnpm"])

@@ -30,7 +30,7 @@ class Runs(StepKind):
         if not match:
             return
         own = [
-            Hit(place, command.source)
+            Hit(place, command.as_typed)
             for place, command in enumerate(commands_in(step.command))
             if command.source and scene.searcher.search(pattern, command.source)
         ]
@@ -46,7 +46,7 @@ class Invokes(StepKind):
     def hits(self, pattern: str, step: Step, scene: Scene) -> Iterator[Hit]:
         if step.command:
             for place, command in invocation.matching(pattern, step.command):
-                yield Hit(place, command.source or step.command)
+                yield Hit(place, command.as_typed or step.command)
 
     def candidates(self, patterns: Sequence[str], steps: Numbered) -> Numbered:
         is_named = invocation.sieve(tuple(patterns))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import posixpath
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple, Union
 
@@ -28,13 +28,18 @@ class Command(NamedTuple):
     forms: tuple[Argv, ...]
     """Its words, and then those of what it runs: `sudo git push` is also `git push`."""
     source: str
-    """As it was typed. Empty for a shell that is given a script, whose commands are listed on their own."""
+    """Its tidied text. Empty for a shell that is given a script, whose commands are listed on their own."""
+    heredocs: Sequence[tidy.Heredoc]
     folder: str
     """Where `cd` has led, from where the line started."""
     inputs: tuple[str, ...]
     outputs: tuple[str, ...]
     stdin: str | None
     """What it is fed, where the line spells that out."""
+
+    @property
+    def as_typed(self) -> str:
+        return tidy.restored(self.source, self.heredocs)
 
 
 @lru_cache(maxsize=2048)
@@ -165,7 +170,9 @@ class _Walk:
                 yield self._visit(*self._functions.pop(word))
         source = "" if scripts else " ".join(map(text_of, (*filter(None, [node]), *context.redirects)))
         self.commands.append(
-            Command(forms, source, self._folder, streams.inputs, streams.outputs, streams.stdin)
+            Command(
+                forms, source, context.heredocs, self._folder, streams.inputs, streams.outputs, streams.stdin
+            )
         )
         if words[:1] in (["cd"], ["pushd"]):
             target = next((word for word in words[1:] if not word.startswith("-")), "" if words[1:] else "~")

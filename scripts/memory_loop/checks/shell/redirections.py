@@ -13,8 +13,6 @@ from memory_loop.checks.shell.words import unescaped, value_of
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-_HEREDOC = re.compile(rf"{tidy.HEREDOC}(\d{{1,9}})")
-
 
 class Streams(NamedTuple):
     inputs: tuple[str, ...] = ()
@@ -37,7 +35,7 @@ def redirected(
             continue
         strays += targets[1:]
         target = value_of(targets[0], variables)
-        if (marker := _HEREDOC.fullmatch(target)) and int(marker[1]) < len(heredocs):
+        if (marker := tidy.HEREDOC.fullmatch(target)) and int(marker[1]) < len(heredocs):
             streams = _fed(streams, heredocs[int(marker[1])])
         elif target.startswith(tidy.HERESTRING):
             streams = streams._replace(stdin=target.removeprefix(tidy.HERESTRING))

@@ -9,9 +9,11 @@ rest is spelt in a plainer way that means the same.
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
-HEREDOC = "__heredoc__"
+_HEREDOC = "__heredoc__"
+HEREDOC = re.compile(rf"{_HEREDOC}(\d{{1,9}})")
 """`<__heredoc__0` stands where the first heredoc did."""
 HERESTRING = "__herestring__"
 """`<__herestring__word` stands for `<<< word`."""
@@ -38,6 +40,8 @@ _QUOTE, _GROUP, _ARITHMETIC, _ARRAY = '"', ")", ") arithmetic", ") array"
 class Heredoc(NamedTuple):
     text: str = ""
     expands: bool = False
+    opening: str = ""
+    closing: str = ""
 
 
 class Tidied(NamedTuple):
@@ -48,6 +52,25 @@ class Tidied(NamedTuple):
 def tidied(script: str) -> Tidied:
     heredocs: list[Heredoc] = []
     return Tidied(_Scanner(script, heredocs).code(), heredocs)
+
+
+def restored(piece: str, heredocs: Sequence[Heredoc]) -> str:
+    """A piece of a tidied script as a person would know it, with each body back under its line."""
+    bodies: list[str] = []
+
+    def typed(token: re.Match[str]) -> str:
+        if token[1] is None:
+            lines = "".join(bodies)
+            bodies.clear()
+            return f"{lines}\n"
+        if int(token[1]) >= len(heredocs):
+            return token[0]
+        heredoc = heredocs[int(token[1])]
+        bodies.append(f"\n{heredoc.text}{heredoc.closing}")
+        return heredoc.opening
+
+    text = re.sub(f"<{HEREDOC.pattern}|(?: ;)?\n", typed, piece)
+    return text.replace(f"<{HERESTRING}", "<<< ") + "".join(bodies)
 
 
 def substitutions(body: str) -> list[str]:
@@ -139,7 +162,7 @@ class _Scanner:
             return f"<{HERESTRING}"
         self._awaited.append((len(self._heredocs), token))
         self._heredocs.append(Heredoc())
-        return f"<{HEREDOC}{len(self._heredocs) - 1}"
+        return f"<{_HEREDOC}{len(self._heredocs) - 1}"
 
     def _lift_bodies(self) -> None:
         for number, token in self._awaited:
@@ -152,7 +175,7 @@ class _Scanner:
             )
             body = self._script[self._position : end.start() if end else None]
             text = re.sub(r"(?m)^\t+", "", body) if indent else body
-            self._heredocs[number] = Heredoc(text, expands=delimiter == token["delimiter"])
+            self._heredocs[number] = Heredoc(text, delimiter == token["delimiter"], token[0], delimiter)
             self._position = end.end() if end else len(self._script)
             if self._script.startswith("\n", self._position):
                 self._position += 1

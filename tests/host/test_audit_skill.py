@@ -1,0 +1,16 @@
+import pytest
+
+from tests.support import bullets, write
+from tests.support.fake_api import bash, steps, text
+
+DRAFT = "<<'EOF'\n{id: a, when: {invokes: git push}, never: {invokes: git push -f}}\nEOF"
+
+
+@pytest.mark.usefixtures("installed")
+def test_the_skill_brings_the_rules_and_may_neither_try_nor_accept_a_draft_unasked(cli, api, claude, habits):
+    write(habits, bullets("Drain a node before a reboot."))
+    calls = (f"audit --monitors - {DRAFT}", f"monitor add - {DRAFT}", "monitor accept --all", "audit --json")
+    api.respond = steps(*(bash(f"memory-loop {call}") for call in calls), text("Done."))
+    claude("-p", "--permission-mode", "dontAsk", stdin="/memory-loop:audit")
+    assert "Drain a node before a reboot." in api.heard().partition("## 1. Draft")[0]
+    assert [bool(each.get("is_error")) for each in api.tool_results()] == [True, True, True, False]
