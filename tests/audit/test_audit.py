@@ -104,7 +104,7 @@ def test_all_projects_applies_only_user_level_monitors_elsewhere_and_leaves_out_
 def test_drafts_handed_to_us_in_a_session_are_no_violation(cli):
     watch(cli, {"id": "a", "when": {"runs": "git push"}, "never": {"runs": "--force"}})
     drafts = "memory-loop audit --monitors - <<'EOF'\nnever: {runs: git push --force}\nEOF"
-    Log("a").bash(drafts, f"{drafts}\ngit push --force").save()
+    Log("a").bash(f"{drafts}\nls", f"{drafts}\ngit push --force").save()
 
     assert counts(found(cli)) == (1, 1)
 

@@ -17,8 +17,6 @@ from memory_loop.monitors.store import Store
 from memory_loop.monitors.stored import Status, StoredMonitor
 from memory_loop.storage.journal import Warn
 
-__all__ = ["Evidence", "Hit", "evidence_of", "stored_evidence"]
-
 LATEST_SHOWN = 5
 # A group of a split needs this much, and a split needs two such groups.
 ENOUGH_OPPORTUNITIES, ENOUGH_SESSIONS = 10, 3

@@ -40,12 +40,13 @@ class Audited(NamedTuple):
             "error": self.error.english if self.error else None,
         }
         if self.hits is not None:
-            fields["events"], fields["uncounted_events"] = counted, uncounted = [], []
+            counted, uncounted = [], []
             for hit, presence, mark in self.hits:
                 if mark is None and presence is Presence.THERE:
                     counted.append(hit.to_json())
                 else:
                     uncounted.append({**hit.to_json(), "rule": presence.value, "mark": mark and mark.value})
+            fields |= {"events": counted, "uncounted_events": uncounted}
         return fields
 
 
@@ -95,11 +96,10 @@ class Audit(NamedTuple):
         def audited(monitor: StoredMonitor) -> Audited:
             match = matches[monitor.id]
             if error := scan.errors.get(monitor.id):
-                return Audited(
-                    monitor, match, Evidence(monitor.id, monitor.link), None, error, [] if with_hits else None
-                )
+                nothing = Evidence(monitor.id, monitor.link)
+                return Audited(monitor, match, nothing, error=error, hits=[] if with_hits else None)
             hits = list(tallies.hits(monitor)) if with_hits else None
-            return Audited(monitor, match, evidence_of(monitor, tallies), tallies.sample(monitor), None, hits)
+            return Audited(monitor, match, evidence_of(monitor, tallies), tallies.sample(monitor), hits=hits)
 
         folder = self.rulebook.folder
         watched = self.rulebook.matches(self.store.having(Status.ACCEPTED, folder)) | matches

@@ -62,10 +62,7 @@ class Tallies:
         # The host may delete a subagent's file while its parent's session goes on.
         drop = "DELETE FROM events WHERE session = ? AND monitor = ? AND NOT delegated"
         connection.execute(drop, (session, version))
-        connection.executemany(
-            _PUT_EVENT,
-            ((version, session, *each[:-1], each.excerpt.english, each.excerpt.korean) for each in events),
-        )
+        connection.executemany(_PUT_EVENT, ((version, session, *_columns(each)) for each in events))
         connection.execute("INSERT OR REPLACE INTO applied VALUES (?, ?, ?)", (session, version, stamp))
 
     def put_audit(self, monitors: Iterable[StoredMonitor], at: str) -> None:
@@ -131,6 +128,20 @@ class Tallies:
     def _select(self, query: str, monitor: StoredMonitor | None = None) -> sqlite3.Cursor:
         named = {"id": monitor.id, "version": monitor.version} if monitor else {}
         return self._connection.execute(query, {"project": self._project, **named})
+
+
+def _columns(event: Event) -> tuple[str | int, ...]:
+    """Plain values: SQLite is slow to take a bool or an enum."""
+    place = (
+        event.call,
+        event.step,
+        event.at,
+        event.model,
+        event.calls_before,
+        int(event.is_after_compaction),
+    )
+    verdict = (event.presence.value, int(event.obeyed), event.excerpt.english, event.excerpt.korean)
+    return (*place, int(event.is_delegated), *verdict)
 
 
 def _hit(row: Sequence[Any]) -> Hit:

@@ -24,7 +24,8 @@ from memory_loop.transcripts.sessions.reader import Session
 from memory_loop.transcripts.steps import Kind
 
 # The skills hand their drafts to us like this, and a draft spells out the very thing that it forbids.
-_OWN_INPUT = re.compile(r"(\s*memory-loop [^\n;&|]*)<<\s*'(\w+)'\n.*\n\2\s*", re.DOTALL)
+_OWN_INPUT = re.compile(r"(?ms)^(memory-loop [^\n;&|]*<< ?'(\w+)'[^\n]*\n).*?^(?=\2$)")
+_NO_EXCERPT = Words()
 
 
 class Watch(NamedTuple):
@@ -54,7 +55,9 @@ class Watched:
 
     def __init__(self, session: Session, name: str) -> None:
         steps = tuple(
-            step._replace(command=own[1]) if (own := _OWN_INPUT.fullmatch(step.command)) else step
+            step._replace(command=_OWN_INPUT.sub(r"\1", step.command))
+            if "memory-loop" in step.command
+            else step
             for step in session.transcript.steps
         )
         self._session, self._name = session, printable(name)
@@ -70,7 +73,7 @@ class Watched:
         for observation in observe(watch.monitor, self._transcript):
             index, step = observation.step, self._transcript.steps[observation.step]
             # One obeyed step in a session is enough to show what the monitor catches.
-            why = Words() if observation.obeyed and events else observation.why
+            why = _NO_EXCERPT if observation.obeyed and events else _storable(observation.why)
             events.append(
                 Event(
                     step.id or f"{self._name}:{index + 1}",
@@ -82,7 +85,11 @@ class Watched:
                     index in self._session.delegated,
                     presence_at(index),
                     observation.obeyed,
-                    Words(printable(why.english), printable(why.korean)),
+                    why,
                 )
             )
         return events
+
+
+def _storable(words: Words) -> Words:
+    return Words(printable(words.english), printable(words.korean))
