@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import json
+import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from memory_loop.errors import Refused
 from memory_loop.language import tr
@@ -22,6 +23,25 @@ _to_json = json.JSONEncoder(ensure_ascii=False, sort_keys=True).encode
 
 class NewerFormat(Refused):
     """State from a later release, which this one must not touch."""
+
+
+class Extent(NamedTuple):
+    """A log's size and checksum, which tell whether anything has touched it."""
+
+    size: int = 0
+    checksum: int = 0
+
+    def plus(self, data: bytes) -> Extent:
+        return Extent(self.size + len(data), zlib.crc32(data, self.checksum))
+
+
+def extent_of(path: Path) -> Extent:
+    extent = Extent()
+    if files.size_of(path):
+        with path.open("rb") as file:
+            while chunk := file.read(1 << 20):
+                extent = extent.plus(chunk)
+    return extent
 
 
 def require_known_format(record: Mapping[str, Any], path: Path, newest: int = FORMAT) -> None:

@@ -11,12 +11,13 @@ from typing import Any, NamedTuple
 from memory_loop import clock
 from memory_loop.config import Config, state_home
 from memory_loop.errors import Refused
+from memory_loop.language import tr
 from memory_loop.lessons.lesson import Lesson, digest_in
 from memory_loop.storage.journal import Warn
 from memory_loop.text import accepted_text, printable
 from memory_loop.tutor import queue, schedule
 from memory_loop.tutor.entries import ADD, ADOPT, EDIT, REVIEW, UNDO, UNVETO, VETO
-from memory_loop.tutor.fold import Review
+from memory_loop.tutor.fold import Review, standing
 from memory_loop.tutor.item import Item
 from memory_loop.tutor.store import Store
 
@@ -56,15 +57,21 @@ class Tutor:
         return Recorded(change.item(item.id), not schedule.is_practice(item, rating, self.today), tally)
 
     def add(self, drafts: Sequence[Mapping[str, str]], lessons: Mapping[str, Lesson]) -> list[Item]:
-        """All of the drafts, or none. `lessons` gives the text behind each ref that names one."""
+        """All of the drafts, or none. `lessons` gives the lesson that each `source_ref` names, if any."""
         checked = [_checked_fields(draft) for draft in drafts]
         with self.store.transaction(self.today, clock.timestamp()) as change:
             position = max((item.position for item in change.state.items.values()), default=-1)
-            for offset, fields in enumerate(checked, 1):
+            for offset, (draft, fields) in enumerate(zip(drafts, checked), 1):
                 if fields["id"] in change.state.items:
-                    raise Refused(f"the id {fields['id']!r} is in use. Choose another, or use `tutor edit`.")
-                if lesson := lessons.get(fields["source_ref"]):
-                    fields["lesson_text"] = lesson.text
+                    raise Refused(
+                        tr(
+                            f"the id {fields['id']!r} is in use. Choose another, or use `tutor edit`.",
+                            f"id {fields['id']!r}: 이미 쓰고 있습니다. "
+ "다른 id를 고르거나 `tutor edit`을 쓰세요.",
+                        )
+                    )
+                if lesson := lessons.get(draft["source_ref"]):
+                    fields.update(_link_fields(lesson))
                 fields.update(due=self.today, added_on=self.today, position=position + offset)
                 change.log(ADD, item_id=fields["id"], fields=fields)
         return [change.item(fields["id"]) for fields in checked]
@@ -75,9 +82,7 @@ class Tutor:
     def relink(self, item_id: str, lesson: Lesson | None) -> Item:
         if lesson is None:
             return self._edit(item_id, {"standalone": True})
-        return self._edit(
-            item_id, {"source_ref": lesson.ref, "lesson_text": lesson.text, "standalone": False}
-        )
+        return self._edit(item_id, {**_link_fields(lesson), "standalone": False})
 
     def set_status(self, item_id: str, status: str) -> Item:
         return self._edit(item_id, {"status": status})
@@ -85,31 +90,40 @@ class Tutor:
     def veto(self, lessons: Sequence[Lesson]) -> None:
         with self.store.transaction(self.today, clock.timestamp()) as change:
             for lesson in lessons:
-                change.log(VETO, ref=lesson.ref, text=lesson.text)
+                change.log(VETO, ref=lesson.ref, text=lesson.text, under=list(lesson.under))
 
-    def unveto(self, ref: str) -> None:
+    def unveto(self, ref: str, lesson: Lesson | None = None) -> None:
         with self.store.transaction(self.today, clock.timestamp()) as change:
             # A veto follows the lesson's words into any file.
-            vetoes = [each for each in change.state.vetoes if digest_in(each) == digest_in(ref)]
+            digests = lesson.digests if lesson else {digest_in(ref) or ""}
+            vetoes = [each for each in change.state.vetoes if digest_in(each) in digests]
             if not vetoes:
-                raise Refused(f"{ref} is not vetoed. `memory-loop tutor sync-check` lists the vetoes.")
+                raise Refused(
+                    tr(
+                        f"{ref} is not vetoed. `memory-loop tutor sync-check` lists the vetoes.",
+                        f"{ref}: 제외한 교훈이 아닙니다. "
+"제외 목록은 `memory-loop tutor sync-check`에 나옵니다.",
+                    )
+                )
             for each in vetoes:
                 change.log(UNVETO, ref=each)
 
     def undo(self) -> tuple[Review, Item]:
         with self.store.revision(self.today, clock.timestamp()) as (history, change):
-            if not history.reviews:
-                raise Refused("there is no review to take back.")
-            # By sequence, not by time: the clock may have been set back since the one before.
-            review = max(history.reviews, key=lambda each: (each.entry.seq, each.entry))
-            adopted_since = (
-                entry.kind == ADOPT and entry.item_id == review.entry.item_id and entry > review.entry
-                for entry in history.entries
-            )
-            if review.entry.item_id not in history.state.items or any(adopted_since):
+            if not history.state.last_reviews:
+                raise Refused(tr("there is no review to take back.", "되돌릴 복습이 없습니다."))
+            review = next(each for each in history.reviews if each.entry.id == history.state.last_reviews[-1])
+            item_id, path = review.entry.item_id, self.store.items_path
+            of_item = [each for each in standing(history.entries) if each.item_id == item_id]
+            since = of_item[of_item.index(review.entry) :]
+            if item_id not in history.state.items or any(each.kind == ADOPT for each in since):
                 raise Refused(
-                    f"the last review, of {review.entry.item_id!r}, is part of state that was written "
-                    f"elsewhere, so undo stops here. Change the item in {self.store.items_path} instead."
+                    tr(
+                        f"the last review, of {item_id!r}, is part of state that was written "
+                        f"elsewhere, so undo stops here. Change the item in {path} instead.",
+                        f"마지막 복습({item_id!r})은 다른 곳에서 쓴 상태에 들어 있어 되돌릴 수 없습니다. "
+                        f"대신 {path}에서 항목을 고치세요.",
+                    )
                 )
             change.log(UNDO, review=review.entry.id)
         return review, change.item(review.entry.item_id)
@@ -118,9 +132,14 @@ class Tutor:
         """Returns how many entries were new here. The other folder is only read."""
         other = Store(folder / "tutor" if (folder / "tutor").is_dir() else folder, self.warn)
         if not (other.items_path.exists() or other.changes_path.exists()):
-            raise Refused(f"{folder} has no items.json. Name the other machine's tutor/ folder.")
+            raise Refused(
+                tr(
+                    f"{folder} has no items.json. Name the other machine's tutor/ folder.",
+                    f"{folder}에 items.json이 없습니다. 다른 컴퓨터의 tutor/ 폴더를 지정하세요.",
+                )
+            )
         if other.items_path.exists() and (damage := other.damage()):
-            raise Refused(f"on the other machine: {damage}")
+            raise Refused(tr(f"on the other machine: {damage}", f"다른 컴퓨터에서: {damage}"))
         theirs = other.history()
         with self.store.revision(self.today, clock.timestamp()) as (ours, change):
             known = {entry.id for entry in ours.entries}
@@ -130,8 +149,12 @@ class Tutor:
                 mine = ours.state.items.get(entry.item_id)
                 if entry.kind == ADD and mine and mine.concept != entry.record["fields"]["concept"]:
                     self.warn(
-                        f"both machines added {mine.id!r}, with other texts. It is now one item, with the "
-                        "earlier text and the reviews of both. Check it with `tutor list`."
+                        tr(
+                            f"both machines added {mine.id!r}, with other texts. It is now one item, "
+"with the earlier text and the reviews of both. Check it with `tutor list`.",
+                            f"두 컴퓨터가 {mine.id!r} 항목을 서로 다른 내용으로 추가했습니다. 먼저 쓴 내용과 "
+                            "양쪽의 복습 기록을 하나로 합쳤습니다. `tutor list`로 확인하세요.",
+                        )
                     )
         return len(missing)
 
@@ -142,6 +165,10 @@ class Tutor:
         return change.item(item.id)
 
 
+def _link_fields(lesson: Lesson) -> dict[str, Any]:
+    return {"source_ref": lesson.ref, "lesson_text": lesson.text, "lesson_under": list(lesson.under)}
+
+
 def _checked_fields(texts: Mapping[str, str]) -> dict[str, Any]:
     fields = {name: accepted_text(text, name) for name, text in texts.items()}
     # A ref holds a path, which has to stay in the form that the file system gave it.
@@ -149,8 +176,15 @@ def _checked_fields(texts: Mapping[str, str]) -> dict[str, Any]:
         fields["source_ref"] = texts["source_ref"]
     for name in ("id", "concept", "model_answer"):
         if name in fields and not fields[name].strip():
-            raise Refused(f"{name} is empty. Give it some text.")
+            raise Refused(
+                tr(f"{name} is empty. Give it some text.", f"{name} 값이 비어 있습니다. 내용을 적으세요.")
+            )
     item_id = fields.get("id", "")
     if len(item_id) > MAX_ID_CHARS or printable(item_id) != item_id or re.search(r"^-|[\n\t]", item_id):
-        raise Refused(f"an id is one line of at most {MAX_ID_CHARS} printable characters, with no - first.")
+        raise Refused(
+            tr(
+                f"an id is one line of at most {MAX_ID_CHARS} printable characters, with no - first.",
+                f"id는 {MAX_ID_CHARS}자 이하의 한 줄이어야 하고, -로 시작할 수 없습니다.",
+            )
+        )
     return fields

@@ -1,4 +1,7 @@
-"""Takes in items that the original wrote, or that a person edited, as they stand. Pure."""
+"""Takes in what items.json holds and the logs do not explain, as it stands. Pure.
+
+The original wrote it, or a person edited it, or the logs have lost lines.
+"""
 
 from __future__ import annotations
 
@@ -7,40 +10,47 @@ from collections.abc import Sequence
 from memory_loop.storage.journal import FORMAT, Record
 from memory_loop.text import digest
 from memory_loop.tutor.checkpoint import Checkpoint
-from memory_loop.tutor.entries import ADOPT, REVIEW, Entry, entry, in_order
+from memory_loop.tutor.coverage import Coverage
+from memory_loop.tutor.entries import ADOPT, REVIEW, Entry, entry
 from memory_loop.tutor.fold import fold
 from memory_loop.tutor.item import ARCHIVED, Item
 from memory_loop.tutor.schedule import days_after
+from memory_loop.tutor.timeline import in_order
 
 _SCHEDULE = {"box", "due", "streak_ge_21d", "retired"}
 
 
-def adoptions(checkpoint: Checkpoint, log: Sequence[Entry]) -> list[Entry]:
+def adoptions(checkpoint: Checkpoint, log: Sequence[Entry], covered: Coverage) -> list[Entry]:
     """The entries that `log` lacks to explain what the checkpoint holds."""
-    explained, _ = fold(each for each in log if checkpoint.covers(each))
+    # A file that nobody touched says nothing of its own: only what the logs have lost is taken from it.
+    is_untouched = checkpoint.state is not None
+    if is_untouched and not covered.missing:
+        return []
+    explained, _ = fold(covered.entries)
     # The original changes an item as it appends a review, so the item reflects those lines too.
-    known = in_order(each for each in log if checkpoint.covers(each) or each.is_from_the_original)
+    known = in_order([*covered.entries, *(each for each in log if each.is_from_the_original)])
     last_entry = {each.item_id: each for each in known}
     last_review = {each.item_id: each for each in known if each.kind == REVIEW}
     adopted_before = {digest(each.record["fields"]) for each in log if each.kind == ADOPT}
 
     found = []
     for position, fields in enumerate(checkpoint.items):
-        item = explained.items.get(fields["id"])
-        changed = _changed_keys(item, fields)
-        if not changed:
+        item_id = fields["id"]
+        changed = _changed_keys(explained.items.get(item_id), fields)
+        if not changed or (is_untouched and item_id not in covered.missing):
             continue
-        if checkpoint.log_sizes is None and digest(fields) in adopted_before:
+        if checkpoint.logs is None and digest(fields) in adopted_before:
             continue  # a copy of the original's file from before the reviews logged here
-        review = last_review.get(fields["id"])
+        review = last_review.get(item_id)
         defaults: Record = {"position": position}
         if review:
             # The original's lines have only a UTC day, but a review always comes before its due date.
             day = min(review.day, days_after(max(fields["due"], "1970-01-02"), -1))
             defaults.update(last_reviewed=day, last_rating=review.record["rating"])
-        found.append(_adoption(fields, changed, defaults, last_entry.get(fields["id"])))
+        stands_for = covered.missing[item_id] if is_untouched else ""
+        found.append(_adoption(fields, changed, defaults, last_entry.get(item_id), stands_for))
 
-    if checkpoint.log_sizes is not None and not checkpoint.damage:
+    if checkpoint.logs is not None and not (is_untouched or checkpoint.damage):
         kept = {fields["id"] for fields in checkpoint.items}
         for item in explained.items.values():
             if item.id not in kept and item.status != ARCHIVED:
@@ -61,10 +71,13 @@ def _changed_keys(known: Item | None, fields: Record) -> list[str]:
     return sorted(changed)
 
 
-def _adoption(fields: Record, changed: list[str], defaults: Record, last: Entry | None) -> Entry:
+def _adoption(
+    fields: Record, changed: list[str], defaults: Record, last: Entry | None, stands_for: str = ""
+) -> Entry:
     """Placed just after the last entry it reflects, so that a stale copy cannot undo a later lapse.
 
     Nothing in it depends on the clock, so two machines that adopt the same item write the same entry.
+    It lapses when the entries that it `stands_for` reach the logs after all.
     """
     record = {
         "format": FORMAT,
@@ -73,8 +86,9 @@ def _adoption(fields: Record, changed: list[str], defaults: Record, last: Entry 
         "fields": fields,
         "changed": changed,
         "defaults": defaults,
-        "ts": last.at if last else "",
+        "ts": last.when if last else "",
         "day": last.day if last else "",
         "seq": last.seq + 1 if last else 0,
+        **({"stands_for": stands_for} if stands_for else {}),
     }
     return entry({**record, "id": digest(record)[:32]}, ADOPT)

@@ -1,4 +1,4 @@
-"""The bytes of items.json: the state, and how much of each log it covers. Pure."""
+"""The bytes of items.json: the state, and which log entries it reflects. Pure."""
 
 from __future__ import annotations
 
@@ -6,36 +6,41 @@ import json
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from memory_loop.language import tr
 from memory_loop.storage import journal
-from memory_loop.storage.journal import Record
+from memory_loop.storage.journal import Extent, Record
 from memory_loop.text import digest
-from memory_loop.tutor.entries import REVIEW, Entry
 from memory_loop.tutor.fold import State
 from memory_loop.tutor.item import Item, problem_with
 
 
-class LogSizes(NamedTuple):
-    reviews: int
-    changes: int
+class Logs(NamedTuple):
+    reviews: Extent
+    changes: Extent
 
 
 class Checkpoint(NamedTuple):
     items: list[Record]
-    log_sizes: LogSizes | None = None
-    """None in the original's file, which stands for all of the logs beside it."""
+    logs: Logs | None = None
+    """As they were when it was written. None in the original's file."""
+    marks: dict[str, str] | None = None
+    """`State.marks`, which release 1.1 did not store."""
     state: State | None = None
     """Given only when the digest shows that nothing else has touched the file."""
     damage: str = ""
 
-    def covers(self, entry: Entry) -> bool:
-        if self.log_sizes is None:
-            return True
-        return entry.offset < (self.log_sizes.reviews if entry.kind == REVIEW else self.log_sizes.changes)
 
-
-def encode(state: State, log_sizes: LogSizes) -> bytes:
+def encode(state: State, logs: Logs) -> bytes:
     """An item to a line: easy to edit, and much faster to write than indented JSON."""
-    header = {"log_sizes": log_sizes._asdict(), "seq": state.seq, "vetoes": state.vetoes}
+    header = {
+        "log_sizes": {name: log.size for name, log in logs._asdict().items()},
+        "log_checksums": {name: log.checksum for name, log in logs._asdict().items()},
+        "seq": state.seq,
+        "vetoes": state.vetoes,
+        "vetoed_under": state.vetoed_under,
+        "last_reviews": state.last_reviews,
+        "marks": state.marks,
+    }
     items = b",\n".join(journal.encode(item.to_json()) for item in state.listed())
     body = b'"checkpoint": %b,\n"items": [\n%b\n]}\n' % (journal.encode(header), items)
     return _first_line(body) + b"\n" + body
@@ -46,36 +51,58 @@ def decode(data: bytes, path: Path) -> Checkpoint:
     try:
         document = json.loads(data)
     except (ValueError, RecursionError) as error:
-        return Checkpoint([], damage=f"it is not valid JSON ({error})")
+        return Checkpoint(
+            [], damage=tr(f"it is not valid JSON ({error})", f"올바른 JSON이 아닙니다({error})")
+        )
     if isinstance(document, dict):
         journal.require_known_format(document, path)
     if not isinstance(document, dict) or not isinstance(document.get("items"), list):
-        return Checkpoint([], damage='it has no "items" list')
+        return Checkpoint([], damage=tr('it has no "items" list', '"items" 목록이 없습니다'))
 
     header = document.get("checkpoint")
-    first_line, _, body = data.partition(b"\n")
+    # Git may have changed the line ends, which is nobody's edit.
+    first_line, _, body = data.replace(b"\r\n", b"\n").partition(b"\n")
     if header and first_line == _first_line(body):
-        state = State(map(Item.from_json, document["items"]), header["vetoes"], header["seq"])
-        return Checkpoint(document["items"], _log_sizes(header), state)
+        return Checkpoint(
+            document["items"], _logs(header), header.get("marks"), _state(document["items"], header)
+        )
 
     whole: dict[str, Record] = {}
     damage = ""
     for index, stored in enumerate(document["items"]):
         fields = {"source_ref": stored.get("source"), **stored} if isinstance(stored, dict) else stored
-        problem = problem_with(fields) or ("repeats an id" if fields["id"] in whole else "")
+        problem = problem_with(fields) or (
+            tr("repeats an id", "id가 중복됩니다") if fields["id"] in whole else ""
+        )
         if problem:
             damage = damage or f"items[{index}] {problem}"
         else:
             whole[fields["id"]] = fields
-    return Checkpoint(list(whole.values()), _log_sizes(header), damage=damage)
+    return Checkpoint(list(whole.values()), _logs(header), _marks(header), damage=damage)
 
 
 def _first_line(body: bytes) -> bytes:
     return f'{{"format": {journal.FORMAT}, "digest": "{digest(body)}",'.encode()
 
 
-def _log_sizes(header: Any) -> LogSizes | None:
+def _state(items: list[Record], header: Record) -> State:
+    state = State(map(Item.from_json, items))
+    state.vetoes, state.seq = header["vetoes"], header["seq"]
+    state.vetoed_under, state.marks = header.get("vetoed_under", {}), dict(header.get("marks", {}))
+    state.last_reviews = header.get("last_reviews", [])
+    return state
+
+
+def _logs(header: Any) -> Logs | None:
     try:
-        return LogSizes(*(int(header["log_sizes"][name]) for name in LogSizes._fields))
-    except (LookupError, TypeError, ValueError):
+        sizes, checksums = header["log_sizes"], header.get("log_checksums", {})
+        return Logs(*(Extent(int(sizes[name]), checksums.get(name, -1)) for name in Logs._fields))
+    except (LookupError, TypeError, ValueError, AttributeError, OverflowError):
         return None
+
+
+def _marks(header: Any) -> dict[str, str] | None:
+    marks = header.get("marks") if isinstance(header, dict) else None
+    return (
+        marks if isinstance(marks, dict) and all(isinstance(each, str) for each in marks.values()) else None
+    )

@@ -1,19 +1,23 @@
-"""The entries of the two logs, and the one order that every machine gives them. Pure."""
+"""The entries of the two logs. Pure."""
 
 from __future__ import annotations
 
+import re
+import zlib
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from memory_loop.clock import as_timestamp, parse_instant
+from memory_loop.clock import YEARS, as_timestamp, parse_instant
 from memory_loop.storage.journal import Record, has_fields
 from memory_loop.text import digest
-from memory_loop.tutor.item import is_day, problem_with
+from memory_loop.tutor.item import is_day, is_texts, problem_with
 from memory_loop.tutor.schedule import RATINGS
 
 REVIEW, ADD, ADOPT, EDIT, UNDO, VETO, UNVETO = "review", "add", "adopt", "edit", "undo", "veto", "unveto"
 
+_MARK_CHARS = 8
+_DAY_FIRST = re.compile(r"\d{4}-\d\d-\d\d", re.ASCII)
 _STAMP: dict[str, type] = {"id": str, "seq": int, "ts": str, "day": str}
 _CHANGE_FIELDS: dict[str, dict[str, type]] = {
     ADD: {"item_id": str},
@@ -23,12 +27,15 @@ _CHANGE_FIELDS: dict[str, dict[str, type]] = {
     VETO: {"ref": str, "text": str},
     UNVETO: {"ref": str},
 }
+_OPTIONAL_TEXTS = ("item_id", "after", "saw", "stands_for", "notes", "session")
+_OPTIONAL_LISTS = ("follows", "under", "changed")
 
 
 class Entry(NamedTuple):
-    """Tuples compare field by field, so sorting entries gives the order of the fold."""
-
     at: str
+    """Its time, or that of its item's newest entry if that is later. Release 1.1 sorts by this."""
+    when: str
+    """Its time by the writer's clock, until the timeline corrects that."""
     seq: int
     rank: int
     """An adoption borrows its place, and so goes before an entry that really has it."""
@@ -41,32 +48,52 @@ class Entry(NamedTuple):
     offset: int = -1
 
     @property
+    def mark(self) -> str:
+        """A short name, by which a checkpoint or another entry says that it has seen this one."""
+        return f"{zlib.crc32(self.id.encode(errors='replace')):0{_MARK_CHARS}x}"
+
+    @property
     def is_from_the_original(self) -> bool:
         return self.kind == REVIEW and not _is_stamped(self.record)
+
+
+def marks_in(joined: str) -> set[str]:
+    return {joined[start : start + _MARK_CHARS] for start in range(0, len(joined), _MARK_CHARS)}
 
 
 def is_review(record: Record) -> bool:
     if not has_fields(record, {"item_id": str, "rating": int, "ts": str}) or record["rating"] not in RATINGS:
         return False
-    try:
-        parse_instant(record["ts"])
-    except ValueError:
+    if not (_is_time(record["ts"]) and _has_sound_options(record)):
         return False
-    return not _is_stamped(record) or is_day(record["day"])
+    if "format" not in record and "seq" not in record:
+        return True  # the original's
+    return _is_stamped(record) and is_day(record["day"]) and int(record["day"][:4]) in YEARS
 
 
 def is_change(record: Record) -> bool:
     kind = str(record.get("type"))
     if kind not in _CHANGE_FIELDS or not has_fields(record, {**_STAMP, **_CHANGE_FIELDS[kind]}):
         return False
-    return kind not in (ADD, ADOPT, EDIT) or not problem_with(record.get("fields"), whole=kind != EDIT)
+    is_dated = _is_time(record["ts"]) or (kind == ADOPT and not record["ts"])
+    if not (is_dated and _has_sound_options(record)):
+        return False
+    if kind not in (ADD, ADOPT, EDIT):
+        return True
+    fields = record.get("fields", "")
+    if problem_with(fields, whole=kind != EDIT) or problem_with(record.get("defaults", {}), whole=False):
+        return False
+    return bool(fields.get("id", record["item_id"]) == record["item_id"])
 
 
 def entry(record: Record, kind: str, offset: int = -1) -> Entry:
     # A veto belongs to no item whose clock could order it, so the sequence number alone does.
-    at = "" if kind in (VETO, UNVETO) else str(record.get("after", record["ts"]))
-    item_id = record.get("item_id", "")
-    return Entry(at, record["seq"], kind != ADOPT, record["id"], kind, item_id, record["day"], record, offset)
+    when = "" if kind in (VETO, UNVETO) else record["ts"]
+    at = when and str(record.get("after", when))
+    item_id = "" if kind in (VETO, UNVETO, UNDO) else record["item_id"]
+    return Entry(
+        at, when, record["seq"], kind != ADOPT, record["id"], kind, item_id, record["day"], record, offset
+    )
 
 
 def reviews(lines: Iterable[tuple[int, Record]]) -> Iterator[Entry]:
@@ -80,14 +107,24 @@ def reviews(lines: Iterable[tuple[int, Record]]) -> Iterator[Entry]:
         seen[content] += 1
         at = as_timestamp(parse_instant(record["ts"]))
         yield Entry(
-            at, 0, 1, f"{content}-{seen[content]}", REVIEW, record["item_id"], at[:10], record, offset
+            at, at, 0, 1, f"{content}-{seen[content]}", REVIEW, record["item_id"], at[:10], record, offset
         )
-
-
-def in_order(entries: Iterable[Entry]) -> list[Entry]:
-    """Each entry once, however many copies of a log were joined."""
-    return sorted({each.id: each for each in entries}.values())
 
 
 def _is_stamped(record: Record) -> bool:
     return has_fields(record, _STAMP)
+
+
+def _is_time(text: str) -> bool:
+    try:
+        return bool(parse_instant(text) and _DAY_FIRST.match(text))
+    except ValueError:
+        return False
+
+
+def _has_sound_options(record: Record) -> bool:
+    return (
+        all(isinstance(record[key], str) for key in _OPTIONAL_TEXTS if key in record)
+        and all(is_texts(record[key]) for key in _OPTIONAL_LISTS if key in record)
+        and ("after" not in record or _is_time(record["after"]))
+    )

@@ -2,34 +2,52 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
 from memory_loop.tutor import schedule
-from memory_loop.tutor.entries import ADD, ADOPT, EDIT, REVIEW, UNDO, UNVETO, VETO, Entry, in_order
+from memory_loop.tutor.entries import ADD, ADOPT, EDIT, REVIEW, UNDO, UNVETO, VETO, Entry, marks_in
 from memory_loop.tutor.item import Item
+from memory_loop.tutor.timeline import in_order
 
 
 class State:
-    def __init__(
-        self, items: Iterable[Item] = (), vetoes: dict[str, str] | None = None, seq: int = 0
-    ) -> None:
+    def __init__(self, items: Iterable[Item] = ()) -> None:
         self.items = {item.id: item for item in items}
-        self.vetoes = vetoes or {}
+        self.vetoes: dict[str, str] = {}
         """The text of each lesson that the person declined, by its ref."""
-        self.seq = seq
+        self.vetoed_under: dict[str, list[str]] = {}
+        """The headings that were above it, where they were recorded."""
+        self.seq = 0
+        self.marks: dict[str, str] = {}
+        """Of all the entries behind this state, joined, by the item that they concern."""
+        self.last_reviews: list[str] = []
+        """The ids of the reviews that no other follows: one, or after a merge one from each machine."""
 
     def listed(self) -> list[Item]:
         return sorted(self.items.values(), key=lambda item: (item.position, item.id))
 
-    def apply(self, entry: Entry) -> None:
+    def note(self, entry: Entry, item_id: str) -> None:
         self.seq = max(self.seq, entry.seq)
-        if entry.kind == VETO:
-            self.vetoes[entry.record["ref"]] = entry.record["text"]
-        elif entry.kind == UNVETO:
-            self.vetoes.pop(entry.record["ref"], None)
+        self.marks[item_id] = self.marks.get(item_id, "") + entry.mark
+
+    def apply(self, entry: Entry) -> None:
+        self.note(entry, entry.item_id)
+        if entry.kind in (VETO, UNVETO):
+            self._apply_veto(entry)
         elif item := _changed(self.items.get(entry.item_id), entry):
-            self.items[entry.item_id] = item._replace(as_of=entry.at)
+            self.items[entry.item_id] = item._replace(as_of=max(item.as_of, entry.at))
+        if entry.kind == REVIEW:
+            self.last_reviews = [entry.id]
+
+    def _apply_veto(self, entry: Entry) -> None:
+        ref = entry.record["ref"]
+        self.vetoes.pop(ref, None)
+        self.vetoed_under.pop(ref, None)
+        if entry.kind == VETO:
+            self.vetoes[ref] = entry.record["text"]
+            if "under" in entry.record:
+                self.vetoed_under[ref] = entry.record["under"]
 
 
 class Review(NamedTuple):
@@ -41,15 +59,25 @@ class Review(NamedTuple):
         return int(self.entry.record["rating"])
 
 
-def fold(entries: Iterable[Entry]) -> tuple[State, list[Review]]:
+def standing(entries: Collection[Entry]) -> list[Entry]:
+    """In order, without undone reviews, or adoptions that stood in for entries which have since arrived."""
+    void = {entry.record["review"] for entry in entries if entry.kind == UNDO}
+    if stand_ins := [each for each in entries if each.kind == ADOPT and "stands_for" in each.record]:
+        logged = {entry.mark for entry in entries}
+        void.update(each.id for each in stand_ins if marks_in(each.record["stands_for"]) <= logged)
+    return in_order(entry for entry in entries if entry.id not in void)
+
+
+def fold(entries: Collection[Entry]) -> tuple[State, list[Review]]:
     """The state, and the reviews that stand, oldest first."""
-    ordered = in_order(entries)
-    undone = {entry.record["review"] for entry in ordered if entry.kind == UNDO}
     state, reviews = State(), []
     days_reviewed = set()
-    for entry in ordered:
-        if entry.id in undone:
+    spent = {entry.id: entry for entry in entries}
+    item_of = {entry.id: entry.item_id for entry in entries}
+    for entry in standing(entries):
+        if entry.kind == UNDO:
             continue
+        del spent[entry.id]
         if entry.kind == REVIEW:
             # Before an adoption there is no item, and only a repeat within a day is known to be practice.
             item = state.items.get(entry.item_id)
@@ -60,7 +88,22 @@ def fold(entries: Iterable[Entry]) -> tuple[State, list[Review]]:
                 days_reviewed.add((entry.item_id, entry.day))
             reviews.append(Review(entry, not practice))
         state.apply(entry)
+    for _, entry in sorted(spent.items()):
+        state.note(entry, item_of.get(entry.record["review"], "") if entry.kind == UNDO else entry.item_id)
+    state.last_reviews = _last_reviews([each.entry for each in reviews], spent.values())
     return state, reviews
+
+
+def _last_reviews(reviews: Sequence[Entry], spent: Iterable[Entry]) -> list[str]:
+    """Oldest first. A review names those that it follows, since a clock cannot be trusted to."""
+    followed = {each for review in reviews for each in review.record.get("follows", ())}
+    for undone in sorted(spent, key=lambda each: -each.seq):
+        if undone.id in followed:
+            followed.update(undone.record.get("follows", ()))
+    # Earlier releases named none, so their reviews follow each other by time.
+    unnamed = sorted((each.at, each.seq, each.id) for each in reviews if "follows" not in each.record)
+    followed.update(review_id for _, _, review_id in unnamed[:-1])
+    return [each.id for each in reviews if each.id not in followed]
 
 
 def _changed(item: Item | None, entry: Entry) -> Item | None:
@@ -68,7 +111,7 @@ def _changed(item: Item | None, entry: Entry) -> Item | None:
     if entry.kind == ADOPT:
         base = item.to_json() if item else {**record["defaults"], **record["fields"]}
         changed = {key: value for key, value in record["fields"].items() if key in record["changed"]}
-        return Item.from_json({**base, **changed, "added_on": ""})
+        return Item.from_json({**base, **changed, "added_on": "", "as_of": item.as_of if item else ""})
     if item is None:
         return Item.from_json(record["fields"]) if entry.kind == ADD else None
     if entry.kind == REVIEW:

@@ -2,26 +2,25 @@
 
 from __future__ import annotations
 
-import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from memory_loop.errors import Refused
+from memory_loop.language import tr
 from memory_loop.storage import files, journal
 from memory_loop.storage.journal import Warn
 from memory_loop.storage.locks import locked_state
 from memory_loop.storage.summary import tutor_summary
-from memory_loop.text import accepted_text, digest
+from memory_loop.text import digest
 from memory_loop.tutor import checkpoint, entries, queue
 from memory_loop.tutor.adoption import adoptions
-from memory_loop.tutor.checkpoint import Checkpoint, LogSizes
+from memory_loop.tutor.checkpoint import Checkpoint, Logs
+from memory_loop.tutor.coverage import coverage
 from memory_loop.tutor.entries import REVIEW, Entry
 from memory_loop.tutor.fold import Review, State, fold
-from memory_loop.tutor.item import Item
-
-_REPAIR = "Run `memory-loop doctor --repair` to rebuild it from the logs."
+from memory_loop.tutor.transaction import Transaction
 
 
 class History(NamedTuple):
@@ -30,39 +29,8 @@ class History(NamedTuple):
     entries: list[Entry]
     unlogged: list[Entry]
     """Those of the entries that adopt an outside change, and that the next write will log."""
-
-
-class Transaction:
-    """Entries that are written together, and the state as it will be after them."""
-
-    def __init__(self, state: State, pending: Iterable[Entry], day: str, timestamp: str) -> None:
-        self.state = state
-        self.pending = list(pending)
-        self.day = day
-        self._timestamp = timestamp
-
-    def item(self, item_id: str) -> Item:
-        item = self.state.items.get(item_id) or self.state.items.get(accepted_text(item_id, "the id"))
-        if item is None:
-            raise Refused(f"no item has the id {item_id!r}. See `memory-loop tutor list`.")
-        return item
-
-    def log(self, kind: str, **fields: Any) -> None:
-        record = {
-            "format": journal.FORMAT,
-            "id": os.urandom(16).hex(),
-            "seq": self.state.seq + 1,
-            "ts": self._timestamp,
-            "day": self.day,
-            **({} if kind == REVIEW else {"type": kind}),
-            **fields,
-        }
-        item = self.state.items.get(fields.get("item_id", ""))
-        if item and item.as_of > self._timestamp:
-            record["after"] = item.as_of
-        entry = entries.entry(record, kind)
-        self.pending.append(entry)
-        self.state.apply(entry)
+    lacking: list[str]
+    """The items of which items.json reflects entries that the logs do not hold."""
 
 
 class Store:
@@ -80,66 +48,103 @@ class Store:
         return Store(Path(home, "tutor"), warn)
 
     def state(self) -> State:
-        saved = self._checkpoint(writing=False)
-        return self._current(saved) or self._history(saved).state
+        saved, logs = self._checkpoint(writing=False), self._logs()
+        return _current(saved, logs) or self._history(saved, logs).state
 
     def history(self) -> History:
-        return self._history(self._checkpoint(writing=False))
+        return self._history(self._checkpoint(writing=False), self._logs())
 
     def damage(self) -> str:
-        """What `repair` would mend, if anything."""
-        return self._damage(self._read_checkpoint())
+        """Why items.json must be rebuilt, if it must."""
+        return self._damage(self._read_checkpoint(self.items_path))
+
+    def logs_have_changed(self) -> bool:
+        """Whether something else has written to them since this release last did."""
+        saved = self._read_checkpoint(self.items_path)
+        return saved.marks is not None and saved.logs != self._logs()
+
+    def entries_only_in(self, copies: Sequence[Path]) -> dict[Path, list[Entry]]:
+        """What each of a sync tool's copies of the three files holds, and this state does not."""
+        logs = self._logs()
+        history = self._history(self._read_checkpoint(self.items_path), logs)
+        known = {each.id: each for each in history.entries}
+        found = {}
+        # The logs go first, since they may explain all that a copy of items.json holds.
+        for copy in sorted(copies, key=lambda path: path.suffix != ".jsonl"):
+            if copy.suffix == ".jsonl":
+                theirs = self._entries(copy)
+            else:
+                saved, log = self._read_checkpoint(copy), list(known.values())
+                # A copy of the original's file cannot say how old it is, so it only adds items.
+                theirs = [
+                    each
+                    for each in adoptions(saved, log, coverage(saved, log, logs))
+                    if saved.logs or each.item_id not in history.state.items
+                ]
+            found[copy] = [each for each in theirs if each.id not in known]
+            known.update((each.id, each) for each in found[copy])
+        return found
 
     @contextmanager
     def transaction(self, day: str, timestamp: str) -> Iterator[Transaction]:
         with locked_state(self.folder):
-            saved = self._checkpoint(writing=True)
-            if state := self._current(saved):
+            saved, logs = self._checkpoint(writing=True), self._logs()
+            if state := _current(saved, logs):
                 transaction = Transaction(state, [], day, timestamp)
             else:
-                history = self._history(saved)
+                history = self._history(saved, logs)
                 transaction = Transaction(history.state, history.unlogged, day, timestamp)
             yield transaction
-            self._commit(transaction.state, transaction.pending)
+            self._commit(transaction.state, transaction.pending, logs)
 
     @contextmanager
     def revision(self, day: str, timestamp: str) -> Iterator[tuple[History, Transaction]]:
         """For entries that change the past. The transaction's state is folded anew at the end."""
         with locked_state(self.folder):
-            history = self._history(self._checkpoint(writing=True))
+            saved, logs = self._checkpoint(writing=True), self._logs()
+            history = self._history(saved, logs)
             transaction = Transaction(history.state, history.unlogged, day, timestamp)
             yield history, transaction
             transaction.state, _ = fold([*history.entries, *transaction.pending])
-            self._commit(transaction.state, transaction.pending)
+            self._commit(transaction.state, transaction.pending, logs)
 
-    def repair(self) -> tuple[History, Path | None]:
-        """Rebuild the checkpoint. Returns what the logs held, and where the damaged file was kept."""
+    def repair(self, copies: Sequence[Path] = ()) -> tuple[History, Path | None]:
+        """Rebuild the checkpoint, with what `copies` add. Also returns where a damaged file was kept."""
         with locked_state(self.folder):
-            saved = self._read_checkpoint()
-            history = self._history(saved)
+            saved, logs = self._read_checkpoint(self.items_path), self._logs()
+            found = [each for new in self.entries_only_in(copies).values() for each in new]
+            history = self._history(saved, logs, found)
             kept = None
             if saved.damage:
                 damaged = self.items_path.read_bytes()
                 kept = self.folder / f"items.json.damaged-{digest(damaged)[:8]}"
                 files.replace(kept, damaged)
-            self._commit(history.state, history.unlogged)
+            self._commit(history.state, [*found, *history.unlogged], logs)
             return history, kept
 
     def _damage(self, saved: Checkpoint) -> str:
+        path = self.items_path
         if saved.damage:
-            return f"{self.items_path} is corrupt: {saved.damage}. {_REPAIR}"
-        if not self.items_path.exists() and files.size_of(self.changes_path):
-            return f"{self.items_path} is missing. {_REPAIR}"
-        return ""
+            problem = tr(
+                f"{path} is corrupt: {saved.damage}.", f"{path} 파일이 손상되었습니다: {saved.damage}."
+            )
+        elif not path.exists() and files.size_of(self.changes_path):
+            problem = tr(f"{path} is missing.", f"{path} 파일이 없습니다.")
+        else:
+            return ""
+        return problem + tr(
+            " Run `memory-loop doctor --repair` to rebuild it from the logs.",
+            " `memory-loop doctor --repair`를 실행하면 로그에서 다시 만듭니다.",
+        )
 
-    def _read_checkpoint(self) -> Checkpoint:
+    def _read_checkpoint(self, path: Path) -> Checkpoint:
         try:
-            return checkpoint.decode(self.items_path.read_bytes(), self.items_path)
+            return checkpoint.decode(path.read_bytes(), path)
         except FileNotFoundError:
             return Checkpoint([])
 
     def _checkpoint(self, *, writing: bool) -> Checkpoint:
-        saved = self._read_checkpoint()
+        saved = self._read_checkpoint(self.items_path)
         if writing and saved.damage:
             raise Refused(self._damage(saved))
         # A missing file holds nothing to lose, so a write simply rebuilds it.
@@ -147,28 +152,35 @@ class Store:
             self._warn(damage)
         return saved
 
-    def _log_sizes(self) -> LogSizes:
-        return LogSizes(files.size_of(self.reviews_path), files.size_of(self.changes_path))
+    def _logs(self) -> Logs:
+        """Taken before the logs are read, so that a sync tool's write in between is noticed next time."""
+        return Logs(journal.extent_of(self.reviews_path), journal.extent_of(self.changes_path))
 
-    def _current(self, saved: Checkpoint) -> State | None:
-        return saved.state if saved.log_sizes == self._log_sizes() else None
+    def _entries(self, log: Path) -> list[Entry]:
+        if log.name.startswith(self.reviews_path.stem):
+            return list(entries.reviews(journal.read(log, entries.is_review, self._warn)))
+        lines = journal.read(log, entries.is_change, self._warn)
+        return [entries.entry(record, record["type"], offset) for offset, record in lines]
 
-    def _history(self, saved: Checkpoint) -> History:
-        log = list(entries.reviews(journal.read(self.reviews_path, entries.is_review, self._warn)))
-        for offset, record in journal.read(self.changes_path, entries.is_change, self._warn):
-            log.append(entries.entry(record, record["type"], offset))
-        unlogged = adoptions(saved, log)
-        return History(*fold(log + unlogged), log + unlogged, unlogged)
+    def _history(self, saved: Checkpoint, logs: Logs, more: Sequence[Entry] = ()) -> History:
+        log = [*self._entries(self.reviews_path), *self._entries(self.changes_path), *more]
+        covered = coverage(saved, log, logs)
+        unlogged = adoptions(saved, log, covered)
+        lacking = sorted({each.item_id for each in unlogged} & covered.missing.keys())
+        return History(*fold(log + unlogged), log + unlogged, unlogged, lacking)
 
-    def _commit(self, state: State, pending: list[Entry]) -> None:
+    def _commit(self, state: State, pending: list[Entry], before: Logs) -> None:
         def lines(path: Path, reviews: bool) -> bytes:
             records = (entry.record for entry in pending if (entry.kind == REVIEW) == reviews)
             return files.on_a_new_line(path, journal.encode_lines(records))
 
         changes, reviews = lines(self.changes_path, False), lines(self.reviews_path, True)
-        before = self._log_sizes()
-        after = LogSizes(before.reviews + len(reviews), before.changes + len(changes))
+        after = Logs(before.reviews.plus(reviews), before.changes.plus(changes))
         # Changes go first: a review needs the adoption or the add that comes before it.
         appends: dict[files.StrPath, bytes] = {self.changes_path: changes, self.reviews_path: reviews}
         files.commit(appends, self.items_path, checkpoint.encode(state, after))
         tutor_summary(str(self.folder.parent)).put(queue.summarize(state.items.values()))
+
+
+def _current(saved: Checkpoint, logs: Logs) -> State | None:
+    return saved.state if saved.logs == logs else None
