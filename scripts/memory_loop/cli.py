@@ -28,7 +28,7 @@ _COMMANDS = {
     "replay": "replay.commands.replay:group",
     "experiment": "ledger.commands:experiment",
     "prune": "ledger.commands:prune",
-    "doctor": "doctor:doctor",
+    "doctor": "doctor.commands:doctor",
 }
 
 

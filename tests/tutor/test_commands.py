@@ -152,7 +152,7 @@ def test_start_always_exits_0(cli, state):
     assert "Is a directory" in cli("tutor", "start").out
 
 
-def test_the_skill_and_its_briefing_stay_within_10_kb(cli, habits):
+def test_the_skill_and_its_briefing_stay_under_8_kb(cli, habits):
     write(habits, bullets(*(f"교훈 {number}번: {'아주 긴 설명이 이어진다 ' * 40}" for number in range(300))))
     for number, ref in enumerate(cli.refs()[:3]):
         cli("tutor", "add", number, "개념", "채점 기준 " * 20, ref, day="2026-01-01")
@@ -161,7 +161,7 @@ def test_the_skill_and_its_briefing_stay_within_10_kb(cli, habits):
     briefing = cli("tutor", "start", day=DAY).out
     assert briefing.count("[due]") == 3
     assert briefing.count("채점 기준") == 60
-    assert len(briefing.encode()) + (ROOT / "skills/tutor/SKILL.md").stat().st_size <= 10_000
+    assert len(briefing.encode()) + (ROOT / "skills/tutor/SKILL.md").stat().st_size < 8000
 
 
 def test_quiz_shows_the_rubric_only_after_the_answer(cli):

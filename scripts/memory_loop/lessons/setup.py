@@ -1,16 +1,17 @@
-"""A newcomer's first lesson file: start one, or opt one in."""
+"""A newcomer's first lesson file, and what to say when a lesson file is amiss."""
 
 from __future__ import annotations
 
-import json
 import os
+import shlex
+from collections.abc import Iterable
 from pathlib import Path
 
-from memory_loop.config import Config, read_config_file, resolve_path, user_config_path
-from memory_loop.errors import Refused
+from memory_loop.config import Config
+from memory_loop.language import tr
+from memory_loop.lessons import files
 from memory_loop.lessons.files import portable_name
-from memory_loop.storage import files
-from memory_loop.storage.locks import locked
+from memory_loop.lessons.lesson import Reading
 
 # Never CLAUDE.md or Claude's auto-memory: those are the agent's notes, not the person's lessons.
 _USUAL_PLACES = ("tasks/lessons.md", "docs/lessons.md", "lessons.md", "LESSONS.md", "HABITS.md")
@@ -78,24 +79,27 @@ def is_tracked(config: Config, path: str) -> bool:
     return os.path.realpath(path) in map(os.path.realpath, config.lesson_files)
 
 
-def track(path: str, choice: dict[str, object] | None) -> None:
-    """Edit the user's config, keeping every other key: another plugin shares the file."""
-    config_path = user_config_path()
-    folder = os.path.dirname(config_path)
-    with locked(Path(folder, ".memory-loop.lock")):
-        try:
-            document = read_config_file(config_path)
-            extra = document.setdefault("extraLessonFiles", [])
-            if not (isinstance(extra, list) and all(isinstance(name, str) for name in extra)):
-                raise ValueError("extraLessonFiles is not a list of paths")
-            if not isinstance(document.get("lessonReading", {}), dict):
-                raise ValueError("lessonReading is not an object")
-        except ValueError as error:
-            raise Refused(f"{config_path} cannot be updated: {error}. Correct it first.") from None
-        if os.path.realpath(path) not in (os.path.realpath(resolve_path(name, folder)) for name in extra):
-            extra.append(portable_name(path))
-        if choice:
-            document.setdefault("lessonReading", {})[portable_name(path)] = choice
-        mode = os.stat(config_path).st_mode & 0o777 if os.path.exists(config_path) else files.PRIVATE_FILE
-        text = json.dumps(document, indent=2, ensure_ascii=False) + "\n"
-        files.replace(config_path, text.encode(errors="backslashreplace"), mode)
+def missing_files(config: Config) -> list[str]:
+    """The tracked files that are gone, the main one aside."""
+    return [path for path in config.lesson_files[1:] if not os.path.lexists(path)]
+
+
+def gone(path: str) -> str:
+    name = shlex.quote(path)
+    return tr(
+        f"{path} does not exist. If it was renamed: memory-loop tutor track NEW --renamed-from {name}. "
+        f"To drop it: memory-loop tutor untrack {name}",
+        f"{path} 파일이 없습니다. 이름을 바꿨다면: memory-loop tutor track NEW --renamed-from {name}. "
+        f"등록을 해제하려면: memory-loop tutor untrack {name}",
+    )
+
+
+def troubles(config: Config, readings: Iterable[Reading]) -> list[str]:
+    """What is wrong with these files, with the tutor's remedies. A file as `init` left it is in order."""
+    missing = missing_files(config)
+    return [
+        trouble
+        for reading in readings
+        if reading.source not in (_TEMPLATE, _KOREAN_TEMPLATE)
+        for trouble in ([gone(reading.path)] if reading.path in missing else files.troubles([reading]))
+    ]

@@ -12,7 +12,7 @@ from memory_loop import clock
 from memory_loop.config import Config, state_home
 from memory_loop.errors import Refused
 from memory_loop.language import tr
-from memory_loop.lessons.lesson import Lesson, digest_in
+from memory_loop.lessons.lesson import Lesson, digest_in, parse_ref
 from memory_loop.storage.journal import Warn
 from memory_loop.text import accepted_text, printable
 from memory_loop.tutor import queue, schedule
@@ -67,7 +67,7 @@ class Tutor:
                         tr(
                             f"the id {fields['id']!r} is in use. Choose another, or use `tutor edit`.",
                             f"id {fields['id']!r}: 이미 쓰고 있습니다. "
- "다른 id를 고르거나 `tutor edit`을 쓰세요.",
+                            "다른 id를 고르거나 `tutor edit`을 쓰세요.",
                         )
                     )
                 if lesson := lessons.get(draft["source_ref"]):
@@ -83,6 +83,20 @@ class Tutor:
         if lesson is None:
             return self._edit(item_id, {"standalone": True})
         return self._edit(item_id, {**_link_fields(lesson), "standalone": False})
+
+    def items_of(self, file: str) -> list[Item]:
+        """Those linked to a lesson of this file, by its name in refs."""
+        return _linked_to(file, self.store.state().listed())
+
+    def follow_rename(self, old: str, new: str) -> int:
+        """Only the file in each ref changes, so a lesson that was also reworded shows as changed."""
+        with self.store.transaction(self.today, clock.timestamp()) as change:
+            moved = _linked_to(old, change.state.listed())
+            for item in moved:
+                change.log(
+                    EDIT, item_id=item.id, fields={"source_ref": f"{digest_in(item.source_ref)}@{new}"}
+                )
+        return len(moved)
 
     def set_status(self, item_id: str, status: str) -> Item:
         return self._edit(item_id, {"status": status})
@@ -102,7 +116,7 @@ class Tutor:
                     tr(
                         f"{ref} is not vetoed. `memory-loop tutor sync-check` lists the vetoes.",
                         f"{ref}: 제외한 교훈이 아닙니다. "
-"제외 목록은 `memory-loop tutor sync-check`에 나옵니다.",
+                        "제외 목록은 `memory-loop tutor sync-check`에 나옵니다.",
                     )
                 )
             for each in vetoes:
@@ -151,7 +165,7 @@ class Tutor:
                     self.warn(
                         tr(
                             f"both machines added {mine.id!r}, with other texts. It is now one item, "
-"with the earlier text and the reviews of both. Check it with `tutor list`.",
+                            "with the earlier text and the reviews of both. Check it with `tutor list`.",
                             f"두 컴퓨터가 {mine.id!r} 항목을 서로 다른 내용으로 추가했습니다. 먼저 쓴 내용과 "
                             "양쪽의 복습 기록을 하나로 합쳤습니다. `tutor list`로 확인하세요.",
                         )
@@ -163,6 +177,10 @@ class Tutor:
             item = change.item(item_id)
             change.log(EDIT, item_id=item.id, fields=fields)
         return change.item(item.id)
+
+
+def _linked_to(file: str, items: Sequence[Item]) -> list[Item]:
+    return [item for item in items if (ref := parse_ref(item.source_ref)) and ref.file == file]
 
 
 def _link_fields(lesson: Lesson) -> dict[str, Any]:

@@ -2,23 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from memory_loop.lessons.files import file_exists
 from memory_loop.lessons.lesson import Reading
 from memory_loop.lessons.links import Fate
-from memory_loop.text import one_line
+from memory_loop.text import clip, one_line, printable
 from memory_loop.tutor import queue, schedule, sync
 from memory_loop.tutor.actions import Tutor
 from memory_loop.tutor.fold import Review
 from memory_loop.tutor.item import ACTIVE, Item
 
-HANDFUL = 3
+# With the skill, this stays under 8 KB.
+BUDGET_BYTES = 3050
 EARLIER_NOTES = 3
 _LESSON_BYTES = 500
 _NOTE_BYTES = 240
-_BUDGET_BYTES = 4800
+_RUBRIC_BYTES = 1800
+_MOST_TROUBLES = 4
+_TROUBLE_BYTES = 400
 _UNSETTLED = (Fate.CHANGED, Fate.ORPHANED, Fate.UNLINKED)
 
 Briefing = dict[str, Any]
@@ -27,7 +30,18 @@ Briefing = dict[str, Any]
 def brief(tutor: Tutor, readings: Sequence[Reading]) -> Briefing:
     history = tutor.store.history()
     items = history.state.listed()
-    sitting = tutor.sitting(items)
+    # A part of a rubric would grade an answer wrongly.
+    too_long = [
+        item.id
+        for item in tutor.due(items)
+        if len(item.model_answer.encode(errors="replace")) > _RUBRIC_BYTES
+    ]
+    if too_long:
+        tutor.warn(
+            "These rubrics are too long for the skill, so only `memory-loop tutor quiz` asks them. "
+            f"Shorten each with `tutor edit`: {', '.join(too_long)}"
+        )
+    sitting = tutor.sitting([item for item in items if item.id not in too_long])
     comparison = sync.compare(history.state, readings)
     matches = {item.id: match for item, match in comparison.matches}
     # Free text names no file, so it can be called unlinked only when all the person's own files were read.
@@ -42,16 +56,20 @@ def brief(tutor: Tutor, readings: Sequence[Reading]) -> Briefing:
     }
 
     def describe(item: Item) -> dict[str, Any]:
-        fields: dict[str, Any] = {"id": item.id, "concept": item.concept, "rubric": item.model_answer}
+        fields: dict[str, Any] = {
+            "id": item.id,
+            "concept": _short(item.concept, _NOTE_BYTES),
+            "rubric": item.model_answer,
+        }
         match = matches.get(item.id)
         if match and (lesson := match.lesson or match.likely):
-            fields["lesson"] = _short(lesson.text)
+            fields["lesson"] = _short(lesson.in_context)
             fields["incident"] = _short(lesson.incident, _NOTE_BYTES)
             if item.id in unsettled or schedule.is_struggling(item):
                 fields["ref"] = lesson.ref
         if match and item.id in unsettled:
             fields["settle_first"] = match.fate.value
-            fields["lesson_was"] = _short(sync.link_of(item).old_text)
+            fields["lesson_was"] = _short(sync.in_context(item.lesson_under, sync.link_of(item).old_text))
         return fields
 
     due = [
@@ -65,8 +83,7 @@ def brief(tutor: Tutor, readings: Sequence[Reading]) -> Briefing:
     ]
     for item in sitting:
         unsettled.pop(item.id, None)
-    spoken_for = {match.likely for match in matches.values()}
-    new = [lesson for lesson in comparison.new if lesson not in spoken_for]
+    new = comparison.to_offer()
     cap = tutor.config.session_cap
     briefing: Briefing = {
         "today": tutor.today,
@@ -75,30 +92,60 @@ def brief(tutor: Tutor, readings: Sequence[Reading]) -> Briefing:
         "due_in_all": len(tutor.due(items)),
         "so_far": queue.tally(items, tutor.today, tutor.session).line(),
         "due": due,
-        "settle": [describe(item) for item in list(unsettled.values())[:HANDFUL]],
-        "new": [{"ref": each.ref, "lesson": _short(each.text)} for each in new[:HANDFUL]],
+        "settle": [describe(item) for item in list(unsettled.values())[: sync.HANDFUL]],
+        "new": [{"ref": each.ref, "lesson": _short(each.in_context)} for each in new[: sync.HANDFUL]],
     }
-    _fit(briefing)
-    if waiting := len(new) - len(briefing["new"]):
-        briefing["new_for_next_time"] = waiting
+    briefing["new_for_next_time"] = len(new) - len(briefing["new"])
     return briefing
 
 
-def _fit(briefing: Briefing) -> None:
-    """Shed what can wait for another sitting, the least needed first. A due item's rubric always stays."""
+def fitted(briefing: Briefing, troubles: Sequence[str]) -> Briefing:
+    """With its troubles, and within the budget. A rubric is shown whole, or its item waits."""
+    briefing["trouble"] = [clip(each, _TROUBLE_BYTES) for each in troubles[:_MOST_TROUBLES]]
+    steps = _shed(briefing)
+    while len(printable(render(briefing)).encode()) >= BUDGET_BYTES and next(steps, False):
+        pass
+    if not briefing.get("new_for_next_time"):
+        briefing.pop("new_for_next_time", None)
+    return briefing
 
-    def is_too_long() -> bool:
-        return len(render(briefing).encode(errors="replace")) > _BUDGET_BYTES
 
-    for blocks in (briefing["new"], briefing["settle"]):
-        while len(blocks) > 1 and is_too_long():
-            blocks.pop()
-    for block in briefing["due"]:
-        while len(block["earlier"]) > 1 and is_too_long():
-            block["earlier"].pop(0)
-    for blocks in (briefing["settle"], briefing["new"]):
-        if is_too_long():
-            blocks.clear()
+def _shed(briefing: Briefing) -> Iterator[bool]:
+    """Each step gives up one thing that can wait for another sitting, the least needed first."""
+
+    def down_to(name: str, count: int) -> Iterator[bool]:
+        while len(briefing.get(name, ())) > count:
+            briefing[name].pop()
+            if name == "new":
+                briefing["new_for_next_time"] += 1
+            yield True
+
+    def blank(key: str) -> Iterator[bool]:
+        for block in reversed(due):
+            if key in block and "settle_first" not in block:
+                block[key] = type(block[key])()
+                yield True
+
+    due = briefing.get("due", [])
+    for name in ("new", "settle"):
+        yield from down_to(name, 1)
+    for block in due:
+        del block["earlier"][:-1]
+        yield True
+    yield from blank("incident")
+    for block in due:
+        block.update(
+            {key: _short(block[key], _NOTE_BYTES) for key in ("lesson", "lesson_was") if key in block}
+        )
+        yield True
+    yield from down_to("trouble", 1)
+    for name in ("settle", "new", "could_track"):
+        yield from down_to(name, 0)
+    yield from blank("earlier")
+    yield from down_to("due", 1)
+    yield from blank("lesson")
+    yield from down_to("trouble", 0)
+    yield from down_to("due", 0)
 
 
 def render(briefing: Briefing) -> str:

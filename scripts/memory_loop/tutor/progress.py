@@ -4,16 +4,20 @@ from __future__ import annotations
 
 import csv
 import io
+import re
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
 from memory_loop.clock import parse_instant
+from memory_loop.language import Words, tr
 from memory_loop.tutor import queue, schedule
 from memory_loop.tutor.fold import Review
 from memory_loop.tutor.item import LAST_BOX, STATUSES, Item
 
 FORECAST_DAYS = 30
+_STATUS_WORDS = tuple(map(Words, STATUSES, ("활성", "중지", "보관")))
+_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
 
 
 def stats(items: Sequence[Item], reviews: Sequence[Review], today: str) -> dict[str, Any]:
@@ -54,7 +58,10 @@ def fsrs_csv(reviews: Sequence[Review]) -> str:
     text = io.StringIO()
     writer = csv.DictWriter(text, ["card_id", "review_time", "review_rating"], lineterminator="\n")
     writer.writeheader()
-    writer.writerows(fsrs_rows(reviews))
+    for row in fsrs_rows(reviews):
+        # An apostrophe keeps a spreadsheet from running the id. One of its own is doubled, so ids stay apart.
+        is_risky = _FORMULA.match(row["card_id"].lstrip("'"))
+        writer.writerow({**row, "card_id": "'" + row["card_id"]} if is_risky else row)
     return text.getvalue()
 
 
@@ -62,13 +69,16 @@ def chart(figures: dict[str, Any], width: int = 40) -> str:
     def scaled(number: int, largest: int, steps: int) -> int:
         return -(-number * steps // max(largest, 1))  # rounded up, so that one item still shows
 
-    lines = [", ".join(f"{number} {status}" for status, number in figures["items"].items()), ""]
+    counts = zip(figures["items"].values(), _STATUS_WORDS)
+    lines = [", ".join(tr(f"{number} {status}", f"{status} {number}개") for number, status in counts), ""]
     for box, number in enumerate(figures["boxes"]):
         bar = "█" * scaled(number, max(*figures["boxes"], width), width)
-        lines.append(f"box {box} {schedule.BOX_WAIT_DAYS[box]:>3}d {number:>5} {bar}".rstrip())
-    recall = "unmeasured"
+        wait = f"{schedule.BOX_WAIT_DAYS[box]:>3}"
+        lines.append(tr(f"box {box} {wait}d", f"상자 {box} {wait}일") + f" {number:>5} {bar}".rstrip())
+    recall = tr("unmeasured", "측정 전")
     if figures["reviews"]:
-        recall = f"{figures['recall_rate']:.0%} ({figures['correct']} of {figures['reviews']})"
+        rate, correct, total = figures["recall_rate"], figures["correct"], figures["reviews"]
+        recall = tr(f"{rate:.0%} ({correct} of {total})", f"{rate:.0%} ({total}번 중 {correct}번)")
     forecast = [each["due"] for each in figures["forecast"]]
     spark = "".join("·▁▂▃▄▅▆▇█"[scaled(number, max(forecast), 8)] * 2 for number in forecast)
     first, last = figures["forecast"][0]["day"], figures["forecast"][-1]["day"]
@@ -76,11 +86,14 @@ def chart(figures: dict[str, Any], width: int = 40) -> str:
         [
             *lines,
             "",
-            f"Retired:    {figures['retired']}",
-            f"Recall:     {recall}",
-            f"Struggling: {', '.join(figures['struggling']) or 'none'}",
+            tr("Retired:    ", "졸업:        ") + str(figures["retired"]),
+            tr("Recall:     ", "정답률:      ") + recall,
+            tr("Struggling: ", "어려운 항목: ") + (", ".join(figures["struggling"]) or tr("none", "없음")),
             "",
-            f"Next {FORECAST_DAYS} days: {sum(forecast)} due, {max(forecast)} on the fullest day",
+            tr(
+                f"Next {FORECAST_DAYS} days: {sum(forecast)} due, {max(forecast)} on the fullest day",
+                f"앞으로 {FORECAST_DAYS}일: 복습 {sum(forecast)}개, 가장 많은 날 {max(forecast)}개",
+            ),
             spark,
             f"{first}{last:>{len(spark) - len(first)}}",
         ]

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable
 from typing import Any, NamedTuple
 
+from memory_loop.language import tr
 from memory_loop.text import is_korean
 from memory_loop.tutor.item import ACTIVE, Item
 from memory_loop.tutor.schedule import is_correct, is_struggling
@@ -17,8 +18,13 @@ class Tally(NamedTuple):
     next_due: str | None
 
     def line(self) -> str:
-        upcoming = f"next due {self.next_due}" if self.next_due else "nothing scheduled yet"
-        return f"{self.reviewed} reviewed, {self.correct} correct, {upcoming}"
+        done = tr(
+            f"{self.reviewed} reviewed, {self.correct} correct",
+            f"복습 {self.reviewed}개, 정답 {self.correct}개",
+        )
+        if not self.next_due:
+            return done + tr(", nothing scheduled yet", ", 예정된 복습 없음")
+        return done + tr(f", next due {self.next_due}", f", 다음 복습 {self.next_due}")
 
 
 def scheduled(items: Iterable[Item]) -> list[Item]:

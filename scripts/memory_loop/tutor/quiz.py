@@ -2,73 +2,136 @@
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Sequence
+from contextlib import suppress
 
-from memory_loop.console import note, say
-from memory_loop.lessons.lesson import Reading
+from memory_loop import language
+from memory_loop.config import load_config
+from memory_loop.console import note, say, warn
+from memory_loop.language import tr
+from memory_loop.lessons import files, setup
+from memory_loop.lessons.lesson import Lesson, Reading
 from memory_loop.lessons.links import Fate
-from memory_loop.text import MAX_TEXT_CHARS, clip
-from memory_loop.tutor import queue, schedule, sync
+from memory_loop.text import MAX_TEXT_CHARS, clip, is_korean
+from memory_loop.tutor import cues, offers, prompts, queue, schedule, sync
 from memory_loop.tutor.actions import Tutor
-
-_ENGLISH = {
-    "explain": "Explain, with the reason: {}",
-    "warm-up": "(A warm-up: added today, so it returns tomorrow whatever the rating.)",
-    "answer": "Your answer: ",
-    "rubric": "Rubric: {}",
-    "rating": "Rate it (1 wrong, 2 partial, 3 good, 4 easy): ",
-    "unsettled": "Left out {}: its lesson has changed or gone. See `memory-loop tutor sync-check`.",
-    "nothing": "Nothing is due. `memory-loop tutor sync-check` lists the lessons that have no item yet.",
-    "tally": "{} reviewed, {} correct, next due {}",
-}
-_KOREAN = {
-    "explain": "이유와 함께 설명해 보세요: {}",
-    "warm-up": "(오늘 추가한 몸풀기 문제라서, 평가와 상관없이 내일 다시 나옵니다.)",
-    "answer": "답: ",
-    "rubric": "채점 기준: {}",
-    "rating": "평가 (1 틀림, 2 일부만, 3 맞음, 4 쉬움): ",
-    "unsettled": "{} 항목은 교훈이 바뀌거나 사라져 뺐습니다. 확인: `memory-loop tutor sync-check`",
-    "nothing": "복습할 항목이 없습니다. 아직 항목이 없는 교훈: `memory-loop tutor sync-check`",
-    "tally": "복습 {}개, 정답 {}개, 다음 복습 {}",
-}
+from memory_loop.tutor.item import Item
 
 
-def run(tutor: Tutor, readings: Sequence[Reading]) -> None:
+class Quiz:
     """Each review is stored as it is rated, so leaving early loses nothing."""
-    state = tutor.store.state()
-    due = tutor.due(state.listed())
-    words = _KOREAN if tutor.config.speaks_korean(any(map(queue.has_korean, due))) else _ENGLISH
-    unsettled = {item.id for item, _ in sync.compare(state, readings).having(Fate.CHANGED, Fate.ORPHANED)}
-    for item in due:
-        if item.id in unsettled:
-            note(words["unsettled"].format(item.id))
-    sitting = tutor.sitting([item for item in state.listed() if item.id not in unsettled])
-    if not sitting:
-        say(words["nothing"])
-        return
 
-    ratings = []
-    try:
+    def __init__(self, tutor: Tutor) -> None:
+        self.tutor = tutor
+        self._ratings: list[int] = []
+        self._has_begun = False
+
+    def run(self, directory: str) -> None:
+        """The due items, and then new lessons while the sitting has room."""
+        try:
+            self._sit(directory)
+        except prompts.Quit:
+            pass
+        except KeyboardInterrupt:
+            say()
+        if self._has_begun:
+            next_due = queue.tally(self.tutor.store.state().listed(), self.tutor.today, "").next_due
+            correct = sum(map(schedule.is_correct, self._ratings))
+            say("\n" + queue.Tally(len(self._ratings), correct, next_due).line())
+
+    def _readings(self, directory: str) -> list[Reading]:
+        """With no lesson yet, the files in the usual places are offered first."""
+        readings = files.read_lessons(self.tutor.config)
+        if files.all_lessons(readings) or self.tutor.store.state().items:
+            return readings
+        offers.offer_files(setup.likely_lesson_files(self.tutor.config, directory))
+        self.tutor.config = load_config(directory)
+        return files.read_lessons(self.tutor.config)
+
+    def _sit(self, directory: str) -> None:
+        readings = self._readings(directory)
+        tutor, state = self.tutor, self.tutor.store.state()
+        comparison = sync.compare(state, readings)
+        due, new = tutor.due(state.listed()), comparison.to_offer()
+        is_in_korean = (
+            any(map(queue.has_korean, due))
+            if due
+            else any(is_korean(each.text) for each in new[: sync.HANDFUL])
+        )
+        language.choose(korean=tutor.config.speaks_korean(is_in_korean))
+        # Read again, to have their troubles in the language that was just chosen.
+        unread = [each.path for each in readings if each.error and each.path != tutor.config.habits_path]
+        for trouble in setup.troubles(
+            tutor.config, files.read_sources(tutor.config, unread) if unread else []
+        ):
+            warn(trouble)
+
+        unsettled = {item.id for item, _ in comparison.having(Fate.CHANGED, Fate.ORPHANED)}
+        for item in due:
+            if item.id in unsettled:
+                note(
+                    tr(
+                        f"Left out {item.id}: its lesson has changed or gone. "
+                        "See `memory-loop tutor sync-check`.",
+                        f"{item.id} 항목은 교훈이 바뀌거나 사라져 뺐습니다. "
+                        "확인: `memory-loop tutor sync-check`",
+                    )
+                )
+        sitting = tutor.sitting([item for item in state.listed() if item.id not in unsettled])
+        if not (sitting or new):
+            say(_nothing_to_ask(has_lessons=bool(files.all_lessons(readings) or state.items)))
+            return
+        self._has_begun = True
+        say(tr("At any prompt, s skips and q quits.", "어느 질문에서든 s는 건너뛰기, q는 끝내기입니다."))
+        room = queue.room(state.listed(), tutor.today, tutor.config.session_cap, tutor.session)
+        lessons = {item.id: match.lesson for item, match in comparison.matches}
         for number, item in enumerate(sitting, 1):
-            question = item.cue or words["explain"].format(item.concept)
-            say(f"\n{number}/{len(sitting)}  {question}")
-            if item.added_on == tutor.today:
-                say(words["warm-up"])
-            answer = _ask(words["answer"])
-            say(words["rubric"].format(item.model_answer))
-            while (rating := _ask(words["rating"])) not in map(str, schedule.RATINGS):
-                pass
-            tutor.record(item.id, int(rating), clip(f"Q: {question}\nA: {answer}", MAX_TEXT_CHARS))
-            ratings.append(int(rating))
-    except (EOFError, KeyboardInterrupt):
-        say()
-    next_due = queue.tally(tutor.store.state().listed(), tutor.today, tutor.session).next_due
-    say("\n" + words["tally"].format(len(ratings), sum(map(schedule.is_correct, ratings)), next_due))
+            with suppress(prompts.Skip):
+                self._ask(item, lessons.get(item.id), f"{number}/{len(sitting)}  ")
+        self._offer(new, room - len(self._ratings))
+
+    def _offer(self, new: Sequence[Lesson], room: int) -> None:
+        """A lesson that is skipped or vetoed makes way for the next."""
+        room = min(room, sync.HANDFUL)
+        for number, lesson in enumerate(new):
+            if room <= 0:
+                left = len(new) - number
+                say(tr(f"\nNew lessons for another sitting: {left}", f"\n다음에 제안할 새 교훈: {left}개"))
+                return
+            with suppress(prompts.Skip):
+                if item := offers.offer_lesson(self.tutor, lesson):
+                    room -= 1
+                    self._ask(item, lesson, "")
+
+    def _ask(self, item: Item, lesson: Lesson | None, counter: str) -> None:
+        question = cues.question(item.cue, item.concept, item.model_answer)
+        say(f"\n{counter}{question}")
+        if item.added_on == self.tutor.today:
+            say(
+                tr(
+                    "(A warm-up: added today, so it returns tomorrow whatever the rating.)",
+                    "(오늘 추가한 몸풀기 문제라서, 평가와 상관없이 내일 다시 나옵니다.)",
+                )
+            )
+        answer = prompts.ask(tr("Your answer: ", "답: "))
+        rule = lesson.in_context if lesson else "" if item.cue else item.concept
+        if rule and rule != item.model_answer:
+            say(tr(f"Lesson: {rule}", f"교훈: {rule}"))
+        say(tr(f"Rubric: {item.model_answer}", f"채점 기준: {item.model_answer}"))
+        scale = tr(
+            "Rate it (1 wrong, 2 partial, 3 good, 4 easy): ", "평가 (1 틀림, 2 일부만, 3 맞음, 4 쉬움): "
+        )
+        rating = int(prompts.choose(scale, [str(each) for each in schedule.RATINGS]))
+        self.tutor.record(item.id, rating, clip(f"Q: {question}\nA: {answer}", MAX_TEXT_CHARS))
+        self._ratings.append(rating)
 
 
-def _ask(prompt: str) -> str:
-    reply = input(prompt).strip()
-    if not sys.stdin.isatty():
-        say(reply)  # a terminal would have echoed it
-    return reply
+def _nothing_to_ask(*, has_lessons: bool) -> str:
+    if has_lessons:
+        return tr("Nothing is due, and no lesson is new.", "복습할 항목도 새 교훈도 없습니다.")
+    return tr(
+        "Nothing is due: there is no lesson yet. Write one in HABITS.md (`memory-loop init` starts it), "
+        "or opt a file in with `memory-loop tutor track FILE`.",
+        "아직 교훈이 없습니다. HABITS.md(`memory-loop init`으로 만듭니다)에 적거나, "
+        "`memory-loop tutor track FILE`로 파일을 등록하세요.",
+    )

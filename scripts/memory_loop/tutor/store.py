@@ -41,6 +41,7 @@ class Store:
         self.items_path = folder / "items.json"
         self.reviews_path = folder / "reviews.jsonl"
         self.changes_path = folder / "changes.jsonl"
+        self.paths = (self.items_path, self.reviews_path, self.changes_path)
         self._warn = warn
 
     @staticmethod

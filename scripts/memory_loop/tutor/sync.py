@@ -2,14 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
-from memory_loop.lessons.files import all_lessons, file_exists
-from memory_loop.lessons.lesson import Lesson, Reading, digest_in
+from memory_loop.config import Config
+from memory_loop.errors import Refused
+from memory_loop.lessons.files import all_lessons, file_exists, lessons_by_ref, read_lessons
+from memory_loop.lessons.lesson import Lesson, Reading, digest_in, parse_ref
 from memory_loop.lessons.links import Fate, Link, Match, follow
+from memory_loop.lessons.lookup import find_among
 from memory_loop.tutor.fold import State
 from memory_loop.tutor.item import ARCHIVED, Item
+
+# Anything shorter is a label, and would be found inside a lesson by chance.
+_SHORTEST_PHRASE_BYTES = 4
+HANDFUL = 3
+"""How many lessons one sitting offers."""
 
 
 class Comparison(NamedTuple):
@@ -19,22 +28,22 @@ class Comparison(NamedTuple):
     def having(self, *fates: Fate) -> list[tuple[Item, Match]]:
         return [(item, match) for item, match in self.matches if match.fate in fates]
 
+    def to_offer(self) -> list[Lesson]:
+        """The new lessons, but for those that an unlinked item may already stand for."""
+        spoken_for = {match.likely for _, match in self.matches}
+        return [lesson for lesson in self.new if lesson not in spoken_for]
+
     def covered(self) -> int:
         return len({match.lesson for _, match in self.having(Fate.SAME)})
 
     def to_json(self) -> dict[str, Any]:
-        def without_lesson(fate: Fate) -> list[dict[str, str]]:
-            return [{"item_id": item.id, "old_text": link_of(item).old_text} for item, _ in self.having(fate)]
+        def without_lesson(fate: Fate) -> list[dict[str, Any]]:
+            return [_as_it_was(item) for item, _ in self.having(fate)]
 
         return {
             "new": [lesson.to_json() for lesson in self.new],
             "changed": [
-                {
-                    "item_id": item.id,
-                    "ref": lesson.ref,
-                    "text": lesson.text,
-                    "old_text": link_of(item).old_text,
-                }
+                {**_as_it_was(item), "ref": lesson.ref, "text": lesson.text, "under": list(lesson.under)}
                 for item, match in self.having(Fate.CHANGED)
                 if (lesson := match.lesson)
             ],
@@ -45,16 +54,34 @@ class Comparison(NamedTuple):
 
 
 def link_of(item: Item) -> Link:
-    return Link(item.source_ref, item.lesson_text)
+    return _link(item.source_ref, item.lesson_text, item.lesson_under)
+
+
+def in_context(under: Iterable[str] | None, text: str) -> str:
+    """A stored lesson, shown as `Lesson.in_context` shows one of today's."""
+    return Lesson("", text, 0, 0, under=tuple(under or ())).in_context
+
+
+def lessons_named(config: Config, names: Collection[str]) -> dict[str, Lesson]:
+    """The one lesson that each ref, quotation or phrase names. Other names are left out."""
+    found = lessons_by_ref(config, names)
+    phrases = [name for name in names if not parse_ref(name)]
+    readings = read_lessons(config) if phrases else []
+    for link, match in follow(map(Link, phrases), readings, file_exists).items():
+        if match.fate is Fate.SAME and match.lesson:
+            found[link.ref] = match.lesson
+        elif len(link.ref.strip().encode(errors="replace")) >= _SHORTEST_PHRASE_BYTES:
+            with suppress(Refused):
+                found[link.ref] = find_among(readings, link.ref)
+    return found
 
 
 def compare(state: State, readings: Sequence[Reading]) -> Comparison:
     linked = [item for item in state.listed() if not item.standalone]
     live = [item for item in linked if item.status != ARCHIVED]
     # A vetoed lesson is followed too, so that it is not taken for the rewording of a deleted one.
-    followed = follow(
-        [*map(link_of, live), *(Link(*veto) for veto in state.vetoes.items())], readings, file_exists
-    )
+    vetoes = [_link(ref, text, state.vetoed_under.get(ref)) for ref, text in state.vetoes.items()]
+    followed = follow([*map(link_of, live), *vetoes], readings, file_exists)
     found = {link_of(item): followed[link_of(item)] for item in live}
     # Followed apart, so that an archived item cannot claim the rewording of a live one's lesson.
     archived = follow((link_of(item) for item in linked if item.status == ARCHIVED), readings, file_exists)
@@ -63,6 +90,18 @@ def compare(state: State, readings: Sequence[Reading]) -> Comparison:
     settled |= {
         match.lesson.digest for match in archived.values() if match.lesson and match.fate is Fate.SAME
     }
-    settled.update(filter(None, map(digest_in, state.vetoes)))
-    new = [lesson for lesson in all_lessons(readings) if lesson.digest not in settled]
+    vetoed = set(map(digest_in, state.vetoes))
+    new = [
+        each
+        for each in all_lessons(readings)
+        if each.digest not in settled and not (vetoed and vetoed & each.digests)
+    ]
     return Comparison(new, [(item, found[link_of(item)]) for item in live])
+
+
+def _link(ref: str, text: str, under: list[str] | None) -> Link:
+    return Link(ref, text, None if under is None else tuple(under))
+
+
+def _as_it_was(item: Item) -> dict[str, Any]:
+    return {"item_id": item.id, "old_text": link_of(item).old_text, "old_under": item.lesson_under or []}

@@ -7,6 +7,7 @@ from pathlib import Path
 import click
 
 from memory_loop import console
+from memory_loop.language import tr
 from memory_loop.tutor.commands.group import group, open_tutor
 
 
@@ -18,7 +19,11 @@ def undo(as_json: bool) -> None:
     console.report(
         as_json,
         {"item": item.to_json(), "rating": review.rating, "day": review.entry.day},
-        f"{item.id}: took back the {review.rating} of {review.entry.day}; box {item.box}, due {item.due}",
+        tr(
+            f"{item.id}: took back the {review.rating} of {review.entry.day}; box {item.box}, due {item.due}",
+            f"{item.id}: {review.entry.day}의 {review.rating}점을 취소했습니다. "
+            f"상자 {item.box}, 다음 복습 {item.due}",
+        ),
     )
 
 
@@ -28,7 +33,8 @@ def undo(as_json: bool) -> None:
 def merge(folder: Path, as_json: bool) -> None:
     """Merge another machine's tutor/ folder into this one."""
     added = open_tutor().merge(folder)
-    console.report(as_json, {"added": added}, f"Merged {folder}. New log entries: {added}")
+    said = tr(f"Merged {folder}. New log entries: {added}", f"{folder} 폴더를 합쳤습니다. 새 기록: {added}개")
+    console.report(as_json, {"added": added}, said)
 
 
 @group.command()

@@ -7,17 +7,19 @@ from typing import Any
 
 import click
 
-from memory_loop import console
+from memory_loop import console, language
 from memory_loop.config import load_config
 from memory_loop.errors import MemoryLoopError, describe_os_error
+from memory_loop.language import Words, tr
 from memory_loop.storage import user_files
-from memory_loop.text import clip
 from memory_loop.tutor import schedule
 from memory_loop.tutor.actions import Tutor
 from memory_loop.tutor.commands.group import group, open_tutor
 
-_MOST_TROUBLES = 4
-_TROUBLE_BYTES = 400
+_OFF = Words(
+    "The tutor is off. Set tutorEnabled to true in memory-loop.json to use it.",
+    "튜터가 꺼져 있습니다. 쓰려면 memory-loop.json에서 tutorEnabled를 true로 바꾸세요.",
+)
 
 
 @group.command()
@@ -44,11 +46,14 @@ def record(item_id: str, rating: str, notes: str, as_json: bool) -> None:
     """
     text = user_files.read_stdin() if notes == "-" else notes
     item, counted, tally = open_tutor().record(item_id, int(rating), text)
-    outcome = "recorded" if counted else "recorded as practice"
+    outcome = (
+        tr("recorded", "기록했습니다") if counted else tr("recorded as practice", "연습으로 기록했습니다")
+    )
+    where = tr(f"; box {item.box}, due {item.due}", f". 상자 {item.box}, 다음 복습 {item.due}")
     console.report(
         as_json,
         {"item": item.to_json(), "counted": counted, "sitting": tally._asdict()},
-        f"{item.id}: {outcome}; box {item.box}, due {item.due}\nso_far: {tally.line()}",
+        f"{item.id}: {outcome}{where}\n{tr('so_far', '지금까지')}: {tally.line()}",
     )
 
 
@@ -59,6 +64,7 @@ def start(as_json: bool) -> None:
     from memory_loop.lessons import files, setup
     from memory_loop.tutor import briefing
 
+    language.keep_english()  # the model reads this, and speaks the person's language itself
     troubles: list[str] = []
     report: dict[str, Any] = {}
     try:
@@ -67,24 +73,26 @@ def start(as_json: bool) -> None:
         if config.tutor_enabled:
             readings = files.read_lessons(config)
             report = briefing.brief(Tutor(config, troubles.append), readings)
-            troubles += files.troubles(readings)
+            troubles += setup.troubles(config, readings)
             if not any(reading.lessons for reading in readings):
                 report["could_track"] = setup.likely_lesson_files(config, os.getcwd())
         else:
-            troubles.append("The tutor is off. Set tutorEnabled to true in memory-loop.json to use it.")
+            troubles.append(str(_OFF))
     except MemoryLoopError as error:
         troubles.insert(0, str(error))
     except OSError as error:
         troubles.insert(0, describe_os_error(error))
-    report["trouble"] = [clip(each, _TROUBLE_BYTES) for each in troubles[:_MOST_TROUBLES]]
+    report = briefing.fitted(report, troubles)
     console.report(as_json, report, briefing.render(report))
 
 
 @group.command()
 def quiz() -> None:
-    """Run a sitting in the terminal, with no model."""
-    from memory_loop.lessons.files import read_lessons
-    from memory_loop.tutor.quiz import run
+    """Run a sitting in the terminal, with no model. It offers new lessons too."""
+    from memory_loop.tutor.quiz import Quiz
 
     tutor = open_tutor()
-    run(tutor, read_lessons(tutor.config))
+    if tutor.config.tutor_enabled:
+        Quiz(tutor).run(os.getcwd())
+    else:
+        console.say(str(_OFF))

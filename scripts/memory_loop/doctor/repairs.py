@@ -1,0 +1,87 @@
+"""What `doctor --repair` mends. It deletes nothing."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from memory_loop.language import tr
+from memory_loop.storage import conflicts, files
+from memory_loop.storage.conflicts import Copy, LogKind
+from memory_loop.storage.journal import Warn
+from memory_loop.storage.locks import locked_state
+from memory_loop.text import counted
+from memory_loop.tutor.store import Store
+
+# A copy of any other log is merged only when it continues that log.
+_LOGS = {
+    "sessions.log": LogKind(is_ordered=False),
+    "replay/events.jsonl": LogKind(is_ordered=False),
+    "replay/journal.jsonl": LogKind("correction_id", observations=("ran",)),
+    "monitors/journal.jsonl": LogKind("monitor_id"),
+    "ledger/ablations.jsonl": LogKind(is_ordered=False),
+}
+
+
+class Conflict(NamedTuple):
+    copy: Copy
+    mergeable: int
+    """How many entries only the copy holds, of those that can be merged safely."""
+    disputed: list[str]
+    """What else it holds, which cannot. "" stands for the file as a whole."""
+
+
+def conflicts_in(home: str) -> list[Conflict]:
+    store = Store.in_home(home, lambda _: None)
+    copies = list(conflicts.copies_in(Path(home)))
+    of_the_tutor = store.entries_only_in([each.path for each in copies if each.original in store.paths])
+    found = []
+    for copy in copies:
+        if copy.path in of_the_tutor:
+            found.append(Conflict(copy, len(of_the_tutor[copy.path]), []))
+        elif copy.original.suffix in (".jsonl", ".log"):
+            merge = conflicts.merged(copy, _kind_of(copy, home))
+            found.append(Conflict(copy, merge.added, merge.disputed))
+        else:
+            is_same = files.read_or_empty(copy.path) == files.read_or_empty(copy.original)
+            found.append(Conflict(copy, 0, [] if is_same else [""]))
+    return found
+
+
+def repair(home: str, warn: Warn) -> Iterator[str]:
+    """Yields what was done."""
+    store = Store.in_home(home, warn)
+    copies = [each.copy for each in conflicts_in(home) if each.mergeable]
+    of_the_tutor = [each.path for each in copies if each.original in store.paths]
+    if of_the_tutor or store.damage() or store.logs_have_changed():
+        yield _rebuild(store, of_the_tutor)
+    for copy in copies:
+        if copy.original not in store.paths:
+            with locked_state(copy.original.parent):
+                conflicts.merge(copy, _kind_of(copy, home))
+        yield tr(
+            f"Merged {copy.path} into {copy.original.name}. The copy is kept.",
+            f"{copy.path} 파일을 {copy.original.name}에 합쳤습니다. 사본은 그대로 두었습니다.",
+        )
+
+
+def _kind_of(copy: Copy, home: str) -> LogKind:
+    return _LOGS.get(copy.original.relative_to(home).as_posix(), LogKind())
+
+
+def _rebuild(store: Store, copies: list[Path]) -> str:
+    history, kept = store.repair(copies)
+    count = len(history.state.items)
+    message = tr(
+        f"Rebuilt {store.items_path} with {counted(count, 'item')}.",
+        f"{store.items_path} 파일을 항목 {count}개로 다시 만들었습니다.",
+    )
+    if lost := ", ".join(sorted({each.entry.item_id for each in history.reviews} - set(history.state.items))):
+        message += tr(
+            f" The logs have reviews but no text for: {lost}. Add those again.",
+            f" 복습 기록만 있고 내용이 없는 항목은 다시 추가하세요: {lost}.",
+        )
+    if kept:
+        message += tr(f" The damaged file is kept as {kept}.", f" 손상된 파일은 {kept}에 보관했습니다.")
+    return message

@@ -1,0 +1,109 @@
+"""The commands that opt lesson files in and out."""
+
+from __future__ import annotations
+
+import os
+
+import click
+
+from memory_loop import console
+from memory_loop.config import LESSON_STYLES, load_config, resolve_path
+from memory_loop.errors import Refused
+from memory_loop.language import tr
+from memory_loop.tutor.commands.group import group, open_tutor
+
+section_option = click.option(
+    "--section",
+    "sections",
+    multiple=True,
+    metavar="TITLE",
+    help="Read only under headings that contain this.",
+)
+style_option = click.option("--style", type=click.Choice(LESSON_STYLES), help="What makes one lesson.")
+_names_argument = click.argument("names", nargs=-1, required=True, metavar="FILE...")
+
+
+def reading_choice(sections: tuple[str, ...], style: str | None) -> dict[str, object] | None:
+    return {"style": style or "auto", "sections": list(sections)} if sections or style else None
+
+
+@group.command()
+@_names_argument
+@section_option
+@style_option
+@click.option("--renamed-from", metavar="OLD", help="FILE takes over this file's settings and items.")
+@console.json_option
+def track(
+    names: tuple[str, ...],
+    sections: tuple[str, ...],
+    style: str | None,
+    renamed_from: str | None,
+    as_json: bool,
+) -> None:
+    """Opt lesson files in, and remember how to read them.
+
+    A folder or a glob stands for the Markdown files that are in it now.
+    """
+    from memory_loop.lessons import files, setup, tracking
+
+    tutor, choice, here = open_tutor(), reading_choice(sections, style), os.getcwd()
+    paths = tracking.readable_files(tutor.config, names, here, choice, console.warn)
+    if renamed_from:
+        if len(paths) != 1:
+            raise click.UsageError(
+                tr("With --renamed-from, give one FILE.", "--renamed-from에는 FILE을 하나만 주세요.")
+            )
+        _follow_rename(resolve_path(renamed_from, here), paths[0])
+    tracking.track(paths, choice)
+
+    config = load_config(here)
+    readings = files.read_lessons(config, paths)
+    for trouble in [*setup.troubles(config, readings), *map(setup.gone, setup.missing_files(config))]:
+        console.warn(trouble)
+    if not all(setup.is_tracked(config, path) for path in paths):
+        console.warn(
+            tr(
+                "this repository's config sets extraLessonFiles, so the file is read only elsewhere.",
+                "이 저장소의 설정이 extraLessonFiles를 지정하므로, 이 파일은 다른 곳에서만 읽습니다.",
+            )
+        )
+    rows = [{"file": each.path, "lessons": len(each.lessons), "read_as": each.how} for each in readings]
+    lines = [tr(f"Tracking {each.path}: {each.how}", f"{each.path} 등록: {each.how}") for each in readings]
+    console.report(as_json, {**rows[0], "files": rows}, "\n".join(lines))
+
+
+def _follow_rename(old: str, new: str) -> None:
+    from memory_loop.lessons import files, setup, tracking
+
+    tutor = open_tutor()
+    if not (setup.is_tracked(tutor.config, old) or tutor.items_of(files.portable_name(old))):
+        raise Refused(
+            tr(
+                f"{old} is not tracked, and has no items. `memory-loop tutor sync-check` lists the files.",
+                f"{old}: 등록된 파일이 아니고 항목도 없습니다. `memory-loop tutor sync-check`로 확인하세요.",
+            )
+        )
+    tracking.rename(old, new)
+    count = tutor.follow_rename(files.portable_name(old), files.portable_name(new))
+    console.note(tr(f"Items that followed the file: {count}", f"파일을 따라 옮긴 항목: {count}개"))
+
+
+@group.command()
+@_names_argument
+@console.json_option
+def untrack(names: tuple[str, ...], as_json: bool) -> None:
+    """Stop reading these lesson files, folders or globs. The files and their items are kept."""
+    from memory_loop.lessons import files, tracking
+
+    tutor = open_tutor()
+    paths = tracking.untrack(tutor.config, names, os.getcwd())
+    kept = [item.id for path in paths for item in tutor.items_of(files.portable_name(path))]
+    if kept:
+        console.note(
+            tr(
+                f"These items are kept, until `memory-loop tutor archive ID`: {', '.join(kept)}",
+                f"다음 항목은 `memory-loop tutor archive ID`로 보관할 때까지 남습니다: {', '.join(kept)}",
+            )
+        )
+    lines = [tr(f"No longer tracking {path}", f"{path} 등록 해제") for path in paths]
+    console.report(as_json, {"untracked": paths, "items": kept}, "\n".join(lines))
