@@ -70,7 +70,7 @@ def test_two_arms_that_did_the_same_look_the_same():
 
     looking = (
         read("/tmp/memory-loop-run-a/knowledge/pnpm.md"),
-        'cat "$MEMORY_LOOP_KNOWLEDGE"/*',
+        'cat "$MEMORY_LOOP_KNOWLEDGE"/* | head -50',
         read("HABITS.md"),
     )
     assert shown(arm("a", *looking)) == shown(arm("b"))

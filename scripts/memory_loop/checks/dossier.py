@@ -6,6 +6,7 @@ import re
 from typing import NamedTuple
 
 from memory_loop.checks.lookups import is_lookup
+from memory_loop.checks.shell import files
 from memory_loop.checks.shell.commands import commands_in
 from memory_loop.transcripts.masking import masked
 from memory_loop.transcripts.steps import Ending, Kind, Step, Transcript
@@ -78,11 +79,9 @@ def _is_knowledge_lookup(kind: Kind, fields: dict[str, str], claim: str) -> bool
     if kind is not Kind.CALL or "edits" in fields:
         return False
     if line := fields.get("command"):
-        return (
-            names_the_rules(line)
-            and is_lookup(line)
-            and all(names_the_rules(each.source) for each in commands_in(line))
-        )
+        if not (names_the_rules(line) and is_lookup(line)):
+            return False
+        return all(names_the_rules(each.source) or files.is_filter(each) for each in commands_in(line))
     return any(map(names_the_rules, fields.values()))
 
 

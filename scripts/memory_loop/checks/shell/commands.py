@@ -151,11 +151,9 @@ class _Walk:
                 yield self._visit(part, _Context(context.heredocs, context.depth))
 
     def _command(self, node: Node | None, context: _Context) -> _Visit:
-        parts = (
-            [each.children[0] if each.type == "command_name" else each for each in node.children]
-            if node
-            else []
-        )
+        """With no node, it is a bare redirection such as `> out`."""
+        children = node.children if node else []
+        parts = [each.children[0] if each.type == "command_name" else each for each in children]
         redirects = (*(each for each in parts if each.type.endswith("_redirect")), *context.redirects)
         yield self._expansions((*parts, *context.redirects), context)
         streams, strays = redirected(context.streams, redirects, context.heredocs, self._variables)
@@ -174,6 +172,9 @@ class _Walk:
                 forms, source, context.heredocs, self._folder, streams.inputs, streams.outputs, streams.stdin
             )
         )
+        self._follow_cd(words)
+
+    def _follow_cd(self, words: list[str]) -> None:
         if words[:1] in (["cd"], ["pushd"]):
             target = next((word for word in words[1:] if not word.startswith("-")), "" if words[1:] else "~")
             self._folder = located(target, self._folder)[:_MAX_FOLDER_CHARS] if target else ""

@@ -111,6 +111,12 @@ def writes(line: str, folder: str) -> tuple[Write, ...]:
     return tuple(write for write in found if write.is_typed or write.is_inside)
 
 
+def is_filter(command: Command) -> bool:
+    """Whether it reads only from its pipe, as `head -5` does."""
+    is_reader = bool(command.forms) and program_of(command.forms[0]) in READERS
+    return is_reader and not command.inputs and not any(_read_by(command))
+
+
 def _read_by(command: Command) -> Iterator[str]:
     for form in command.forms:
         if program_of(form) in READERS:
