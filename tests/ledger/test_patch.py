@@ -20,8 +20,8 @@ def drop_and_apply(project, *paths):
         kept = (line for line in reading.source.split("\n") if "Drop" not in line)
         changes[patch.original(reading)] = "\n".join(kept)
     made = patch.make(changes, project)
-    command = made.command(write(project.parent / "my prune.patch", made.diff))
-    subprocess.run(command, shell=True, check=True, cwd="/", stdin=subprocess.DEVNULL)
+    command = patch.apply_command(made.root, write(project.parent / "my prune.patch", made.diff), project)
+    subprocess.run(command, shell=True, check=True, stdin=subprocess.DEVNULL)
     return command
 
 

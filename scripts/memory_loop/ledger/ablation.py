@@ -1,163 +1,159 @@
-"""Measures one lesson: its corrections, run with all the lessons and with all but that one."""
+"""Measures one rule: its corrections, run with all the rules and with all but that one."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
-from pathlib import Path
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from memory_loop import clock
-from memory_loop.errors import Refused
-from memory_loop.experiment.design import FRESH, REPLAY, Slot, interleaved, pairs_of
-from memory_loop.ledger.lineage import Lineage
-from memory_loop.lessons.cutting import without
-from memory_loop.lessons.files import all_lessons
+from memory_loop.ledger import stopping
+from memory_loop.ledger.bench import Bench, Run, Variant
+from memory_loop.ledger.measurement import INCONCLUSIVE, Measurement, Stratum
+from memory_loop.ledger.scope import Scope
+from memory_loop.lessons import cutting
 from memory_loop.lessons.lesson import Lesson
 from memory_loop.replay.correction import Correction
 from memory_loop.replay.projects import Project
-from memory_loop.replay.store import Store
-from memory_loop.statistics import Score, can_reach_verdict, compare
-from memory_loop.storage import journal
-from memory_loop.storage.journal import Record, Warn
-from memory_loop.storage.locks import locked_state
-from memory_loop.text import counted, one_line
-from memory_loop.trials.budget import OverBudget
-from memory_loop.trials.executor import Executor
-from memory_loop.trials.result import ERROR, PASS, Result
+from memory_loop.statistics import ALPHA, Score, compare_stratified
+from memory_loop.trials.result import ERROR, PASS
 
-_FIELDS: dict[str, type] = {
-    "lesson": str,
-    "text": str,
-    "pairs": int,
-    "passed_with": int,
-    "passed_without": int,
-    "verdict": str,
-    "corrections": list,
-    "errors": int,
-    "not_run": int,
-}
+_ERRORS_BEFORE_GIVING_UP = 3
 
 
-class Target(NamedTuple):
-    lesson: Lesson
-    corrections: list[Correction]
+class Pair(NamedTuple):
+    present: Run
+    absent: Run
+
+    @property
+    def in_order(self) -> Sequence[Run]:
+        """The arms take turns to go first, so that neither always meets a warm cache."""
+        return self[::-1] if self.present.repeat % 2 else self
 
 
-def targets(
-    store: Store, corrections: Sequence[Correction], projects: Mapping[Path, Project]
-) -> list[Target]:
-    """Each lesson that has a correction. A correction's own project says what its lessons are."""
-    found: dict[str, Target] = {}
-    for folder, project in projects.items():
-        linked = Lineage(store, project.config, project.readings).grouped(
-            each for each in corrections if each.project == folder
+class Ablation:
+    """Says which runs it wants next. With no `repeats`, it stops once it knows."""
+
+    def __init__(self, scope: Scope, rule: Lesson, repeats: int | None) -> None:
+        self._scope, self.rule, self._repeats = scope, rule, repeats
+        self.corrections = scope.measuring(rule)
+        self._arms: dict[Project, tuple[Variant, Variant]] = {}
+        self._pairs: list[list[Pair]] = [[] for _ in self.corrections]
+
+    @property
+    def most_runs(self) -> int:
+        return 2 * (self._repeats or stopping.CLEAN_RUNS) * len(self.corrections)
+
+    def require_faithful(self) -> None:
+        """Raise Refused unless the arms would differ in this rule alone."""
+        for correction in self.corrections:
+            project = self._scope.projects.of(correction)
+            removed = cutting.copies(project.readings, self.rule)
+            project.require_faithful(correction, self._pair(correction, 0).absent.variant.texts, removed)
+
+    def next_runs(self, bench: Bench) -> list[Run]:
+        """Empty once it is done."""
+        wanted = self._next_pairs(bench)
+        for index in wanted:
+            self._pairs[index].append(self._pair(self.corrections[index], len(self._pairs[index])))
+        runs = [run for pair in self._in_turns() for run in pair.in_order]
+        if not wanted and self.measurement(bench).speaks_against_the_rule:
+            runs = self._cross_checks(bench)
+        return [run for run in runs if bench.result(run) is None]
+
+    def measurement(self, bench: Bench) -> Measurement:
+        scores = self._scores(bench)
+        comparison = compare_stratified(scores)
+        p_needed = ALPHA if self._repeats else stopping.threshold(scores)
+        results = [result for pair in self._in_turns() for run in pair if (result := bench.result(run))]
+        errors = [str(result.message) for result in results if result.status == ERROR]
+        found = Measurement(
+            ts=clock.timestamp(),
+            lesson=self.rule.ref,
+            text=self.rule.text,
+            corrections=[each.id for each in self.corrections],
+            pairs=sum(score.pairs for score in scores),
+            passed_with=sum(score.first for score in scores),
+            passed_without=sum(score.second for score in scores),
+            difference=comparison.difference,
+            interval=comparison.interval,
+            p_value=comparison.p_value,
+            method=comparison.method,
+            verdict=comparison.verdict if comparison.p_value < p_needed else INCONCLUSIVE,
+            errors=len(errors),
+            error_messages=sorted(set(errors)),
+            not_run=0 if self._is_done(bench, len(results)) else max(1, self.most_runs - len(results)),
+            p_needed=p_needed,
+            fingerprint=self.rule.fingerprint,
+            by_correction=tuple(self._stratum(bench, *each) for each in zip(self.corrections, scores)),
+            beside=self._beside(),
         )
-        for lesson in all_lessons(project.readings):
-            if own := linked.pop(lesson.digest, None):
-                found.setdefault(lesson.digest, Target(lesson, [])).corrections.extend(own)
-    return list(found.values())
+        return found._replace(needed_by=self._needed_by(bench)) if found.speaks_against_the_rule else found
 
+    def _is_done(self, bench: Bench, results: int) -> bool:
+        return results == 2 * sum(map(len, self._pairs)) and not self._next_pairs(bench)
 
-def ablate(
-    target: Target,
-    projects: Mapping[Path, Project],
-    repeats: int,
-    executor: Executor,
-) -> Record:
-    """Both arms get their lessons by the same route, so that they differ in the one lesson alone."""
-    corrections = {each.id: each for each in target.corrections}
-    variants = {}
-    for folder in {each.project for each in target.corrections}:
-        project = projects[folder]
-        variants[folder] = {
-            REPLAY: project.texts,
-            FRESH: without(project.readings, target.lesson),
-        }
-    results: dict[Slot, Result] = {}
+    def _next_pairs(self, bench: Bench) -> list[int]:
+        """The index of the correction, for each pair to add."""
+        if self._repeats:
+            return [at for at, pairs in enumerate(self._pairs) for _ in range(self._repeats - len(pairs))]
+        scores = self._scores(bench)
+        lost = [len(pairs) - score.pairs for pairs, score in zip(self._pairs, scores)]
+        index = stopping.next_pair(
+            scores, [at for at, count in enumerate(lost) if count >= _ERRORS_BEFORE_GIVING_UP]
+        )
+        return [] if index is None else [index]
 
-    def attempt(slot: Slot) -> None:
-        correction = corrections[slot.task]
-        variant = variants[correction.project][slot.arm]
-        results[slot] = executor.run(projects[correction.project].trial(correction, variant))
+    def _in_turns(self) -> list[Pair]:
+        return sorted((pair for pairs in self._pairs for pair in pairs), key=lambda pair: pair.present.repeat)
 
-    slots = list(interleaved(list(corrections), repeats, seed=0))
-    with suppress(OverBudget):  # the pairs that did run still count
-        executor.each(slots, attempt)
-    return _record(target, results, repeats, not_run=len(slots) - len(results))
-
-
-def _record(target: Target, results: Mapping[Slot, Result], repeats: int, not_run: int) -> Record:
-    scored = {slot: result for slot, result in results.items() if result.status != ERROR}
-    scores = []
-    for correction in target.corrections:
-        pairs = pairs_of(correction.id, repeats, scored)
-        agents = {(each.transcript.model, each.transcript.version) for pair in pairs for each in pair}
-        if len(agents) > 1:
-            raise Refused(
-                f"the model or agent changed while {correction.id} ran: {sorted(agents)}. Run it again."
-            )
-        scores.append(Score.of((first.status == PASS, second.status == PASS) for first, second in pairs))
-    comparison = compare(scores)
-    errors = [result.message.english for result in results.values() if result.status == ERROR]
-    return {
-        "format": journal.FORMAT,
-        "ts": clock.timestamp(),
-        "lesson": target.lesson.ref,
-        "text": target.lesson.text,
-        "corrections": [each.id for each in target.corrections],
-        "pairs": sum(score.pairs for score in scores),
-        "passed_with": sum(score.first for score in scores),
-        "passed_without": sum(score.second for score in scores),
-        "difference": comparison.difference,
-        "interval": list(comparison.interval),
-        "p_value": comparison.p_value,
-        "method": comparison.method,
-        "verdict": comparison.verdict,
-        "errors": len(errors),
-        "error_messages": sorted(set(errors)),
-        "not_run": not_run,
-    }
-
-
-def design_warning(target: Target, repeats: int) -> str:
-    if can_reach_verdict(len(target.corrections), repeats):
-        return ""
-    return (
-        f"{counted(len(target.corrections), 'correction')} with {counted(repeats, 'repeat')} cannot reach a "
-        "verdict, so only the counts will tell. It takes 6 corrections, or one with 4 repeats."
-    )
-
-
-def describe(record: Record) -> str:
-    pairs = record["pairs"]
-    lines = [one_line(record["text"])]
-    if pairs:
-        lines += [
-            f"  The agent passed with it in {record['passed_with']} of {pairs} runs.",
-            f"  The agent passed without it in {record['passed_without']} of {pairs} runs.",
-            f"  Verdict: {record['verdict']} (p = {record['p_value']:.3g}, {record['method']})",
+    def _scores(self, bench: Bench) -> list[Score]:
+        passes = [
+            [(_passed(bench, pair.present), _passed(bench, pair.absent)) for pair in own]
+            for own in self._pairs
         ]
-    if pairs and record["passed_without"] == pairs:
-        lines.append("  That is no proof that it is useless: other tasks or models may need it.")
-    if record["errors"]:
-        lines.append(f"  {counted(record['errors'], 'run')} errored: {' '.join(record['error_messages'])}")
-    if record["not_run"]:
-        lines.append(f"  The cost cap left out {counted(record['not_run'], 'run')}. Raise --max-cost.")
-    return "\n".join(lines)
+        return [Score.of((a, b) for a, b in own if a is not None and b is not None) for own in passes]
+
+    def _others(self) -> list[Pair]:
+        """A pair for each other correction that could need the rule."""
+        own = {each.key for each in self.corrections}
+        return [
+            self._pair(each, 0) for each in self._scope.affected_by([self.rule.file]) if each.key not in own
+        ]
+
+    def _cross_checks(self, bench: Bench) -> list[Run]:
+        """Each other correction runs once without the rule, and once with it if that fails."""
+        return [
+            pair.present if _passed(bench, pair.absent) is False else pair.absent for pair in self._others()
+        ]
+
+    def _needed_by(self, bench: Bench) -> tuple[str, ...] | None:
+        if any(_passed(bench, run) is None for run in self._cross_checks(bench)):
+            return None
+        failed = (pair.present for pair in self._others() if not _passed(bench, pair.absent))
+        return tuple(run.correction.id for run in failed if _passed(bench, run))
+
+    def _pair(self, correction: Correction, repeat: int) -> Pair:
+        """Both arms are variants, so that they get their rules by the same route."""
+        project = self._scope.projects.of(correction)
+        if project not in self._arms:
+            absent = {**project.texts, **cutting.without(project.readings, self.rule)}
+            self._arms[project] = Variant(project.texts), Variant(absent)
+        return Pair(*(Run(correction, arm, repeat) for arm in self._arms[project]))
+
+    def _stratum(self, bench: Bench, correction: Correction, score: Score) -> Stratum:
+        definition, model = self._scope.definition(correction), bench.models.get(correction.key, "")
+        return Stratum(correction.id, correction.key, definition, model, correction.last_batch, *score)
+
+    def _beside(self) -> dict[str, list[str]]:
+        projects = dict.fromkeys(map(self._scope.projects.of, self.corrections))
+        return {
+            reading.file: [each.fingerprint for each in reading.entries if each.digest != self.rule.digest]
+            for project in projects
+            for reading in project.readings
+        }
 
 
-def save(home: str, record: Record) -> None:
-    with locked_state(_path(home).parent):
-        journal.append(_path(home), [record])
-
-
-def stored(home: str, warn: Warn) -> list[Record]:
-    """Oldest first."""
-    return [
-        each for _, each in journal.read(_path(home), lambda each: journal.has_fields(each, _FIELDS), warn)
-    ]
-
-
-def _path(home: str) -> Path:
-    return Path(home, "ledger", "ablations.jsonl")
+def _passed(bench: Bench, run: Run) -> bool | None:
+    """None for a run that erred, or has not been made."""
+    result = bench.result(run)
+    return None if result is None or result.status == ERROR else result.status == PASS

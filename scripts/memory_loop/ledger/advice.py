@@ -1,37 +1,116 @@
-"""From a lesson's evidence to the one thing most worth doing about it. Pure."""
+"""From each rule's evidence to the one thing most worth doing about it. Pure."""
 
 from __future__ import annotations
 
-import math
-from typing import Any
+from collections.abc import Sequence
+from enum import Enum
 
-UNMEASURED, STALE = "unmeasured", "stale"
-# Fewer runs than this are too few to suggest dropping a lesson.
-_RUNS_TO_SUGGEST_DROPPING = 4
-
-Row = dict[str, Any]
+from memory_loop.language import Words
+from memory_loop.ledger.measurement import HURTS, INCONCLUSIVE
+from memory_loop.ledger.rows import BROKEN, ERROR, FAIL, PASS, REGRESSION, STRUGGLING, Guard, Row
 
 
-def estimated_tokens(text: str) -> int:
-    """A rule of thumb: four ASCII characters to a token, and a token for any other character."""
-    narrow = len(text.encode("ascii", errors="ignore"))
-    return math.ceil(narrow / 4) + len(text) - narrow
+class Step(Enum):
+    """The English words are the values of `next_step` in the JSON."""
+
+    LOOK = Words("look at the regression", "회귀 살펴보기")
+    DROP = Words("consider dropping it", "삭제 검토하기")
+    REWORD = Words("reword it", "다시 쓰기")
+    REVIEW = Words("review it", "복습하기")
+    REPLAY = Words("replay it", "리플레이하기")
+    LOAD = Words("load it", "불러오게 하기")
+    AUDIT = Words("audit it", "감사하기")
+    CORRECT = Words("add a correction", "교정 추가하기")
+    MEASURE = Words("measure it", "효과 측정하기")
+    KEEP = Words("keep it", "그대로 두기")
 
 
-def next_step(recall: Row, replay: Row, effect: Row) -> str:
-    has_correction = bool(replay["corrections"])
-    needless = effect["status"] == "inconclusive" and (
-        effect["passed_without"] == effect["pairs"] >= _RUNS_TO_SUGGEST_DROPPING
+class Need(Enum):
+    """Why a rule needs a step, worst first: the agent's troubles, the person's, then gaps in the evidence."""
+
+    REGRESSION = Step.LOOK, "A correction regressed", "교정이 회귀했습니다"
+    HARMFUL = Step.DROP, "The agent does better without it", "이 규칙이 없을 때 결과가 더 좋습니다"
+    MIXED = Step.REWORD, "It hurts, but cannot just be dropped", "방해가 되지만 그냥 지울 수는 없습니다"
+    FAILING = Step.REPLAY, "The last replay did not pass", "마지막 리플레이가 통과하지 못했습니다"
+    OWED = Step.REPLAY, "A replay is owed", "리플레이할 때가 되었습니다"
+    UNGUARDED = (
+        Step.CORRECT,
+        "Broken in real sessions, with no correction",
+        "실제 세션에서 어겼고 교정이 없습니다",
     )
-    steps = {
-        "look at the regression": replay["status"] == "regression",
-        "consider dropping it": effect["status"] == "hurts",
-        "reword it": recall["status"] == "struggling",
-        "review it": recall["needs_review"],
-        "replay it": has_correction
-        and (replay["due"] or replay["status"] in (UNMEASURED, STALE, "error", "fail")),
-        "add a correction": not has_correction,
-        "measure it": effect["status"] in (UNMEASURED, STALE),
+    IGNORED = Step.REWORD, "Broken in real sessions", "실제 세션에서 어겼습니다"
+    UNLOADED = Step.LOAD, "Claude Code does not load its file", "Claude Code가 이 파일을 불러오지 않습니다"
+    NEEDLESS = Step.DROP, "The agent passes without it", "이 규칙 없이도 에이전트가 통과합니다"
+    CONFUSING = Step.REWORD, "You keep missing it in the quiz", "퀴즈에서 거듭 틀립니다"
+    REWORDED = Step.REVIEW, "The quiz asks about an earlier wording", "퀴즈가 예전 문구를 묻고 있습니다"
+    DUE = Step.REVIEW, "Due in the quiz, or new to it", "복습할 때가 되었거나 아직 퀴즈에 없습니다"
+    UNREPLAYED = Step.REPLAY, "Not replayed in this wording", "이 문구로는 리플레이한 적이 없습니다"
+    OUTDATED = Step.AUDIT, "Its monitor is for an earlier wording", "모니터가 예전 문구에 맞춰져 있습니다"
+    UNAUDITED = Step.AUDIT, "Its monitor has not been applied", "모니터를 아직 적용하지 않았습니다"
+    UNCORRECTED = Step.CORRECT, "No correction tests it", "시험할 교정이 없습니다"
+    UNMEASURED = Step.MEASURE, "Its effect is not measured", "효과를 측정하지 않았습니다"
+    UNCONFIRMED = Step.MEASURE, "It may be needless", "필요 없는 규칙일 수 있습니다"
+    NOTHING = Step.KEEP, "Nothing to do", "할 일이 없습니다"
+
+    def __init__(self, step: Step, english: str, korean: str) -> None:
+        self.step, self.reason = step, Words(english, korean)
+
+    @property
+    def is_trouble(self) -> bool:
+        """Whether the agent has done something wrong."""
+        return self in (Need.REGRESSION, Need.HARMFUL, Need.MIXED, Need.FAILING, Need.UNGUARDED, Need.IGNORED)
+
+    @property
+    def is_routine(self) -> bool:
+        """True of most rules in a long file, so that a count says more than their rows."""
+        return self in (Need.DUE, Need.UNAUDITED, Need.UNCORRECTED, Need.UNCONFIRMED, Need.NOTHING)
+
+
+def advise(rows: Sequence[Row]) -> list[Need]:
+    """The need of each row. Every rule that is advised to go can go at the same time."""
+    if any(row.is_pruned is not None for row in rows):
+        return [_need(row, may_go=bool(row.is_pruned)) for row in rows]
+    # An ablation leaves out one rule, so it cannot show that two may go: each may have covered for the other.
+    allowed = (row for row in rows if row.effect.allows_dropping and not row.audit.saw_it_broken)
+    first = max(allowed, key=lambda row: (row.effect.status == HURTS, row.rule.tokens), default=None)
+    return [_need(row, may_go=first is not None and row.rule.digest == first.rule.digest) for row in rows]
+
+
+def guard_need(guard: Guard) -> Need:
+    """What a correction needs for its own sake."""
+    if guard.status == REGRESSION:
+        return Need.REGRESSION
+    if guard.status in (FAIL, ERROR):
+        return Need.FAILING
+    return Need.OWED if guard.is_owed else Need.NOTHING if guard.status == PASS else Need.UNREPLAYED
+
+
+def overrules_prune(rows: Sequence[Row]) -> bool:
+    """Whether later evidence speaks for a rule of which prune's patch would leave no copy."""
+    staying = {row.rule.digest for row in rows if not row.is_pruned}
+    going = (row for row in rows if row.rule.digest not in staying)
+    return any(row.audit.saw_it_broken or row.effect.has_failed_without for row in going)
+
+
+def _need(row: Row, *, may_go: bool) -> Need:
+    effect, has_correction = row.effect.current, bool(row.replay.guards)
+    hurts = row.effect.status == HURTS
+    is_for_prune = row.is_pruned is None and row.effect.suggests_dropping and not row.audit.saw_it_broken
+    applies = {
+        **dict.fromkeys(map(guard_need, row.replay.guards), True),
+        Need.HARMFUL: hurts and may_go,
+        Need.MIXED: hurts and not is_for_prune,
+        Need.UNGUARDED: row.audit.status == BROKEN and not has_correction,
+        Need.IGNORED: row.audit.status == BROKEN,
+        Need.UNLOADED: row.effect.is_out_of_reach,
+        Need.NEEDLESS: may_go,
+        Need.CONFUSING: row.recall.status == STRUGGLING,
+        Need.REWORDED: bool(row.recall.to_relink),
+        Need.DUE: row.recall.needs_review,
+        Need.OUTDATED: bool(row.audit.outdated),
+        Need.UNAUDITED: any(not each.audited_at for each in row.audit.monitors),
+        Need.UNCORRECTED: not has_correction,
+        Need.UNMEASURED: effect is None or (effect.verdict == INCONCLUSIVE and not effect.is_whole),
+        Need.UNCONFIRMED: is_for_prune,
     }
-    step = next((step for step, applies in steps.items() if applies), None)
-    return step or ("consider dropping it" if needless else "keep it")
+    return next((need for need in Need if applies.get(need)), Need.NOTHING)

@@ -1,93 +1,154 @@
-"""`memory-loop status`, and `memory-loop experiment` with its `ablate`."""
+"""`memory-loop status` and `prune`, and `memory-loop experiment` with its `ablate`."""
 
 from __future__ import annotations
 
+import functools
+import os
 from pathlib import Path
 
 import click
 
-from memory_loop import clock, console
-from memory_loop.config import state_home
-from memory_loop.errors import Refused, Unfinished
+from memory_loop import clock, console, language
+from memory_loop.config import load_config, state_home
+from memory_loop.errors import FOUND_A_PROBLEM, Unfinished
 from memory_loop.experiment.commands import group as experiment
-from memory_loop.ledger import ablation, evidence
+from memory_loop.language import tr
+from memory_loop.ledger import ablating, evidence, pruning
+from memory_loop.ledger.bench import Limits
+from memory_loop.ledger.rows import STANDINGS
+from memory_loop.ledger.scope import Scope
+from memory_loop.ledger.views import ablation as ablation_view
+from memory_loop.ledger.views import markdown, terminal
+from memory_loop.ledger.views import pruning as pruning_view
 from memory_loop.lessons import files
-from memory_loop.replay.projects import Projects
-from memory_loop.replay.records import ACCEPTED
-from memory_loop.replay.store import Store
-from memory_loop.text import counted, is_korean, one_line
-from memory_loop.trials.executor import Executor
+from memory_loop.text import is_korean
 from memory_loop.trials.options import dry_run_option, jobs_option, max_cost_option
 
 
-@click.command()
-@console.json_option
-def status(as_json: bool) -> None:
-    """Show each lesson: known by you, obeyed by the agent, worth its tokens. Only advises."""
-    from memory_loop.ledger.table import render
+def _open_scope() -> Scope:
+    clock.require_valid_pins()
+    config = load_config(os.getcwd())
+    warn_once = functools.cache(console.warn)  # a correction's project reads the same files again
+    for problem in config.problems:
+        warn_once(problem)
+    scope = Scope(state_home(), config, Path.cwd(), warn_once)
+    rules = files.all_lessons(scope.readings)
+    language.choose(korean=config.speaks_korean(2 * sum(is_korean(each.text) for each in rules) > len(rules)))
+    return scope
 
-    config = console.settings()
-    readings = files.read_lessons(config)
-    for trouble in files.troubles(readings):
-        console.warn(trouble)
-    rows = evidence.rows(config, readings, console.warn)
-    mostly_korean = 2 * sum(is_korean(row["text"]) for row in rows) > len(rows)
-    text = render(rows, korean=config.speaks_korean(mostly_korean)) if rows else ""
-    console.report(as_json, {"lessons": rows}, text)
+
+@click.command()
+@click.option("--all", "every_row", is_flag=True, help="Show every rule, not only what needs a person.")
+@click.option(
+    "--only", type=click.Choice(STANDINGS), help="Show the rules that are obeyed, broken or untested."
+)
+@click.option(
+    "--file", default="", metavar="TEXT", help="Show the rules of the files with this in their path."
+)
+@click.option("--match", default="", metavar="TEXT", help="Show the rules that have this phrase.")
+@click.option("--markdown", "as_markdown", is_flag=True, help="Print Markdown, for a pull request.")
+@click.option(
+    "--html",
+    type=click.Path(dir_okay=False, path_type=Path),
+    metavar="FILE",
+    help="Also write one self-contained page.",
+)
+@console.json_option
+def status(
+    every_row: bool,
+    only: str | None,
+    file: str,
+    match: str,
+    as_markdown: bool,
+    html: Path | None,
+    as_json: bool,
+) -> None:
+    """Show each rule: known by you, obeyed by the agent, worth its tokens. Only advises."""
+    if as_json and as_markdown:
+        raise click.UsageError("give --json or --markdown, not both.")
+    scope = _open_scope()
+    ledger = evidence.gather(scope)
+    for trouble in evidence.troubles(scope, ledger):
+        scope.warn(trouble)
+    shown = ledger.filtered(only, file, match)
+    if html:
+        from memory_loop.ledger.views import page
+
+        page.write(html, ledger, shown, scope.readings)
+        console.note(tr(f"Wrote {html}", f"{html} 파일을 만들었습니다."))
+    if as_json:
+        console.say_json(ledger.to_json(shown))
+    elif as_markdown:
+        console.say(markdown.render(ledger, shown))
+    else:
+        console.say(
+            terminal.listing(ledger, shown)
+            if every_row or only or file or match
+            else terminal.overview(ledger)
+        )
 
 
 @experiment.command()
 @click.argument("lesson", required=False)
 @click.option(
-    "--repeats", type=click.IntRange(1, 1000), default=5, show_default=True, help="Runs in each arm."
+    "--repeats", type=click.IntRange(1, 1000), help="Runs in each arm. Without it, it stops once it knows."
 )
 @dry_run_option
 @jobs_option
 @max_cost_option
 @console.json_option
 def ablate(
-    lesson: str | None, repeats: int, dry_run: bool, jobs: int, max_cost: float | None, as_json: bool
+    lesson: str | None, repeats: int | None, dry_run: bool, jobs: int, max_cost: float | None, as_json: bool
 ) -> int:
-    """Run a lesson's corrections with all lessons, and with all but that one.
+    """Run a rule's corrections with all rules, and with all but that one.
 
-    LESSON is a ref, or a phrase from the lesson. Without it, every lesson that has an accepted correction
-    is measured. As in replay, claude changes nothing.
+    LESSON is a ref, or a phrase from the rule. Without it, every rule that has an accepted correction is
+    measured. As in replay, claude changes nothing. Run an interrupted one again, and it resumes.
     """
-    clock.require_valid_pins()
-    store = Store(state_home(), console.warn)
-    corrections = [each for each in store.corrections() if each.status == ACCEPTED and each.link]
-    projects = {each.project: Projects(store, Path.cwd()).of(each) for each in corrections}
-    targets = ablation.targets(store, corrections, projects)
-    if lesson:
-        wanted = files.find_lesson(console.settings(), lesson).digest
-        targets = [target for target in targets if target.lesson.digest == wanted]
-    if not targets:
-        raise Refused(
-            f"no accepted correction is linked to {'that' if lesson else 'a'} lesson. Give one a `lesson`."
-        )
-    for warning in dict.fromkeys(filter(None, (ablation.design_warning(each, repeats) for each in targets))):
-        console.warn(warning)
-    runs = 2 * repeats * sum(len(target.corrections) for target in targets)
+    scope = _open_scope()
+    ablations = ablating.chosen(scope, lesson, repeats)
+    for warning in dict.fromkeys(
+        ablation_view.design_warning(len(each.corrections), repeats) for each in ablations
+    ):
+        if warning:
+            console.warn(warning)
+    runs = sum(each.most_runs for each in ablations)
     if dry_run:
         plan = [
-            {"lesson": each.lesson.ref, "corrections": [c.id for c in each.corrections]} for each in targets
+            {"lesson": each.rule.ref, "corrections": [c.id for c in each.corrections]} for each in ablations
         ]
-        text = "\n".join(
-            [*(one_line(each.lesson.text) for each in targets), f"{counted(runs, 'run')} in all"]
-        )
-        console.report(as_json, {"would_run": plan, "runs": runs}, text)
+        console.report(as_json, {"would_run": plan, "runs": runs}, ablation_view.plan(ablations, repeats))
         return 0
 
-    records = []
-    with console.progress("Ablating", runs) as advance:
-        executor = Executor(store.home, jobs, max_cost, on_run=advance)
-        budget = executor.budget
-        for target in targets:
-            records.append(ablation.ablate(target, projects, repeats, executor))
-            ablation.save(state_home(), records[-1])
-    text = "\n".join([*map(ablation.describe, records), budget.line().capitalize()])
-    console.report(as_json, {"ablations": records, "cost_usd": budget.spent_usd}, text)
-    return Unfinished.exit_code if any(each["errors"] or each["not_run"] for each in records) else 0
+    with console.progress(tr("Ablating", "제거 실험 중"), runs if repeats else None) as advance:
+        found, budget = ablating.measure(scope, ablations, Limits(jobs, max_cost), advance)
+    texts = (ablation_view.result(each.rule, result) for each, result in zip(ablations, found))
+    summary = {"ablations": [each.to_json() for each in found], "cost_usd": budget.spent_usd}
+    console.report(as_json, summary, "\n".join([*texts, budget.line().capitalize()]))
+    return 0 if all(each.is_whole for each in found) else Unfinished.exit_code
 
 
-prune = click.Command("prune")
+@click.command()
+@click.option("--fresh", is_flag=True, help="Forget the runs of earlier prunes, and start again.")
+@dry_run_option
+@jobs_option
+@max_cost_option
+@console.json_option
+def prune(fresh: bool, dry_run: bool, jobs: int, max_cost: float | None, as_json: bool) -> int:
+    """Propose a smaller set of rules, as a patch. Edits nothing.
+
+    A rule is dropped only if its corrections pass 14 of 14 runs without it, and the files as a whole pass
+    every accepted correction. Run an interrupted one again, and it resumes. Exits 1 if a correction fails
+    even with every rule, and 3 if it could not finish.
+    """
+    scope = _open_scope()
+    job = pruning.Pruning(scope)
+    if dry_run:
+        console.report(as_json, pruning_view.plan_json(job), pruning_view.plan(scope, job))
+        return 0
+    with console.progress(tr("Pruning", "규칙을 빼 보는 중"), job.planned_runs()) as advance:
+        pruned = job.propose(Limits(jobs, max_cost), advance, fresh=fresh)
+    console.report(as_json, pruning_view.result_json(job, pruned), pruning_view.result(scope, job, pruned))
+    if not pruned.is_finished:
+        return Unfinished.exit_code
+    return FOUND_A_PROBLEM if pruned.obstacle else 0

@@ -1,18 +1,15 @@
-"""Follows a correction's lesson through each snapshot since, to the lesson that it has become."""
+"""Follows a link through each snapshot of the rule files since, to the rule that it has become."""
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from memory_loop.config import Config
 from memory_loop.errors import Refused
 from memory_loop.lessons.files import all_lessons, file_exists, parse_sources
 from memory_loop.lessons.lesson import Lesson, Reading
 from memory_loop.lessons.links import Link, Match, follow
-from memory_loop.replay.correction import Correction
 from memory_loop.replay.store import Store
-from memory_loop.text import one_line
 
 _TODAY = "today"
 
@@ -20,36 +17,34 @@ _TODAY = "today"
 class Lineage:
     def __init__(self, store: Store, config: Config, today: Sequence[Reading]) -> None:
         self._store, self._config = store, config
+        self._today = {rule.ref: rule for rule in all_lessons(today)}
         self._readings = {_TODAY: today}
+        self._parsed = {(each.file, each.source): each for each in today}
         self._steps: dict[tuple[str, str], dict[Link, Match]] = {}
+        self._fingerprints: dict[str, set[str]] = {}
 
-    def grouped(self, corrections: Iterable[Correction]) -> dict[str, list[Correction]]:
-        """By the digest of today's lesson."""
-        groups = defaultdict(list)
-        for correction in corrections:
-            if correction.link and (lesson := self._lesson_of(correction, correction.link)):
-                groups[lesson.digest].append(correction)
-        return groups
-
-    def had(self, snapshot: str, lesson: Lesson) -> bool:
-        return any(one_line(each.text) == one_line(lesson.text) for each in all_lessons(self._read(snapshot)))
-
-    def _lesson_of(self, correction: Correction, link: Link) -> Lesson | None:
+    def rule_of(self, link: Link, snapshots: Sequence[str]) -> Lesson | None:
+        """Today's rule, for a link that was made before these snapshots."""
+        if link.ref in self._today:
+            return self._today[link.ref]
         seen_in = ""
-        for snapshot in [*correction.snapshots, _TODAY]:
-            matches = (
-                self._step(seen_in, snapshot)
-                if seen_in
-                else follow([link], self._read(snapshot), file_exists)
-            )
-            if lesson := matches[link].lesson:
-                link, seen_in = Link(lesson.ref, lesson.text), snapshot
-        return lesson
+        for snapshot in (*snapshots, _TODAY):
+            matches = self._step(seen_in, snapshot) if seen_in else {}
+            match = matches.get(link) or follow([link], self._read(snapshot), file_exists)[link]
+            if match.lesson:
+                link, seen_in = Link.to(match.lesson), snapshot
+        return self._today.get(link.ref) if match.lesson else None
+
+    def had(self, snapshot: str, rule: Lesson) -> bool:
+        """Whether the rule was there in these words, under these headings."""
+        if snapshot not in self._fingerprints:
+            self._fingerprints[snapshot] = {each.fingerprint for each in all_lessons(self._read(snapshot))}
+        return rule.fingerprint in self._fingerprints[snapshot]
 
     def _step(self, earlier: str, later: str) -> dict[Link, Match]:
-        """All move together, so that an old neighbour is not taken for a lesson's rewording."""
+        """All move together, so that an old neighbour is not taken for a rule's rewording."""
         if (earlier, later) not in self._steps:
-            links = (Link(lesson.ref, lesson.text) for lesson in all_lessons(self._read(earlier)))
+            links = map(Link.to, all_lessons(self._read(earlier)))
             self._steps[earlier, later] = follow(links, self._read(later), file_exists)
         return self._steps[earlier, later]
 
@@ -60,5 +55,7 @@ class Lineage:
             except Refused as error:
                 self._store.warn(str(error))
                 texts = {}
-            self._readings[snapshot] = parse_sources(self._config, texts)
+            unseen = {file: text for file, text in texts.items() if (file, text) not in self._parsed}
+            self._parsed.update(zip(unseen.items(), parse_sources(self._config, unseen)))
+            self._readings[snapshot] = [self._parsed[each] for each in texts.items()]
         return self._readings[snapshot]

@@ -7,13 +7,14 @@ import difflib
 import io
 import os
 import re
-import shlex
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
 from memory_loop import repository
 from memory_loop.errors import Refused
+from memory_loop.ledger.shell import shell_word
+from memory_loop.lessons.files import portable_name
 from memory_loop.lessons.lesson import Reading
 from memory_loop.storage import user_files
 
@@ -45,12 +46,14 @@ class Patch(NamedTuple):
     """The folder that its paths start from."""
     diff: bytes
 
-    def command(self, saved_as: Path) -> str:
-        """The shell command that applies it from any folder."""
-        root, patch = shlex.quote(str(self.root)), shlex.quote(str(saved_as))
-        if repository.checkout_root(self.root) == self.root:
-            return f"git -C {root} apply --whitespace=nowarn {patch}"
-        return f"patch -p1 -d {root} -i {patch}"
+
+def apply_command(root: Path, patch_file: Path, here: Path) -> str:
+    """The shell command that applies a patch, when it is typed in `here`."""
+    file = shell_word(portable_name(str(patch_file)))
+    folder = shell_word(root.anchor if root == Path(root.anchor) else os.path.relpath(root, here))
+    if repository.checkout_root(root) == root:
+        return f"git apply {file}" if root == here else f"git -C {folder} apply {file}"
+    return f"patch -p1 -i {file}" if root == here else f"patch -p1 -d {folder} -i {file}"
 
 
 def original(reading: Reading) -> Original | None:

@@ -5,7 +5,7 @@ A pair is one run of a correction with the rule and one without. Each correction
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from fractions import Fraction
 
 from memory_loop.statistics import ALPHA, Score, stratified
@@ -24,9 +24,9 @@ def threshold(scores: Sequence[Score]) -> float:
     return min(ALPHA, _ALLOWANCE / max(1, sum(score.pairs for score in scores)))
 
 
-def next_pair(scores: Sequence[Score]) -> int | None:
+def next_pair(scores: Sequence[Score], given_up: Collection[int] = ()) -> int | None:
     """The index of the correction to run next, or None when more runs would change nothing."""
-    unfinished = [index for index, score in enumerate(scores) if score.pairs < CLEAN_RUNS]
+    unfinished = [at for at, score in enumerate(scores) if score.pairs < CLEAN_RUNS and at not in given_up]
     if not unfinished or _is_hopeless(scores):
         return None
     if not _is_significant(scores):
@@ -37,7 +37,7 @@ def next_pair(scores: Sequence[Score]) -> int | None:
     return next((index for index in unfinished if scores[index].pairs < _PAIRS_BEFORE_HURTS), None)
 
 
-def is_clean(scores: Sequence[Score]) -> bool:
+def _is_clean(scores: Sequence[Score]) -> bool:
     """Whether no run without the rule has failed."""
     return all(score.second == score.pairs for score in scores)
 
@@ -55,4 +55,4 @@ def _is_hopeless(scores: Sequence[Score]) -> bool:
     """Whether the rule can neither be cleared for dropping nor get a verdict, however the rest go."""
     helps = [Score(CLEAN_RUNS, each.first + CLEAN_RUNS - each.pairs, each.second) for each in scores]
     hurts = [Score(CLEAN_RUNS, each.first, each.second + CLEAN_RUNS - each.pairs) for each in scores]
-    return not (is_clean(scores) or _is_significant(helps) or _is_significant(hurts))
+    return not (_is_clean(scores) or _is_significant(helps) or _is_significant(hurts))

@@ -1,0 +1,216 @@
+"""Chooses the rules that prune may try, runs the search on the real corrections, and writes the patch."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from enum import Enum
+from pathlib import Path
+from typing import NamedTuple
+
+from memory_loop.errors import Refused
+from memory_loop.ledger import patch, proposal
+from memory_loop.ledger.bench import Bench, Limits, Run, Variant, opened
+from memory_loop.ledger.evidence import audits
+from memory_loop.ledger.scope import Scope
+from memory_loop.ledger.search import Outcome, Probe, Search, Setback
+from memory_loop.ledger.staleness import Effects
+from memory_loop.ledger.stopping import CLEAN_RUNS
+from memory_loop.lessons import cutting
+from memory_loop.lessons.lesson import Lesson, Loaded, Reading
+from memory_loop.replay.correction import Correction
+from memory_loop.trials.agents import agent_for
+from memory_loop.trials.budget import Budget, OverBudget
+
+
+class Reason(str, Enum):
+    """Why a rule stays."""
+
+    NEEDED = "needed"
+    COVERS = "covers"
+    ABLATED = "ablated"
+    ERRED = "erred"
+    UNFAITHFUL = "unfaithful"
+    BROKEN = "broken"
+    UNLOADED = "unloaded"
+    UNPATCHABLE = "unpatchable"
+    UNVERIFIED = "unverified"
+    UNTESTED = "untested"
+
+
+class Kept(NamedTuple):
+    reason: Reason
+    detail: str = ""
+    """The correction that decided it, or the message of an error."""
+
+
+class Pruned(NamedTuple):
+    dropped: list[Lesson]
+    kept: dict[Lesson, Kept]
+    patch: patch.Patch
+    obstacle: Kept | None
+    """What kept any proposal from being verified."""
+    flaky: list[str]
+    runs: int
+    reused: int
+    budget: Budget
+    apply_command: str = ""
+
+    @property
+    def is_finished(self) -> bool:
+        stops = (*self.kept.values(), *filter(None, [self.obstacle]))
+        return not any(each.reason is Reason.ERRED for each in stops) and not (
+            self.obstacle and self.obstacle.reason is Reason.UNVERIFIED
+        )
+
+
+class Pruning:
+    def __init__(self, scope: Scope) -> None:
+        self._scope = scope
+        self._readings = {each.file: each for each in scope.readings if not each.error}
+        self._originals = {
+            file: found for file, each in self._readings.items() if (found := patch.original(each))
+        }
+        self._audits = audits(scope)
+        self._errors: dict[str, str] = {}
+        self._variants: dict[tuple[frozenset[Lesson], Path], Variant] = {}
+        self._rules = [rule for each in self._readings.values() for rule in _occurrences(each)]
+        self.kept = {rule: why for rule in self._rules if (why := self._reason_not_to_try(rule))}
+        self._keep_what_was_missed()
+        untried = sorted((rule for rule in self._rules if rule not in self.kept), key=self._rank)
+        self.candidates = {rule: scope.measuring(rule) for rule in untried}
+        affected = scope.affected_by(rule.file for rule in untried) if untried else []
+        self.corrections = {each.key: each for own in (affected, *self.candidates.values()) for each in own}
+
+    def planned_runs(self) -> int:
+        """The runs that it takes if every one passes."""
+        runs: set[tuple[frozenset[Lesson], Probe]] = set()
+
+        def all_pass(out: Sequence[Lesson], probes: Sequence[Probe]) -> list[Outcome]:
+            runs.update((frozenset(out), probe) for probe in probes)
+            return [Outcome.PASS] * len(probes)
+
+        Search(*self._problem(), all_pass).run()
+        return len(runs)
+
+    def propose(self, limits: Limits, on_run: Callable[[], None], *, fresh: bool) -> Pruned:
+        """Search, and store the proposal. Earlier runs count, so that asking again is no second chance."""
+        self._scope.projects.prepare(self.corrections.values())
+        with opened(self._scope, "prune", limits, on_run) as bench:
+            earlier = proposal.stored(self._scope)
+            if fresh or (earlier and earlier.is_overtaken(self._scope)):
+                bench.forget()
+            proposal.withdraw(self._scope)
+            pruned = self._search(bench)
+            if pruned.obstacle:
+                return pruned
+            stored = proposal.save(self._scope, pruned.dropped, pruned.patch, bench.models)
+        return pruned._replace(apply_command=stored.command(self._scope)) if pruned.dropped else pruned
+
+    def _search(self, bench: Bench) -> Pruned:
+        search = Search(*self._problem(), lambda out, probes: self._outcomes(bench, out, probes))
+        obstacle = None
+        try:
+            search.run()
+        except OverBudget as error:
+            obstacle = Kept(Reason.UNVERIFIED, str(error))
+        if search.obstacle:
+            obstacle = self._explained(search.obstacle._replace(is_alone=True))
+        decided = {**self.kept, **{rule: self._explained(each) for rule, each in search.kept.items()}}
+        dropped = [rule for rule in self._rules if rule in search.dropped]
+        kept = {
+            rule: decided.get(rule, Kept(Reason.UNVERIFIED)) for rule in self._rules if rule not in dropped
+        }
+        changes = {self._originals[file]: text for file, text in self._cut(dropped).items()}
+        flaky = [self.corrections[key].name for key in search.flaky]
+        return Pruned(
+            dropped,
+            kept,
+            patch.make(changes, self._scope.here),
+            obstacle,
+            flaky,
+            bench.made,
+            bench.reused,
+            bench.budget,
+        )
+
+    def tokens_saved(self, dropped: Sequence[Lesson], when: Loaded) -> int:
+        return sum(rule.tokens for rule in dropped if self._readings[rule.file].loaded is when)
+
+    def _problem(self) -> tuple[dict[Lesson, list[str]], dict[str, int]]:
+        """A correction that has no rule may lean on any, so it must pass as many runs as a dropped rule's."""
+        with_a_rule = {each.key for rule in self._rules for each in self._scope.linked(rule)}
+        needs = {
+            key: CLEAN_RUNS if key not in with_a_rule and each.belongs_to(self._scope.here) else 1
+            for key, each in self.corrections.items()
+        }
+        return {rule: [each.key for each in own] for rule, own in self.candidates.items()}, needs
+
+    def _rank(self, rule: Lesson) -> tuple[bool, bool, int]:
+        """Of rules that cover for each other, keep one that always loads, is shared, and is short."""
+        always_loads = self._readings[rule.file].loaded is Loaded.ALWAYS
+        return not always_loads, not self._scope.is_inside(rule.file), rule.tokens
+
+    def _reason_not_to_try(self, rule: Lesson) -> Kept | None:
+        own = self._scope.measuring(rule)
+        is_unloaded = self._readings[rule.file].loaded is Loaded.NEVER
+        if self._audits[rule.ref].saw_it_broken:
+            return Kept(Reason.BROKEN)
+        if not any(each.key in self._scope.accepted for each in self._scope.linked(rule)):
+            return Kept(Reason.UNTESTED)
+        if not own or (is_unloaded and all(agent_for(each.case).loads_instructions for each in own)):
+            return Kept(Reason.UNLOADED)
+        if rule.file not in self._originals:
+            return Kept(Reason.UNPATCHABLE)
+        try:
+            for correction in own:
+                self._variant([rule], correction)
+        except Refused as error:
+            return Kept(Reason.UNFAITHFUL, str(error))
+        return None
+
+    def _keep_what_was_missed(self) -> None:
+        """A failure in an ablation gets no second chance either. It left out every copy, so one stays."""
+        effects = Effects(self._scope)
+        ranked = sorted(self._rules, key=self._rank)
+        firsts = {rule.digest: rule for rule in reversed(ranked)}
+        for rule in firsts.values():
+            if rule not in self.kept and effects.of(rule).has_failed_without:
+                self.kept[rule] = Kept(Reason.ABLATED)
+
+    def _outcomes(self, bench: Bench, out: Sequence[Lesson], probes: Sequence[Probe]) -> Iterator[Outcome]:
+        corrections = {probe.correction: self.corrections[probe.correction] for probe in probes}
+        variants = {key: self._variant(out, correction) for key, correction in corrections.items()}
+        runs = [Run(corrections[key], variants[key], repeat) for key, repeat in probes]
+        for probe, result in zip(probes, bench.in_turn(runs)):
+            if result.cause:
+                self._errors[probe.correction] = str(result.message)
+            yield Outcome(result.status)
+
+    def _variant(self, out: Sequence[Lesson], correction: Correction) -> Variant:
+        """The correction's files as the patch leaves them. Refused if the agent would not get just that."""
+        project, gone = self._scope.projects.of(correction), frozenset(out)
+        if (gone, project.folder) not in self._variants:
+            changed = self._cut(out)
+            texts = {file: changed.get(file, text) for file, text in project.texts.items()}
+            self._variants[gone, project.folder] = Variant(texts)
+        variant = self._variants[gone, project.folder]
+        # A copy that stays is meant to reach the model.
+        own = (rule for rule in out if correction in self._scope.linked(rule))
+        removed = [rule for rule in own if gone.issuperset(cutting.copies(project.readings, rule))]
+        project.require_faithful(correction, variant.texts, removed)
+        return variant
+
+    def _cut(self, out: Sequence[Lesson]) -> dict[str, str]:
+        """The new text of each file that changes."""
+        files = {rule.file for rule in out}
+        return cutting.cut([each for file, each in self._readings.items() if file in files], out)
+
+    def _explained(self, setback: Setback) -> Kept:
+        name = self.corrections[setback.correction].name
+        if setback.outcome is Outcome.ERROR:
+            return Kept(Reason.ERRED, f"{name}: {self._errors[setback.correction]}")
+        return Kept(Reason.NEEDED if setback.is_alone else Reason.COVERS, name)
+
+
+def _occurrences(reading: Reading) -> list[Lesson]:
+    return sorted((*reading.lessons, *reading.repeats), key=lambda rule: rule.line)

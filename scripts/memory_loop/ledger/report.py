@@ -1,0 +1,179 @@
+"""The ledger as a whole: its rows with their advice, and what there is to do. Pure."""
+
+from __future__ import annotations
+
+import os
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from memory_loop.ledger.advice import Need, Step, guard_need
+from memory_loop.ledger.rows import REGRESSION, STANDINGS, Guard, Row
+from memory_loop.ledger.shell import memory_loop, shell_word
+from memory_loop.lessons.lesson import Loaded, Reading
+from memory_loop.lessons.links import Link
+
+_FOR_ALL = {
+    Need.DUE: "memory-loop tutor quiz",
+    Need.UNAUDITED: "memory-loop audit",
+    Need.UNGUARDED: "/memory-loop:correct",
+    Need.UNCORRECTED: "/memory-loop:correct",
+    Need.UNCONFIRMED: "memory-loop prune",
+}
+
+
+class Entry(NamedTuple):
+    row: Row
+    need: Need
+    file: str
+    """As it is shown."""
+    commands: tuple[str, ...]
+    """What clears the need."""
+
+    def to_json(self) -> dict[str, object]:
+        advice = {"next_step": self.need.step.value.english, "reason": self.need.name.lower()}
+        return {**self.row.to_json(), **advice, "commands": self.commands}
+
+
+class Orphan(NamedTuple):
+    """A correction whose rule is gone, or that never had one."""
+
+    guard: Guard
+    link: Link | None
+
+    @property
+    def need(self) -> Need:
+        return guard_need(self.guard)
+
+    @property
+    def commands(self) -> tuple[str, ...]:
+        return _replay_commands([self.guard], self.need)
+
+    def to_json(self) -> dict[str, object]:
+        return {
+            "id": self.guard.id,
+            "lesson": self.link.ref if self.link else None,
+            "status": self.guard.status,
+            "due": self.guard.is_owed,
+            "next_step": self.need.step.value.english,
+            "commands": self.commands,
+        }
+
+
+class Task(NamedTuple):
+    """All that has one need."""
+
+    need: Need
+    entries: list[Entry]
+    orphans: list[Orphan]
+
+    @property
+    def size(self) -> int:
+        return len(self.entries) + len(self.orphans)
+
+    @property
+    def shared_commands(self) -> tuple[str, ...]:
+        """The commands, if they are the same for all."""
+        distinct = {each.commands for each in self.entries} | {each.commands for each in self.orphans}
+        return distinct.pop() if len(distinct) == 1 else ()
+
+
+class Tokens(NamedTuple):
+    """Estimates for whole files, by when Claude Code loads them."""
+
+    always: int
+    context: int
+    """The part of `always` that is in no rule."""
+    on_demand: int
+    never: int
+
+    @staticmethod
+    def of(readings: Sequence[Reading]) -> Tokens:
+        always, on_demand, never = ([each for each in readings if each.loaded is when] for when in Loaded)
+        in_rules = sum(rule.tokens for each in always for rule in (*each.lessons, *each.repeats))
+        totals = [sum(each.tokens for each in group) for group in (always, on_demand, never)]
+        return Tokens(totals[0], max(0, totals[0] - in_rules), *totals[1:])
+
+
+class Ledger(NamedTuple):
+    project: str
+    day: str
+    entries: list[Entry]
+    orphans: list[Orphan]
+    tokens: Tokens
+
+    @property
+    def standings(self) -> dict[str, int]:
+        counts = Counter(entry.row.standing for entry in self.entries)
+        return {standing: counts[standing] for standing in STANDINGS}
+
+    @property
+    def tasks(self) -> list[Task]:
+        """Worst first."""
+        tasks = (
+            Task(
+                need,
+                [each for each in self.entries if each.need is need],
+                [each for each in self.orphans if each.need is need],
+            )
+            for need in Need
+        )
+        return [task for task in tasks if task.size and task.need is not Need.NOTHING]
+
+    def filtered(self, standing: str | None, file: str, phrase: str) -> list[Entry]:
+        return [
+            entry
+            for entry in self.entries
+            if standing in (None, entry.row.standing)
+            and (_has(entry.file, file) or _has(os.path.expanduser(entry.row.rule.file), file))
+            and _has(entry.row.rule.in_context, phrase)
+        ]
+
+    def to_json(self, shown: Iterable[Entry]) -> dict[str, object]:
+        guards = [guard for entry in self.entries for guard in entry.row.replay.guards]
+        guards += (orphan.guard for orphan in self.orphans)
+        return {
+            "summary": {"rules": len(self.entries), **self.standings},
+            "tokens": self.tokens._asdict(),
+            "open_regressions": sorted({guard.id for guard in guards if guard.status == REGRESSION}),
+            "lessons": [entry.to_json() for entry in shown],
+            "corrections_without_a_rule": [orphan.to_json() for orphan in self.orphans],
+        }
+
+
+def by_file(entries: Iterable[Entry]) -> dict[str, list[Entry]]:
+    groups: dict[str, list[Entry]] = {}
+    for entry in entries:
+        groups.setdefault(entry.file, []).append(entry)
+    return groups
+
+
+def commands_for(row: Row, need: Need, file: str, apply_patch: str) -> tuple[str, ...]:
+    """What clears a row's need. `apply_patch` applies prune's proposal, if there is one."""
+    if need in _FOR_ALL:
+        return (_FOR_ALL[need],)
+    if need is Need.REWORDED:
+        return tuple(memory_loop("tutor", "relink", item, row.rule.digest) for item in row.recall.to_relink)
+    if need is Need.OUTDATED:
+        return (memory_loop("monitor", "accept", *(each.id for each in row.audit.outdated)),)
+    if need.step is Step.DROP:
+        return (apply_patch or memory_loop("prune"),)
+    if need.step is Step.MEASURE:
+        return (memory_loop("experiment", "ablate", row.rule.digest),)
+    if need.step is Step.REWORD:
+        return (f"${{EDITOR:-vi}} +{row.rule.line} {shell_word(file)}",)
+    return _replay_commands(row.replay.guards, need)
+
+
+def _replay_commands(guards: Iterable[Guard], need: Need) -> tuple[str, ...]:
+    names = [guard.name for guard in guards if guard_need(guard) is need]
+    if need is Need.REGRESSION:
+        steps = [(("blame", name), ("resolve", name, "--note", "TEXT")) for name in names]
+        return tuple(memory_loop("replay", *step) for both in steps for step in both)
+    return (memory_loop("replay", "run", *names),) if need.step is Step.REPLAY else ()
+
+
+def _has(text: str, part: str) -> bool:
+    whole, wanted = (unicodedata.normalize("NFC", each).casefold() for each in (text, part))
+    return wanted in whole

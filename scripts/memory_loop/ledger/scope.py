@@ -1,0 +1,124 @@
+"""The rules of one project, and the corrections that bear on them."""
+
+from __future__ import annotations
+
+import os
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+
+from memory_loop.config import Config
+from memory_loop.errors import Refused
+from memory_loop.ledger.lineage import Lineage
+from memory_loop.lessons import cutting
+from memory_loop.lessons.lesson import Lesson, Loaded, parse_ref
+from memory_loop.lessons.rulebook import read_rules
+from memory_loop.replay.correction import Correction
+from memory_loop.replay.projects import Project, Projects
+from memory_loop.replay.records import ACCEPTED
+from memory_loop.replay.store import Store
+from memory_loop.repository import checkout_root
+from memory_loop.storage.journal import Warn
+from memory_loop.text import digest
+from memory_loop.trials.agents import agent_for
+from memory_loop.trials.case import Case
+
+
+class Scope:
+    """Another project's correction counts here only if its rule is in a file that both projects have."""
+
+    def __init__(self, home: str, config: Config, here: Path, warn: Warn) -> None:
+        self.home, self.config, self.here, self.warn = home, config, here, warn
+        self.root = checkout_root(here) or here
+        self.name = digest(str(here))[:12]
+        self.readings = read_rules(config, here)
+        store = Store(home, warn)
+        self.projects = Projects(store, here)
+        self.lineage = Lineage(store, config, self.readings)
+        self._live = [each for each in store.corrections() if each.status == ACCEPTED or each.regression]
+        self._definitions: dict[str, str] = {}
+        self._loaded: dict[Path, dict[str, bool]] = {}
+
+        self._linked: dict[str, list[Correction]] = defaultdict(list)
+        self.orphans: list[Correction] = []
+        """Those whose rule is gone, or that never had one."""
+        files = {reading.file for reading in self.readings}
+        for correction in self._live:
+            ref = correction.link and parse_ref(correction.link.ref)
+            if correction.belongs_to(here) or (ref and ref.file in files):
+                rule = correction.link and self.lineage.rule_of(correction.link, correction.snapshots)
+                for own in (self._linked[each] for each in self.refs_of(rule)) if rule else [self.orphans]:
+                    own.append(correction)
+
+    def is_inside(self, file: str) -> bool:
+        return Path(os.path.expanduser(file)).is_relative_to(self.root)
+
+    def shown_name(self, file: str) -> str:
+        """A file of the project by its path from here, and any other by its portable name."""
+        return os.path.relpath(os.path.expanduser(file), self.here) if self.is_inside(file) else file
+
+    def refs_of(self, rule: Lesson) -> set[str]:
+        """Its own ref, and those of its copies in other files, which share its evidence."""
+        return {rule.ref, *(each.ref for each in cutting.copies(self.readings, rule))}
+
+    def linked(self, rule: Lesson) -> list[Correction]:
+        return self._linked.get(rule.ref, [])
+
+    def measuring(self, rule: Lesson) -> list[Correction]:
+        """The rule's accepted corrections whose agent is given the rule."""
+        return [each for each in self.linked(rule) if each.status == ACCEPTED and self._is_given(rule, each)]
+
+    def affected_by(self, files: Iterable[str]) -> list[Correction]:
+        """The accepted corrections of this project, and of any other that has one of these files."""
+        changed = set(files)
+        return [
+            each
+            for each in self._live
+            if each.status == ACCEPTED
+            and (each.belongs_to(self.here) or (each.project.is_dir() and changed & self._texts_of(each)))
+        ]
+
+    @cached_property
+    def accepted(self) -> dict[str, Correction]:
+        """Those of every project, by key."""
+        return {each.key: each for each in self._live if each.status == ACCEPTED}
+
+    def definition(self, correction: Correction) -> str:
+        """Changes with the case, and with the monitors and scripts that it names."""
+        if correction.key not in self._definitions:
+            parts = [correction.digest]
+            with suppress(Refused, OSError):  # it cannot run, and an attempt will say why
+                parts += _named_by(self.projects.of(correction).case_of(correction))
+            self._definitions[correction.key] = digest(parts)[:16]
+        return self._definitions[correction.key]
+
+    def _texts_of(self, correction: Correction) -> set[str]:
+        return set(self.projects.of(correction).texts)
+
+    def _is_given(self, rule: Lesson, correction: Correction) -> bool:
+        loaded = self._loaded_in(self.projects.of(correction)).get(rule.digest)
+        return loaded is not None and (loaded or not agent_for(correction.case).loads_instructions)
+
+    def _loaded_in(self, project: Project) -> dict[str, bool]:
+        """Whether Claude Code loads each rule of a project, by digest."""
+        if project.folder not in self._loaded:
+            readings = self.readings if project.folder == self.here else project.readings
+            self._loaded[project.folder] = {
+                rule.digest: reading.loaded is not Loaded.NEVER
+                for reading in sorted(readings, key=lambda each: each.loaded is not Loaded.NEVER)
+                for rule in reading.lessons
+            }
+        return self._loaded[project.folder]
+
+
+def _named_by(case: Case) -> Iterator[str]:
+    """Claude Code's own version is left out: it changes every few days, and asking for it would start it."""
+    agent = agent_for(case)
+    if not agent.loads_instructions:
+        yield agent.version(case)
+    for check in case.checks:
+        yield digest(check.value)
+        if script := check.argv and case.program(check.argv):
+            yield digest(script.read_bytes())

@@ -1,0 +1,90 @@
+"""The ledger as one page that needs no script, font or network."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markdown_it import MarkdownIt
+
+from memory_loop import __version__
+from memory_loop.audit.rates import Tally
+from memory_loop.errors import Refused
+from memory_loop.language import tr
+from memory_loop.ledger.report import Entry, Ledger, by_file
+from memory_loop.ledger.rows import Row
+from memory_loop.ledger.views import phrases
+from memory_loop.lessons.lesson import Reading
+from memory_loop.text import counted, digest, one_line, printable
+
+_TEMPLATES = Path(__file__).parent.parent / "templates"
+_TREND_POINTS = 12
+# Links and images stay as typed, so that the page fetches nothing and leads nowhere.
+_INLINE = MarkdownIt("zero").enable(["backticks", "emphasis", "escape"])
+
+
+class Obedience(NamedTuple):
+    tally: Tally
+    source: str
+    trend: list[tuple[str, Tally]]
+
+
+def write(path: Path, ledger: Ledger, shown: Sequence[Entry], readings: Sequence[Reading]) -> None:
+    if any(os.path.realpath(path) == os.path.realpath(each.path) for each in readings):
+        raise Refused(
+            tr(
+                f"{path} is one of your rule files. Give --html another name.",
+                f"{path} 파일은 규칙 파일입니다. --html에 다른 이름을 주세요.",
+            )
+        )
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(_render(ledger, shown).encode())
+
+
+def _render(ledger: Ledger, shown: Sequence[Entry]) -> str:
+    environment = Environment(
+        loader=FileSystemLoader(_TEMPLATES),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(inline=_inline, anchor=_anchor)
+    environment.globals.update(tr=tr, phrases=phrases, obedience=obedience)
+    page = environment.get_template("ledger.html").render(
+        ledger=ledger,
+        tasks=ledger._replace(entries=list(shown)).tasks,
+        files=by_file(shown),
+        version=__version__,
+    )
+    return printable(page)
+
+
+def obedience(row: Row) -> Obedience | None:
+    """From real sessions where there are any, by the monitor that fared worst. Else from replays."""
+    audited = [each for each in row.audit.monitors if each.counted.opportunities]
+    if audited:
+        lowest = min(audited, key=lambda each: each.counted.rate or 0)
+        count = lowest.counted.sessions
+        source = tr(counted(count, "session"), f"세션 {count}개")
+        return Obedience(lowest.counted, source, list(lowest.trend[-_TREND_POINTS:]))
+    days: dict[str, list[tuple[int, int]]] = {}
+    for at, passed in sorted(run for guard in row.replay.guards for run in guard.history):
+        days.setdefault(at[:10], []).append((1, not passed))
+    if not days:
+        return None
+    total = Tally.of(run for runs in days.values() for run in runs)
+    source = tr(counted(total.sessions, "replay"), f"리플레이 {total.sessions}회")
+    return Obedience(total, source, [(day, Tally.of(runs)) for day, runs in days.items()][-_TREND_POINTS:])
+
+
+def _inline(text: str) -> str:
+    """HTML in which all but code and emphasis is escaped."""
+    return str(_INLINE.renderInline(one_line(text)))
+
+
+def _anchor(entry: Entry) -> str:
+    return f"rule-{digest(entry.row.rule.ref)[:10]}"

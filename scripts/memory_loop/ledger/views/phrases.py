@@ -1,0 +1,162 @@
+"""The words that every view of the ledger shares."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from rich.cells import cell_len, set_cell_size
+
+from memory_loop.language import Words, tr
+from memory_loop.ledger.measurement import HELPS, HURTS, INCONCLUSIVE
+from memory_loop.ledger.report import Ledger, Orphan, Task, Tokens
+from memory_loop.ledger.rows import (
+    BROKEN,
+    ERROR,
+    FAIL,
+    MISSED,
+    OBEYED,
+    PASS,
+    RECALLED,
+    REGRESSION,
+    STALE,
+    STRUGGLING,
+    UNMEASURED,
+    UNTESTED,
+    Audit,
+    Effect,
+    Row,
+    Staleness,
+)
+from memory_loop.statistics import Score, failure_bound
+from memory_loop.text import counted, one_line, printable
+
+_KOREAN = {
+    OBEYED: "준수",
+    BROKEN: "위반",
+    UNTESTED: "미검증",
+    UNMEASURED: "미측정",
+    STALE: "지난 기록",
+    RECALLED: "기억함",
+    MISSED: "틀림",
+    STRUGGLING: "거듭 틀림",
+    PASS: "통과",
+    FAIL: "실패",
+    ERROR: "오류",
+    REGRESSION: "회귀",
+    HELPS: "도움",
+    HURTS: "방해",
+    INCONCLUSIVE: "불분명",
+}
+_CHANGED = {
+    Staleness.WORDING: Words("its wording changed", "문구가 바뀜"),
+    Staleness.CORRECTIONS: Words("its corrections changed", "교정이 바뀜"),
+    Staleness.MODEL: Words("the model changed", "모델이 바뀜"),
+    Staleness.OTHER_RULES: Words("other rules changed", "다른 규칙이 바뀜"),
+}
+WITHOUT_A_RULE = Words("Corrections without a rule", "규칙이 없는 교정")
+DRAFT_MONITORS = Words(
+    "To test rules on past sessions at no cost, type /memory-loop:audit in Claude Code.",
+    "지난 세션으로 비용 없이 규칙을 검증하려면 Claude Code에서 /memory-loop:audit 명령을 입력하세요.",
+)
+
+
+def label(status: str) -> str:
+    return tr("unclear" if status == INCONCLUSIVE else status, _KOREAN[status])
+
+
+def rules(number: int) -> str:
+    return tr(counted(number, "rule"), f"규칙 {number}개")
+
+
+def tokens(number: int) -> str:
+    return tr(f"{number:,} token{'s' * (number != 1)}", f"{number:,}토큰")
+
+
+def summary(ledger: Ledger) -> str:
+    parts = (tr(f"{count} {name}", f"{label(name)} {count}개") for name, count in ledger.standings.items())
+    return f"{rules(len(ledger.entries))}: {', '.join(parts)}"
+
+
+def cost(paid: Tokens) -> str:
+    sentences = {
+        "always": tr(
+            f"About {tokens(paid.always)} on every request, {paid.context:,} of them context.",
+            f"요청마다 약 {tokens(paid.always)}이 들고, "
+            f"그중 {tokens(paid.context)}은 규칙이 아닌 설명입니다.",
+        ),
+        "on_demand": tr(
+            f"About {tokens(paid.on_demand)} load on demand.",
+            f"약 {tokens(paid.on_demand)}은 필요할 때만 불러옵니다.",
+        ),
+        "never": tr(
+            f"About {tokens(paid.never)} are in files that Claude Code does not load.",
+            f"약 {tokens(paid.never)}은 Claude Code가 불러오지 않는 파일에 있습니다.",
+        ),
+    }
+    return " ".join(sentence for when, sentence in sentences.items() if getattr(paid, when))
+
+
+def heading(task: Task) -> str:
+    return f"{task.need.reason} ({task.size}): {task.need.step.value}"
+
+
+def facts(row: Row) -> Iterator[str]:
+    """Each kind of evidence that there is, in a few words."""
+    if row.replay.status != UNMEASURED:
+        yield f"{tr('replay', '리플레이')}: {label(row.replay.status)}"
+    if audited := audit(row.audit):
+        yield f"{tr('audit', '감사')}: {audited}"
+    if row.effect.latest:
+        yield f"{tr('effect', '효과')}: {effect(row.effect)}"
+    if row.recall.status != UNMEASURED:
+        yield f"{tr('you', '나')}: {label(row.recall.status)}"
+    yield tokens(row.rule.tokens)
+
+
+def audit(found: Audit) -> str:
+    if found.status == STALE:
+        return label(STALE)
+    tallies = [each.counted for each in found.monitors if each.counted.opportunities]
+    if tallies:
+        lowest = min(tallies, key=lambda tally: tally.rate or 0)
+        kept, chances = lowest.opportunities - lowest.violations, lowest.opportunities
+        return tr(f"obeyed {kept} of {chances}, ", f"{chances}번 중 {kept}번 준수, ") + lowest.in_words()
+    if any(each.unknown.opportunities for each in found.monitors):
+        return tr("not known if the agent had the rule", "당시 규칙이 있었는지 알 수 없음")
+    return next((each.counted.in_words() for each in found.monitors if each.audited_at), "")
+
+
+def effect(found: Effect) -> str:
+    if found.stale_by:
+        return f"{label(STALE)} ({_CHANGED[found.stale_by]})"
+    if not found.latest:
+        return label(UNMEASURED)
+    return f"{label(found.status)}, {passes(found.latest.score)}"
+
+
+def passes(score: Score) -> str:
+    present, absent = f"{score.first}/{score.pairs}", f"{score.second}/{score.pairs}"
+    return tr(f"{present} with, {absent} without", f"있을 때 {present}, 없을 때 {absent}")
+
+
+def orphan(found: Orphan) -> str:
+    text = f"{found.guard.name}: {label(found.guard.status)}"
+    if found.link and found.link.text:
+        was = shortened(" › ".join([*(found.link.under or ()), found.link.text]), 150)
+        text += tr(f". Its rule was: {was}", f". 연결되었던 규칙: {was}")
+    return text
+
+
+def bound(clean_runs: int) -> str:
+    """What it shows that every run without a rule passed."""
+    percent = round(100 * failure_bound(clean_runs))
+    return tr(
+        f"The agent fails less than {percent}% of the time without it, on these cases, with this model.",
+        f"이 케이스와 이 모델에서, 그 규칙 없이 실패할 확률은 {percent}% 미만입니다.",
+    )
+
+
+def shortened(text: str, cells: int) -> str:
+    """On one line, safe to print, and at most this wide."""
+    text = printable(one_line(text))
+    return text if cell_len(text) <= cells else set_cell_size(text, cells - 1).rstrip() + "…"

@@ -1,0 +1,194 @@
+"""What `prune` says."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+
+from memory_loop.language import Words, tr
+from memory_loop.ledger.pruning import Kept, Pruned, Pruning, Reason
+from memory_loop.ledger.scope import Scope
+from memory_loop.ledger.stopping import CLEAN_RUNS
+from memory_loop.ledger.views import phrases
+from memory_loop.ledger.views.terminal import MARGIN, joined, rule_lines, wrapped
+from memory_loop.lessons.lesson import Lesson, Loaded
+from memory_loop.statistics import failure_bound
+from memory_loop.text import counted
+
+_WHY = {
+    Reason.NEEDED: Words("{} failed without it", "이 규칙이 없으면 실패: {}"),
+    Reason.COVERS: Words(
+        "{} failed without it and the others that were left out", "다른 규칙과 함께 빼면 실패: {}"
+    ),
+    Reason.ABLATED: Words(
+        "a run failed without it in its ablation", "제거 실험에서 이 규칙 없이 실패한 적이 있음"
+    ),
+    Reason.ERRED: Words("a run errored. {}", "실행 중 오류. {}"),
+    Reason.UNFAITHFUL: Words("it cannot be tested: {}", "시험할 수 없음: {}"),
+    Reason.BROKEN: Words("the audit saw it broken", "감사에서 위반이 발견됨"),
+    Reason.UNPATCHABLE: Words(
+        "no patch can change its file. Save it as UTF-8", "패치할 수 없는 파일. UTF-8로 저장하세요"
+    ),
+    Reason.UNLOADED: Words("Claude Code does not load the file", "Claude Code가 파일을 불러오지 않음"),
+    Reason.UNVERIFIED: Words("not verified", "검증하지 못함"),
+    Reason.UNTESTED: Words("untested, with no accepted correction", "승인된 교정이 없어 시험하지 않음"),
+}
+_ONLY_COUNTED = (Reason.UNLOADED, Reason.UNVERIFIED, Reason.UNTESTED)
+
+
+def result_json(pruning: Pruning, pruned: Pruned) -> dict[str, object]:
+    return {
+        "drop": _tried(pruning, pruned.dropped),
+        "keep": _kept_json(pruned.kept),
+        "patch": pruned.patch.diff.decode(errors="surrogateescape"),
+        "patch_root": str(pruned.patch.root),
+        "apply": pruned.apply_command or None,
+        "tokens_saved": pruning.tokens_saved(pruned.dropped, Loaded.ALWAYS),
+        "failure_bound": round(failure_bound(CLEAN_RUNS), 4),
+        "obstacle": _obstacle(pruned.obstacle) if pruned.obstacle else None,
+        "flaky": pruned.flaky,
+        "runs": pruned.runs,
+        "runs_reused": pruned.reused,
+        "cost_usd": pruned.budget.spent_usd,
+    }
+
+
+def plan_json(pruning: Pruning) -> dict[str, object]:
+    would_try, keep = _tried(pruning, pruning.candidates), _kept_json(pruning.kept)
+    return {"would_try": would_try, "drop": [], "keep": keep, "patch": "", "runs": pruning.planned_runs()}
+
+
+def plan(scope: Scope, pruning: Pruning) -> str:
+    tried, runs = phrases.rules(len(pruning.candidates)), pruning.planned_runs()
+    cost = tr(
+        f"That takes {counted(runs, 'run')} if every one passes. A plainly needed rule is settled by one.",
+        f"모두 통과하면 {runs}회 실행합니다. 분명히 필요한 규칙은 1회로 끝납니다.",
+    )
+    opening = [tr(f"Would try dropping {tried}.", f"{tried}를 빼 봅니다."), *(wrapped(cost) if runs else ())]
+    listed = _listed(scope, dict.fromkeys(sorted(pruning.candidates, key=lambda rule: rule.line), ""))
+    return joined([opening, listed, _kept(scope, pruning.kept)])
+
+
+def result(scope: Scope, pruning: Pruning, pruned: Pruned) -> str:
+    cost = pruned.budget.line()
+    notes = [tr(f"{counted(pruned.runs, 'run')}, {cost}.", f"{pruned.runs}회 실행, {cost}.")]
+    if pruned.reused:
+        notes += wrapped(
+            tr(
+                f"{counted(pruned.reused, 'result')} came from an earlier prune. --fresh runs them again.",
+                f"결과 {pruned.reused}개는 이전 prune에서 가져왔습니다. 다시 실행하려면 --fresh를 주세요.",
+            )
+        )
+    if pruned.dropped:
+        notes += [
+            tr("Nothing was edited. To apply the patch:", "파일은 고치지 않았습니다. 패치를 적용하려면:")
+        ]
+        notes += [f"  → {pruned.apply_command}"]
+        proposal = [
+            _dropped(scope, pruning, pruned),
+            [line for each in _caveats(scope, pruned) for line in wrapped(each)],
+        ]
+    else:
+        why = _obstacle(pruned.obstacle) if pruned.obstacle else ""
+        proposal = [wrapped(tr(f"Nothing to drop. {why}", f"뺄 규칙이 없습니다. {why}"))]
+    diff = pruned.patch.diff.decode(errors="replace").replace("\r\n", "\n").splitlines()
+    return joined([*proposal, _kept(scope, pruned.kept), diff, notes])
+
+
+def _dropped(scope: Scope, pruning: Pruning, pruned: Pruned) -> list[str]:
+    dropped = pruned.dropped
+    total = len(dropped) + len(pruned.kept)
+    always, on_demand, never = (pruning.tokens_saved(dropped, when) for when in Loaded)
+    opening = tr(
+        f"Drop {len(dropped)} of {phrases.rules(total)}, "
+        f"and save about {phrases.tokens(always)} on each request.",
+        f"{phrases.rules(total)} 중 {len(dropped)}개를 빼면 요청마다 약 {phrases.tokens(always)}을 아낍니다.",
+    )
+    if other := on_demand + never:
+        opening += tr(
+            f" Another {other:,} are in files that Claude Code does not always load.",
+            f" Claude Code가 항상 불러오지는 않는 파일에서도 {other:,}토큰이 줄어듭니다.",
+        )
+    passed = tr(
+        f"passed {CLEAN_RUNS} of {CLEAN_RUNS} runs without it", f"이 규칙 없이 {CLEAN_RUNS}회 모두 통과"
+    )
+    names = {rule: ", ".join(each.name for each in pruning.candidates[rule]) for rule in dropped}
+    return [*wrapped(opening), *_listed(scope, {rule: f"{names[rule]}: {passed}" for rule in dropped})]
+
+
+def _caveats(scope: Scope, pruned: Pruned) -> Iterator[str]:
+    yield tr("For each of these rules:", "각 규칙에 대해 알 수 있는 것은 다음과 같습니다.")
+    yield phrases.bound(CLEAN_RUNS)
+    yield tr(
+        "With all of them gone, every accepted correction passed.",
+        "모두 뺀 상태에서 승인된 교정이 전부 통과했습니다.",
+    )
+    if names := ", ".join(pruned.flaky):
+        yield tr(
+            f"These sometimes fail even with every rule, and passed about as often as that: {names}",
+            f"규칙이 다 있어도 가끔 실패하며, 그때와 비슷한 비율로 통과한 교정: {names}",
+        )
+    if len({scope.is_inside(rule.file) for rule in (*pruned.dropped, *pruned.kept)}) > 1:
+        yield tr(
+            "Your own files and this project's were tested together. A teammate lacks the first, and your "
+            "other projects lack the second.",
+            "개인 파일과 이 프로젝트의 파일을 함께 시험했습니다. "
+            "동료에게는 개인 파일이 없고, 다른 프로젝트에는 "
+            "이 프로젝트의 파일이 없습니다.",
+        )
+
+
+def _kept(scope: Scope, kept: Mapping[Lesson, Kept]) -> list[str]:
+    if not kept:
+        return []
+    lines = [tr(f"Keep {phrases.rules(len(kept))}.", f"{phrases.rules(len(kept))}는 그대로 둡니다.")]
+    listed = {rule: _why(why) for rule, why in kept.items() if why.reason not in _ONLY_COUNTED}
+    lines += _listed(scope, listed)
+    for reason in _ONLY_COUNTED:
+        if count := sum(why.reason is reason for why in kept.values()):
+            lines.append(f"  {phrases.rules(count)}: {_WHY[reason]}")
+    return lines
+
+
+def _listed(scope: Scope, notes: Mapping[Lesson, str]) -> list[str]:
+    lines = []
+    for file in dict.fromkeys(rule.file for rule in notes):
+        lines += wrapped(scope.shown_name(file), "  ")
+        for rule, note in notes.items():
+            if rule.file == file:
+                lines += [*rule_lines(rule), *(wrapped(note, MARGIN) if note else ())]
+    return lines
+
+
+def _why(kept: Kept) -> str:
+    return str(_WHY[kept.reason]).format(kept.detail)
+
+
+def _obstacle(obstacle: Kept) -> str:
+    name = obstacle.detail
+    if obstacle.reason is Reason.NEEDED:
+        return tr(
+            f"No proposal can be verified, since {name} fails even with every rule. Mend that first, or "
+            f"retire it: memory-loop correction retire {name}",
+            f"규칙이 다 있어도 {name} 교정이 실패해서 어떤 제안도 검증할 수 없습니다. 먼저 고치거나 "
+            f"폐기하세요: memory-loop correction retire {name}",
+        )
+    why = _why(obstacle) if obstacle.reason is Reason.ERRED else obstacle.detail
+    return tr(
+        f"It stopped early, and will resume from here: {why}",
+        f"도중에 멈췄으며 다시 실행하면 이어집니다: {why}",
+    )
+
+
+def _tried(pruning: Pruning, rules: Iterable[Lesson]) -> Sequence[dict[str, object]]:
+    return [
+        {
+            **rule.to_json(),
+            "tokens": rule.tokens,
+            "corrections": [each.id for each in pruning.candidates[rule]],
+        }
+        for rule in rules
+    ]
+
+
+def _kept_json(kept: Mapping[Lesson, Kept]) -> Sequence[dict[str, object]]:
+    return [{**rule.to_json(), "reason": why.reason, "why": _why(why)} for rule, why in kept.items()]
