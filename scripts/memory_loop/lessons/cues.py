@@ -47,10 +47,12 @@ NOUN_VERBS = _words(
     switch sync tag target test touch trace track translate type update upgrade watch wire work
     """
 )
+# No feature list or changelog opens with these.
+PLAIN_ORDER = pattern(r"(use|keep|follow|put|place|wrap|treat|ask|stick|leave)\ (?!case)")
 OBJECT = pattern(
-    r"""(the|an?|all|any|every|each|it|them|this|that|these|those|your|my|our|only|with|to|for|from|in|into|on
-    |at|as|by|via|up|out|back|if|whether|what|how|why|before|after|first|early|both|one|new|existing|against
-    |through|using|under|when|and|or|\w+ly)\b"""
+    r"""(the|an?|all|any|every|each|it|them|this|that|these|those|your|its|their|my|our|only|with|to|for
+    |from|in|into|on|at|as|by|via|up|out|back|if|whether|what|how|why|before|after|first|early|both|one|new
+    |existing|against|through|using|under|when|\w+ly)\b"""
 )
 FINITE_VERB = pattern(
     r"""\b(is|are|was|were|has|have|does|isn't|aren't|doesn't|won't|can|cannot|can't|will|must|should|may
@@ -66,13 +68,14 @@ BINDING = pattern(
       |forbidden|prohibited|banned|disallowed|discouraged|not\ (allowed|permitted|acceptable)|off-limits
       |you\ (need|have)\ to|you\ may|(is|are)\ (required|preferred|expected)|under\ no\ circumstances
       |(?-i:NEVER|ALWAYS|ONLY))\b
-    | (^|[:;,.(—–-]\ ?|\b(and|but|so|we|you)\ )(never|always|avoid|prefer)\b | ^\W*[❌🚫⛔]
-    | ^\W*(important|critical|warning|caution|rule|중요|주의|경고)\W{0,2}[:!\]]
+    | (^|[:;,.(—–-]\ ?|\b(and|but|so|we|you)\ )((never|always)\b(?!\ \w+[^su\W]s\b)|(avoid|prefer)\b)
+    | ^\W*[❌🚫⛔] | \((required|binding)\)$ | ^\W*(important|critical|warning|caution|rule|중요|주의
+      |경고)\W{0,2}[:!\]]
     | 금지 | 에만\ .{0,20}[한둔쓴는]다 | 필수(?!\ ?(환경|항목|도구|패키지)) | 반드시 | 절대(?!\ ?경로)
     | 항상 | 지양 | 권장 | 엄수 | 준수 | 무조건 | [가-힣]야\ ?(한다|합니다|함|해|된다|됩니다|됨|하며|하고)
-    | 지\ ?(말|마[라세십.]|마$
-      |않는다|않기|않도록)
-    | [가-힣]\ ?것[.!]?(\ ?\(.{0,80}\))?$ | 세요 | 십시오 | [해어아]\ ?줘 | [하해]라\b | 안\ ?(된다|됩니다|됨)
+    | (?<![되있])지\ ?(말|마[라세십.]|마$|않는다|않습니다|않기|않도록)
+    | [가-힣]\ ?것[.!]?(\ ?\(.{0,80}\))?$ | 세요 | 십시오 | [해어아]\ ?줘 | [하해어]라\b | 안\ ?(된다|됩니다
+      |됨)
     | 必须 | 禁止 | 不要 | 不得 | 务必 | 必ず | ください | こと。?$
     """
 )
@@ -81,13 +84,21 @@ CONVENTION = pattern(
     r"""
     ^\W*(no|only|every|all|one)\ | \b(never|always|instead|rather\ than|preferred|needs?\ (to|an?)|requires?
       |required|recommended|go(es)?\ (in|to|through|under)|belongs?|stays?|at\ (most|least)|only|max(imum)?
-      |before\ \w+ing|co-?located|(camel|pascal|snake|kebab)[\ _-]?case)\b | ,\ not\b | ^\W*[✅⚠]
-    | (한다|는다|둔다|쓴다|른다|린다|긴다|든다|킨다|본다|준다|않음|않습니다|하기|사용|작성|유지|확인|우선
-      |따름|적용|필요|실행|분리|추가|수정|삭제|금물|최소화|통일|활용|참고|참조|업데이트|갱신|기록|진행|(사용
-      |작성|유지|확인)합니다|따릅니다)
-      [.!]?(\ ?\(.{0,80}\))?$
+      |before\ \w+ing|\w+s\ (use|follow)|co-?located)\b | ,\ not\b
+    | ^\W*[✅⚠] | (않음|하기|사용|작성|유지|확인|우선|따름|적용|필요|실행|분리|추가|수정|삭제|금물|최소화|통일
+      |활용|응답|업데이트|갱신|기록|진행)[.!]?(\ ?\(.{0,80}\))?$
     | 대신
     """
+)
+# Korean instructs in the plain present tense. Passives and the verbs of what a program does only describe.
+KOREAN_ACTION = pattern(
+    r"""(?<![됩입있없같])(?<![있없같]습)(니다|[한는둔쓴른린긴든킨본준낸운건간꾼눈힌친신인춘]다)(?<!된다)
+    [.!]?(\ ?\(.{0,80}\))?$"""
+)
+KOREAN_DESCRIPTION = pattern(
+    r"""(제공|담당|포함|지원|동작|작동|존재|위치|의미|반환|구성|표시|발생|역할을\ |가능|수행|설명)(합니다
+      |한다)
+    | (되지|있지|지원하지|동작하지)\ 않 | [었았했였됐]습니다"""
 )
 PROHIBITION = pattern(
     r"""\b(never|not|no|don'?ts?|avoid|forbidden|prohibited|banned|anti-?\ ?patterns?|bad|wrong|off-limits)\b
@@ -109,7 +120,7 @@ OVER_RULES = pattern(
       |pitfalls?|mistakes|boundaries|guardrails?|invariants?|non-negotiables?|etiquette|preferences?
       |checklist|naming|formatting|important|critical|mandatory|warnings?|caveats?|expectations?|agreements?
       |discipline|hygiene|safety|tone|communication|behaviou?r|philosophy|reminders?|definition\ of\ done
-      |before|when|lessons?|learnings?|habits?|required|source\ control|version\ control|git|commits?
+      |before|when|lessons?|learnings?|habits?|^language$|source\ control|version\ control|git|commits?
       |pull\ requests?|prs?|instructions|restrictions?|tips)\b
     | 규칙 | 컨벤션 | 원칙 | 지침 | 주의 | 금지 | 필수 | 스타일 | 규약 | 정책 | 제약 | 가이드라인
     | 체크리스트 | 네이밍 | 커밋 | 교훈 | 유의 | 준수 | 중요 | 할\ 것 | 말\ 것 | 수칙 | 규정 | 표준 | [🟢🛑]
@@ -131,6 +142,18 @@ OVER_REFERENCE = pattern(
     | 용어 | 예시
     """
 )
+# What is listed under these may open with a verb ("Export to CSV") and still be no order.
+OVER_INVENTORY = pattern(
+    r"""\b(features?|capabilities|functionality|components|modules|endpoints?|flow|pipeline|how\ it\ works
+      |status|progress|roadmap|to-?dos?|backlog|history|changelog|recent\ changes|next\ steps|future|planned
+      |completed|improvements|enhancements|milestones?|use\ cases|stack)\W*$
+    | (기능|현황|이력|로드맵|흐름|계획|엔드포인트|완료|스택)\W*$"""
+)
+# Topics that hold rules even inside a section of description, such as "Architecture".
+OVER_EITHER = pattern(
+    r"""\b(patterns?|test(s|ing)?|workflows?|security|handling|notes|considerations|decisions|logging)\b
+    | 패턴 | 테스트 | 보안 | 워크플로"""
+)
 OVER_STEPS = pattern(
     r"""\b(order|steps?|sequence|procedure|process|workflow|flow|loop|cycle|protocol|how\ to|adding
       |creating)\b
@@ -148,7 +171,8 @@ ABOUT_THIS_FILE = pattern(
     | 이\ (파일|문서)[은는]"""
 )
 
-NAMES_INSTRUCTIONS = pattern(r"\b(claude|agents?|guide(lines)?|instructions|conventions)\b | 지침 | 가이드")
+NAMES_INSTRUCTIONS = pattern(r"""\b(claude|agents?|guide(lines)?|instructions|conventions|rules)\b | 규칙
+    | 지침 | 가이드""")
 
 # Lesson files.
 NAMES_LESSONS = pattern(
@@ -161,6 +185,7 @@ UPKEEP = pattern(
     r"""
     ((\w+\ ){0,2}(entry|entries|lesson|lessons|file|log|record)\ (\w+\ )?)?
       (template|format|maintenance|upkeep|housekeeping|legend|categories|statistics|stats|metadata)
+    | (\w+\ )?(metrics|지표|통계|메트릭) | 관련\ ?(문서|자료|링크)
     | (file|entry|log|logging|update|maintenance|capture|recording|usage)\ (rules|guidelines|policy|protocol
       |guide)
     | (how|when|what|why|rules|guidelines)\ (\w+\ ){0,4}(this\ (file|document|doc|log)|entries|entry

@@ -63,21 +63,20 @@ class InstructionReader:
         """`ordering` is the share of the blocks beside it, itself included, that are orders."""
         if unit.kind == "lead-in":
             return tone >= Tone.ORDER
-        if tone is Tone.BINDING or _is_bound_from_above(unit):
+        if tone is Tone.BINDING or _is_bound_from_above(unit) or _is_plain_order(unit):
             return True
         leaning = wording.leaning(unit.under)
+        if unit.under and cues.OVER_INVENTORY.search(unit.under[-1]) and not _is_in_rules(unit):
+            return False
         if unit.kind == "code":
             return wording.leaning(unit.under[-1:]) > 0
         if tone is Tone.LISTING:
             return leaning > 0 and (ordering >= _MOST or _tone_above(unit) >= Tone.ORDER)
-        if self._is_one_block:
-            return True
         if unit.kind == "table row":
-            is_among_rules = leaning > 0 or wording.leaning(unit.under[:-1][-1:]) > 0
-            return is_among_rules or (leaning == 0 and ordering > _MOST)
+            return _is_in_rules(unit) or (leaning == 0 and ordering > _MOST)
         if unit.kind in ("paragraph", "procedure"):
-            return _is_prose_rule(unit, tone, leaning)
-        return self._is_listed_rule(unit, tone, leaning, ordering)
+            return self._is_one_block or _is_prose_rule(unit, tone, leaning)
+        return self._is_one_block or self._is_listed_rule(unit, tone, leaning, ordering)
 
     def _is_listed_rule(self, unit: Unit, tone: Tone, leaning: int, ordering: float) -> bool:
         if leaning > 0:
@@ -88,7 +87,7 @@ class InstructionReader:
         if tone is Tone.ORDER or ordering >= _MOST or not self._describes:
             return True
         is_asked_for = bool(unit.leads) and _tone_above(unit) >= Tone.ORDER
-        return is_asked_for or (tone is Tone.CONVENTION and ordering > 0)
+        return is_asked_for or tone is Tone.CONVENTION
 
 
 def _is_prose_rule(unit: Unit, tone: Tone, leaning: int) -> bool:
@@ -98,11 +97,19 @@ def _is_prose_rule(unit: Unit, tone: Tone, leaning: int) -> bool:
         return leaning > 0 or not shows_how or (leaning == 0 and not is_caption)
     if leaning > 0:
         return tone is Tone.CONVENTION or shows_how or wording.leaning(unit.under[-1:]) > 0
-    return leaning == 0 and unit.kind == "procedure"
+    return leaning == 0 and (unit.kind == "procedure" or unit.prose.startswith("✅"))
 
 
 def _describes_at_first(unit: Unit, tone: Tone) -> bool:
     return tone < Tone.BINDING and wording.tone(" ".join(wording.sentences(unit.prose)[:1])) < Tone.ORDER
+
+
+def _is_plain_order(unit: Unit) -> bool:
+    return unit.blocks[-1].kind in ("item", "paragraph") and bool(cues.PLAIN_ORDER.match(unit.prose))
+
+
+def _is_in_rules(unit: Unit) -> bool:
+    return max(wording.leaning(unit.under), wording.leaning(unit.under[:-1])) > 0
 
 
 def _tone_above(unit: Unit) -> Tone:
@@ -129,6 +136,7 @@ def says_something(unit: Unit) -> bool:
     """False for an import, a placeholder, an unfilled template or a rule that was moved elsewhere."""
     return (
         is_filled_in(unit.blocks)
+        and not unit.blocks[0].text.lower().startswith("placeholder for")
         and not vocabulary.TOMBSTONE.search(unit.blocks[0].text)
         and not cues.NOTHING_YET.fullmatch(unit.blocks[-1].text if len(unit.blocks) <= 2 else "")
     )

@@ -8,8 +8,8 @@ from collections.abc import Iterator, Sequence
 from memory_loop.lessons import cues, vocabulary, wording
 from memory_loop.lessons.candidates import Candidates, is_dated_entry, is_filled_in, label_of
 from memory_loop.lessons.instructions import says_something, tone_of
-from memory_loop.lessons.outline import Section
-from memory_loop.lessons.units import Unit
+from memory_loop.lessons.outline import Block, Section
+from memory_loop.lessons.units import Unit, is_dated
 from memory_loop.lessons.vocabulary import bare
 from memory_loop.lessons.wording import Tone
 
@@ -24,6 +24,9 @@ class LessonReader:
         self._candidates = candidates.by_start
         self.kept = {at: each for at, each in candidates.by_start.items() if each.kind not in SECTION_KINDS}
         self._is_guessing = style == "auto"
+        if self._is_guessing:
+            # Dated lines with no blank line between them are a lesson each.
+            self.kept = {at: each for at, each in self.kept.items() if not _has_dated_lines(each.blocks[0])}
         searched = [section for chosen in candidates.chosen for section in chosen.walk()]
         self._open = {id(section) for section in searched}
         skipped = {section.start for section in candidates.skipped}
@@ -60,6 +63,8 @@ class LessonReader:
         in_introduction = section.level <= 1
         if unit.is_candidate or (id(section) in self._topics and unit.kind != "lead-in"):
             return not (in_introduction and _introduces(unit, section)) and not _only_refers(unit)
+        if unit.kind == "paragraph" and is_dated(unit.prose) and not unit.blocks[0].is_aside:
+            return True
         is_remark = unit.blocks[0].is_aside or vocabulary.REMARK.fullmatch(label_of(unit.blocks[0]))
         if unit.kind not in ("paragraph", "lead-in") or is_remark:
             return False
@@ -115,6 +120,10 @@ def _numbered_topics(siblings: Sequence[Section]) -> list[Section]:
     return topics if 2 * len(topics) > len(numbered) and 2 * orders > len(blocks) else []
 
 
+def _has_dated_lines(block: Block) -> bool:
+    return block.kind == "paragraph" and sum(map(is_dated, block.markdown.split("\n"))) > 1
+
+
 def _introduces(unit: Unit, section: Section) -> bool:
     """Whether a block above the first section says how the file is kept."""
     if any(_is_about_upkeep(lead.text) for lead in unit.leads if lead.kind != "header"):
@@ -126,7 +135,13 @@ def _only_refers(unit: Unit) -> bool:
     """A bare link, or a line of a list of files or commands."""
     if len(unit.blocks) == 1 and "\n" not in unit.prose and _BARE_LINK.fullmatch(unit.blocks[0].markdown):
         return wording.tone(unit.prose) < Tone.ORDER
-    return wording.leaning(unit.under) < 0 and tone_of(unit) is Tone.LISTING
+    if len(unit.prose.split()) > 2 * _SENTENCE_WORDS:
+        return False
+    if unit.kind != "table row":
+        return wording.leaning(unit.under) < 0 and tone_of(unit) is Tone.LISTING
+    columns = " ".join(unit.under[-1:]).casefold().split(" — ")
+    has_fields = any(map(vocabulary.FIELD.fullmatch, columns))
+    return wording.leaning(unit.under[:-1]) < 0 and not has_fields and tone_of(unit) <= Tone.NEUTRAL
 
 
 def _is_about_upkeep(text: str) -> bool:

@@ -16,13 +16,15 @@ from memory_loop.language import tr
 from memory_loop.text import MAX_TEXT_CHARS, one_line
 
 MAX_NESTING = 20
-MAX_LINES = 200_000
-_MAX_TOKENS = 600_000
+MAX_LINES = 120_000
+# Five to a list item. They take about 300 MB.
+_MAX_TOKENS = 5 * MAX_LINES
 _MAX_REPAIRS = 10
 _MAX_DOUBTS = 5
 _MAX_UNMARKED_QUOTE_LINES = 12
 # Each `[` or `<` that opens nothing sends markdown-it through the rest of its paragraph.
 _MAX_STRAY_OPENERS = 20
+_MAX_MARKS = 2000
 
 _FRONT_MATTER = re.compile(r"\A---[ \t]*\n(?:#.*\n)*[\w-]+:.*\n(?:.*\n){0,100}?---[ \t]*(?=\n|\Z)")
 _TYPED_BULLET = re.compile(r"^(?:([ \t]*)[•◦▪·]|[–—])[ \t]+", re.MULTILINE)
@@ -43,7 +45,8 @@ class Parsed(NamedTuple):
 
 
 def parse_blocks(source: str, name: str) -> Parsed:
-    if source.count("\n") > MAX_LINES:
+    breaks = source.count("\n")
+    if breaks > 2 * MAX_LINES or breaks - source.count("\n\n") > MAX_LINES:
         raise _too_large(name)
     text = unicodedata.normalize("NFC", source).replace("\xa0", " ").replace("\u200b", "")
     hidden = front_matter_lines(text)
@@ -90,7 +93,7 @@ def plain(markdown: str) -> str:
     if _CONTENTS_ENTRY.fullmatch(markdown):
         return ""
     joined = _UNSPACED_WRAP.sub("", markdown)
-    if not _MARKUP.search(joined) or _has_many_stray_openers(joined):
+    if not 0 < len(_MARKUP.findall(joined)) <= _MAX_MARKS or _has_many_stray_openers(joined):
         return one_line(joined)
     parts = []
     struck = False
@@ -128,7 +131,7 @@ def _too_large(name: str) -> Refused:
 
 def _within_limits(state: StateBlock, line: int, end: int, silent: bool) -> bool:
     """A rule that matches nothing. It runs before each block and table row, and stops a runaway parse."""
-    name, start = state.env["name"], state.bMarks[line]
+    name, start = state.env.get("name", tr("a file", "파일")), state.bMarks[line]
     if state.level > 2 * MAX_NESTING:
         raise Refused(
             tr(

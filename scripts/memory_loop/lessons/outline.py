@@ -37,6 +37,8 @@ class Block(NamedTuple):
     """An item's number, in an ordered list."""
     is_aside: bool = False
     """A table's header, a quoted heading or the file's footer, which is no part of a lesson's words."""
+    parts: tuple[Block, ...] = ()
+    """For an item made of one paragraph and a list: that paragraph, then the items below it."""
 
 
 class Section(NamedTuple):
@@ -105,12 +107,24 @@ def _blocks(group: Sequence[Token], name: str) -> Iterator[Block]:
         else:
             yield Block("header", cells, start, end + 1, is_aside=True)
     elif opener.type in _KINDS:
-        first = next((token.content for token in group if token.type == "inline"), "")
-        text = _text(group, name)
-        bold = _BOLD_LEAD.match(first)
-        number = opener.info if opener.type == "list_item_open" else ""
-        lead = plain(bold[2]) if bold else ""
-        yield Block(_KINDS[opener.type], text, start, end, lead, first, number, opener.type == "heading_open")
+        yield _block(group, name)._replace(parts=_parts(group, name))
+
+
+def _block(group: Sequence[Token], name: str) -> Block:
+    opener = group[0]
+    first = next((token.content for token in group if token.type == "inline"), "")
+    text = _text(group, name)
+    bold = _BOLD_LEAD.match(first)
+    number = opener.info if opener.type == "list_item_open" else ""
+    lead = plain(bold[2]) if bold else ""
+    return Block(_KINDS[opener.type], text, *span(opener), lead, first, number, opener.type == "heading_open")
+
+
+def _parts(group: Sequence[Token], name: str) -> tuple[Block, ...]:
+    inner = list(_siblings(group[1:-1]))
+    if [each[0].type for each in inner] != ["paragraph_open", "bullet_list_open"]:
+        return ()
+    return tuple(_block(each, name) for each in (inner[0], *_siblings(inner[1][1:-1])))
 
 
 def _text(tokens: Sequence[Token], name: str) -> str:

@@ -26,6 +26,7 @@ _INSTRUCTION_FILE = re.compile(
     r"(^|/)((claude|agents?|gemini|memory|copilot-instructions)(\.[\w-]+)*\.md|\.\w+rules)$|/\.claude/rules/",
     re.IGNORECASE,
 )
+_SCOPED = re.compile(r"---\n(.+\n){0,9}?(paths|globs|type):")
 _KINDS = {
     "list item": "목록 항목",
     "table row": "표의 행",
@@ -61,6 +62,8 @@ def parse(
     parsed = parse_blocks(source, path)
     root, lines, doubts = outline(parsed, path), parsed.lines, parsed.doubts
     del parsed  # its tokens outweigh all else
+    if presume_lessons is None and _SCOPED.match(source):
+        presume_lessons = False
     candidates = find_candidates(root, path, style, sections)
     is_lesson_file = (
         style != "auto" or bool(sections) or _holds_lessons(path, root, candidates, presume_lessons)

@@ -11,12 +11,14 @@ from memory_loop.lessons import cues, wording
 from memory_loop.lessons.candidates import Candidate
 from memory_loop.lessons.markdown import plain
 from memory_loop.lessons.outline import Block
+from memory_loop.lessons.vocabulary import DATE
 from memory_loop.lessons.wording import Tone
 from memory_loop.text import clip
 
 _MAX_TITLE_BYTES = 400
 _CAPTION_WORDS = 6
 _CALLOUT = re.compile(r"^\[![A-Za-z]+\]\s+")
+_EXAMPLE = re.compile(r"(Examples?|예시?):")
 _IMPORT_LINE = re.compile(r"@\S+")
 _MARKED_LINE = re.compile(r"\*\*[^*]+(:\*\*|\*\*:)|[A-Z]{4,}:|[✅❌🚫⛔⚠]")
 _SENTENCE_ENDS = (".", "!", "。")
@@ -64,9 +66,26 @@ def gather(blocks: Sequence[Block], under: tuple[str, ...], kept: Mapping[int, C
             leads = _still_over(leads, block, units)
             kind = {"item": "list item", "row": "table row"}.get(block.kind, block.kind)
             kind = candidate.kind if candidate else kind
-            units.append(Unit(kind, group, _under_leads(under, leads), leads, bool(candidate)))
+            unit = Unit(kind, group, _under_leads(under, leads), leads, bool(candidate))
+            units += _sub_items(unit) or [unit]
         taken = group[-1].start
     return list(_with_procedures(units))
+
+
+def _sub_items(unit: Unit) -> list[Unit]:
+    """An item that is only a caption, such as "Do not:", leads in to the items below it."""
+    item = unit.blocks[0]
+    if unit.is_candidate or item.number or len(item.parts) <= 2 or item.parts[0].start != item.start:
+        return []
+    caption, *items = item.parts
+    is_short = 0 < len(caption.text.split()) <= _CAPTION_WORDS
+    if not is_short or not (_is_caption(caption) or caption.text.endswith(":")):
+        return []
+    under, leads = below(unit.under, caption.text), (*unit.leads, caption)
+    return [
+        unit._replace(kind="lead-in", blocks=[caption]),
+        *(Unit("list item", [each], under, leads) for each in items),
+    ]
 
 
 def _lines_apart(block: Block) -> Iterator[Block]:
@@ -88,6 +107,10 @@ def _lines_apart(block: Block) -> Iterator[Block]:
         yield Block("paragraph", text, block.start + start, block.start + end, lead, markdown)
 
 
+def is_dated(line: str) -> bool:
+    return DATE.match(line.lstrip("[(")) is not None
+
+
 def _starts_afresh(previous: str, line: str) -> bool:
     if _IMPORT_LINE.fullmatch(previous) or _IMPORT_LINE.fullmatch(line):
         return True
@@ -95,7 +118,7 @@ def _starts_afresh(previous: str, line: str) -> bool:
         previous.startswith("**") and previous.endswith("**")
     ):
         return False
-    if _MARKED_LINE.match(line):
+    if _MARKED_LINE.match(line) or is_dated(line):
         return True
     return wording.tone(previous) >= Tone.CONVENTION and wording.tone(line) >= Tone.ORDER
 
@@ -117,7 +140,7 @@ def _is_lead_in(block: Block, following: Block | None) -> bool:
     is_short = len(block.text.split()) <= _CAPTION_WORDS and not block.text.endswith(_SENTENCE_ENDS)
     last = wording.sentences(block.text)[-1]
     points_below = re.search(r"\bfollowing\b|다음|아래", last) or (
-        re.search(r"\b(these|below)\b", last) and wording.tone(last) is Tone.BINDING
+        re.search(r"\b(these|below)\b", last) and wording.forbids([last])
     )
     return following.kind in _LIST_KINDS and bool(announces or _is_caption(block) or is_short or points_below)
 
@@ -137,7 +160,7 @@ def _adds_to(unit: Unit, block: Block, following: Block | None, *, is_candidate:
     if block.kind == "code":
         return True
     if block.kind != "paragraph":
-        return False
+        return block.kind == "item" and not is_candidate and bool(_EXAMPLE.match(block.text))
     if cues.SUPPORTING.match(block.text):
         return not (following and following.kind in _LIST_KINDS and block.text.endswith(":"))
     is_announced = last.kind == "paragraph" and (last.text.endswith(":") or _is_caption(last))

@@ -1,0 +1,138 @@
+"""Links, changes and cuts: what follows a rule through the edits of its file."""
+
+import itertools
+
+import pytest
+
+from memory_loop.lessons.changes import Revision, describe
+from memory_loop.lessons.cutting import cut, without
+from memory_loop.lessons.lesson import words_digest
+from memory_loop.lessons.links import Fate, Link, follow
+from memory_loop.lessons.parser import parse
+
+
+def read(source, name="CLAUDE.md"):
+    return parse(source, name, name)
+
+
+def followed(link, source, name="CLAUDE.md"):
+    match = follow([link], [read(source, name)], lambda file: True)[link]
+    return match.fate, match.lesson and match.lesson.in_context
+
+
+def released(text, name="CLAUDE.md"):
+    return Link(f"{words_digest(text)}@{name}", text)
+
+
+def test_a_ref_is_of_the_words_alone_but_for_a_later_namesake():
+    first, second = read("## Dev\n- Ask first.\n## Live\n- Ask first.").lessons
+    assert first.ref == released("Ask first.").ref != second.ref
+    swapped = "## Live\n- Ask first.\n## Dev\n- Ask first."
+    assert followed(Link.to(first), swapped) == (Fate.SAME, "Dev › Ask first.")
+    assert followed(Link.to(second), swapped) == (Fate.SAME, "Live › Ask first.")
+
+
+@pytest.mark.parametrize(
+    ("now", "fate"),
+    [
+        ("## Never\n- Amend.", Fate.CHANGED),
+        ("## Always\nDo not:\n- Amend.", Fate.CHANGED),
+        ("# A title\n## 2. ✨ ALWAYS\n- Sign.\n- Amend.", Fate.SAME),
+    ],
+)
+def test_a_move_under_other_words_is_a_change(now, fate):
+    assert followed(Link.to(read("## Always\n- Amend.").lessons[0]), now)[0] is fate
+
+
+@pytest.mark.parametrize(
+    ("source", "old_text", "now"),
+    [
+        ("## 1. Db\n- Use UTC.\n- Keep ids.", "Db\nUse UTC.\nKeep ids.", "1. Db › Use UTC."),
+        ("In this order:\n1. Drain.\n2. Reboot.", "Reboot.", "In this order: › 1. Drain. 2. Reboot."),
+        ("## Files\n- `a.py` - jobs", "`a.py` - jobs", "Files › `a.py` - jobs"),
+    ],
+)
+def test_a_released_ref_holds_where_only_the_reading_changed(source, old_text, now):
+    assert followed(released(old_text), source) == (Fate.SAME, now)
+
+
+def test_a_lesson_moved_out_of_the_lessons_is_gone():
+    source = "## 🟢 Do\n- Sign tags.\n## Old\n- Use UTC."
+    assert followed(released("Use UTC.", "HABITS.md"), source, "HABITS.md") == (Fate.ORPHANED, None)
+
+
+def changes(old, new):
+    return [describe(change.to_json()) for change in Revision([read(old)], [read(new)]).changes]
+
+
+REST = "other: text outside the lessons, or their order (CLAUDE.md)"
+EDITS = {
+    "an import": ("@a.md\n@b.md\n", "@a.md\n", ["removed: @b.md"]),
+    "a paragraph": ("## Stack\nIt is Go.\n\nIt is old.\n", "## Stack\nIt is Go.\n", ["removed: Stack › It is old."]),
+    "a move": (
+        "## Always\n- Sign.\n- Amend.\n## Never\n- Squash.\n",
+        "## Always\n- Sign.\n## Never\n- Amend.\n- Squash.\n",
+        ["reworded: Never › Amend.\n    was: Always › Amend."],
+    ),
+    "front matter": (
+        "---\npaths: a\n---\n- Sign.\n",
+        "---\nglobs: zzz\n---\n- Sign.\n",
+        ["reworded: globs: zzz\n    was: paths: a"],
+    ),
+    "a new file": ("", "## Git\n- Sign.\n", ["added: Git › Sign."]),
+    "a file that goes": ("- Sign.\n", "", ["removed: Sign."]),
+    "a repeat": ("- Sign.\n- Sign.\n", "- Sign.\n", ["removed: Sign."]),
+    "order": ("- Sign.\n- Amend.\n", "- Amend.\n- Sign.\n", [REST]),
+    "an indent": ("@a.md\n", "    @a.md\n", [REST]),
+}
+
+
+@pytest.mark.parametrize(("old", "new", "expected"), EDITS.values(), ids=EDITS)
+def test_every_edit_is_a_change_and_both_ends_are_exact(old, new, expected):
+    assert changes(old, new) == expected
+    revision = Revision([read(old)], [read(new)])
+    assert [revision.with_only(each)["CLAUDE.md"] for each in ([], revision.changes)] == [old, new]
+
+
+def test_in_every_variant_each_rule_stands_under_its_own_headings():
+    old = read("# T\n## Git\nAlways:\n- Sign.\n- Amend.\n### Tags\n- Use semver.\n## Db\n- Use UTC.\n")
+    new = read("# U\n## Git\n- Keep logs.\n\nNever:\n- Amend.\n### Hooks\n- Ask Kim.\n## Db\n- Use UTC.\n")
+    revision = Revision([old], [new])
+    assert len(revision.changes) == 6
+    for size in range(7):
+        for chosen in itertools.combinations(revision.changes, size):
+            expected = {each.in_context for each in old.lessons} - {c.old.in_context for c in chosen if c.old}
+            expected |= {c.new.in_context for c in chosen if c.new}
+            variant = read(revision.with_only(chosen)["CLAUDE.md"])
+            assert {each.in_context for each in variant.lessons} == expected
+
+
+CUTS = {
+    "in a list": ("- A.\n- Never X.\n  - why\n- B.\n", "- A.\n- B.\n"),
+    "the first item": ("Always:\n\n- Never X.\n- B.\n", "Always:\n\n- B.\n"),
+    "the last item": ("- A.\n- Never X.\n\n## Db\n- B.\n", "- A.\n\n## Db\n- B.\n"),
+    "a paragraph": ("Use A.\n\nNever X.\n\nUse B.", "Use A.\n\nUse B."),
+    "an emptied heading": ("## Db\n\n- A.\n\n## Git\n\n**Do:**\n- Never X.\n", "## Db\n\n- A.\n"),
+    "a marked heading": ("## 🛑 Stop\n- Never X.\n", "## 🛑 Stop\n"),
+    "a comment": ("## Git\n<!-- mine -->\n- Never X.\n", "## Git\n<!-- mine -->\n"),
+    "an import beside it": ("Never X.\n@a.md\n", "@a.md\n"),
+    "an import in it": ("- Never X. See @docs/a.md.\n- B.\n", "- @docs/a.md\n- B.\n"),
+    "a lead-in in it": ("Never X. Also avoid:\n- B.\n", "Also avoid:\n- B.\n"),
+    "all of the file": ("Never X.", "\n"),
+}
+
+
+@pytest.mark.parametrize(("source", "expected"), CUTS.values(), ids=CUTS)
+def test_a_cut_is_tidy_and_spares_the_neighbours(source, expected):
+    reading = read(source)
+    assert cut([reading], [each for each in reading.lessons if "X" in each.text]) == {"CLAUDE.md": expected}
+
+
+def test_one_occurrence_or_every_copy():
+    mine = read("## Dev\n- Amend.\n- Amend.\n## Live\n- Amend.\n")
+    readings = [mine, read("## Git\n- Amend.\n## Never\n- Amend.\n", "AGENTS.md")]
+    assert cut(readings, mine.repeats)["CLAUDE.md"] == "## Dev\n- Amend.\n## Live\n- Amend.\n"
+    assert without(readings, mine.lessons[0]) == {
+        "CLAUDE.md": "## Live\n- Amend.\n",
+        "AGENTS.md": "## Never\n- Amend.\n",
+    }
