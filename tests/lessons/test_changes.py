@@ -68,7 +68,11 @@ def changes(old, new):
 REST = "other: text outside the lessons, or their order (CLAUDE.md)"
 EDITS = {
     "an import": ("@a.md\n@b.md\n", "@a.md\n", ["removed: @b.md"]),
-    "a paragraph": ("## Stack\nIt is Go.\n\nIt is old.\n", "## Stack\nIt is Go.\n", ["removed: Stack › It is old."]),
+    "a paragraph": (
+        "## Stack\nIt is Go.\n\nIt is old.\n",
+        "## Stack\nIt is Go.\n",
+        ["removed: Stack › It is old."],
+    ),
     "a move": (
         "## Always\n- Sign.\n- Amend.\n## Never\n- Squash.\n",
         "## Always\n- Sign.\n## Never\n- Amend.\n- Squash.\n",

@@ -16,19 +16,31 @@ def rules(source, name="CLAUDE.md"):
 UNDER_ANY_NAME = {
     "a ban in a heading": ("# Notes\n## Never do these\n- Skip CI.", ["Never do these › Skip CI."]),
     "a ban in the title": ("# Never\n- Skip CI.", ["Never › Skip CI."]),
-    "a ban in a lead-in": ("**Do NOT:**\n- Skip CI.\n- `git gc`", ["Do NOT: › Skip CI.", "Do NOT: › `git gc`"]),
+    "a ban in a lead-in": (
+        "**Do NOT:**\n- Skip CI.\n- `git gc`",
+        ["Do NOT: › Skip CI.", "Do NOT: › `git gc`"],
+    ),
     "steps": (
         "Do this in order:\n\n1. Drain.\n1. Reboot.",
         ["Do this in order: › 1. Drain. 2. Reboot."],
     ),
-    "numbered rules": ("## Workflow\n1. Sign tags.\n2. Never amend.", ["Workflow › Sign tags.", "Workflow › Never amend."]),
-    "a paragraph beside a list": ("## Db\n- Use UTC.\n\nNever drop a table.", ["Db › Use UTC.", "Db › Never drop a table."]),
+    "numbered rules": (
+        "## Workflow\n1. Sign tags.\n2. Never amend.",
+        ["Workflow › Sign tags.", "Workflow › Never amend."],
+    ),
+    "a paragraph beside a list": (
+        "## Db\n- Use UTC.\n\nNever drop a table.",
+        ["Db › Use UTC.", "Db › Never drop a table."],
+    ),
     "a callout": ("- Use UTC.\n\n> [!CAUTION]\n> Never drop a table.", ["Use UTC.", "Never drop a table."]),
     "numbered topics": (
         "## 1. Db\n- Use UTC.\n- Keep ids opaque.\n## 2. Css\n- Use rem.",
         ["1. Db › Use UTC.", "1. Db › Keep ids opaque.", "2. Css › Use rem."],
     ),
-    "a layout table": ("## Folders\n| Path | Use |\n|-|-|\n| `a/` | Jobs |\n## Db\n- Use UTC.", ["Db › Use UTC."]),
+    "a layout table": (
+        "## Folders\n| Path | Use |\n|-|-|\n| `a/` | Jobs |\n## Db\n- Use UTC.",
+        ["Db › Use UTC."],
+    ),
     "files and links": ("## Files\n- `a.py` - Run the jobs\n## Links\n- [Wiki](w.md)", []),
     "a note with its reason": (
         "---\ntype: feedback\n---\nReplies must be short.\n\n**Why:** They are read on a phone.",
@@ -49,22 +61,41 @@ INSTRUCTIONS = {
     "one sentence": ("The team speaks Dutch.", ["The team speaks Dutch."]),
     "only imports": ("@a.md\n@b.md", []),
     "a rule below an import": ("@a.md\nNever amend.", ["Never amend."]),
-    "a rule to a line": ("IMPORTANT: sign tags\nIMPORTANT: pin images", ["IMPORTANT: sign tags", "IMPORTANT: pin images"]),
-    "a heading alone": ("# Always sign your tags\n# Never amend a commit", ["Always sign your tags", "Never amend a commit"]),
-    "a heading and its reason": ("## Never amend a commit\nOthers pulled it.", ["Never amend a commit Others pulled it."]),
+    "a rule to a line": (
+        "IMPORTANT: sign tags\nIMPORTANT: pin images",
+        ["IMPORTANT: sign tags", "IMPORTANT: pin images"],
+    ),
+    "a heading alone": (
+        "# Always sign your tags\n# Never amend a commit",
+        ["Always sign your tags", "Never amend a commit"],
+    ),
+    "a heading and its reason": (
+        "## Never amend a commit\nOthers pulled it.",
+        ["Never amend a commit Others pulled it."],
+    ),
     "features": ("## Features\n- Export to CSV\n- Create and share boards", []),
-    "an order among components": ("## Components\n- Use hooks.\n- Grid: Render the cells", ["Components › Use hooks."]),
+    "an order among components": (
+        "## Components\n- Use hooks.\n- Grid: Render the cells",
+        ["Components › Use hooks."],
+    ),
     "conventions": ("## Stack\n- Go\n## Style\n- Tabs", ["Style › Tabs"]),
-    "the last word of a heading": ("## Important files\n- The loader\n## File rules\n- Tabs", ["File rules › Tabs"]),
+    "the last word of a heading": (
+        "## Important files\n- The loader\n## File rules\n- Tabs",
+        ["File rules › Tabs"],
+    ),
     "never, describing": ("## Overview\n- The parser is pure and never throws.\n- It is old.", []),
     "a caption in a list": (
         "- **Do not:**\n  - Amend\n  - Squash\n- Sign tags.",
         ["Do not: › Amend", "Do not: › Squash", "Sign tags."],
     ),
     "a table of bans": ("| Don't |\n|-|\n| Amend |", ["Don't › Amend"]),
-    "a marked section hides nothing": ("## 🛑 Stop\n- Amend.\n## Db\n- Use UTC.", ["🛑 Stop › Amend.", "Db › Use UTC."]),
+    "a marked section hides nothing": (
+        "## 🛑 Stop\n- Amend.\n## Db\n- Use UTC.",
+        ["🛑 Stop › Amend.", "Db › Use UTC."],
+    ),
     "Korean": (
-        "## 개요\n주문 API를 제공합니다.\n## 배포\n태그에 서명합니다.\n## 구조\n- 서버는 Go입니다.\n- `gen/` 수정 금지",
+        "## 개요\n주문 API를 제공합니다.\n## 배포\n태그에 서명합니다.\n"
+        "## 구조\n- 서버는 Go입니다.\n- `gen/` 수정 금지",
         ["배포 › 태그에 서명합니다.", "구조 › `gen/` 수정 금지"],
     ),
 }
@@ -99,10 +130,12 @@ def test_every_line_of_text_is_in_exactly_one_entry(name):
     source = "\n\n".join(
         [
             *(source for source, _ in (*INSTRUCTIONS.values(), *LESSONS.values())),
-            "## End\n> # Quoted\n\n- ~~Old~~\n- [Top](#top)\n\n```\ncode\n```\n\n---\n\n_Last updated: today_",
+            "## End\n> # Quoted\n\n- ~~Old~~\n- [Top](#top)\n\n```\ncode\n```\n\n---\n\n_Last updated_",
         ]
     )
-    covered = [n for entry in parse(source, name, name).entries for n in range(entry.line, entry.end_line + 1)]
+    covered = [
+        n for entry in parse(source, name, name).entries for n in range(entry.line, entry.end_line + 1)
+    ]
     text = {n for n, line in enumerate(source.split("\n"), 1) if line and not line.startswith(("#", "---"))}
     assert len(covered) == len(set(covered))
     assert text <= set(covered)

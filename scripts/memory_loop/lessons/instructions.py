@@ -135,7 +135,7 @@ def tone_of(unit: Unit) -> Tone:
 def says_something(unit: Unit) -> bool:
     """False for an import, a placeholder, an unfilled template or a rule that was moved elsewhere."""
     return (
-        is_filled_in(unit.blocks)
+        (unit.kind == "lead-in" or is_filled_in(unit.blocks))
         and not unit.blocks[0].text.lower().startswith("placeholder for")
         and not vocabulary.TOMBSTONE.search(unit.blocks[0].text)
         and not cues.NOTHING_YET.fullmatch(unit.blocks[-1].text if len(unit.blocks) <= 2 else "")
