@@ -1,11 +1,20 @@
-"""SessionStart: count the session, and remind the person of what is due."""
+"""SessionStart: count the session, and remind the person of what is due.
+
+Any Python must be able to read this file, so that an old one does no harm.
+"""
 
 import json
 import os
 import sys
 
+OLDEST_PYTHON = (3, 9)
 
-def main() -> None:
+
+def main():
+    # type: () -> None
+    if sys.version_info < OLDEST_PYTHON:
+        sys.stderr.write("memory-loop: no reminder. It needs Python 3.9 or later first on PATH.\n")
+        return
     sys.path.insert(0, os.path.join(os.path.dirname(os.path.dirname(os.path.abspath(__file__))), "scripts"))
     from memory_loop.reminder import on_session_start
 
@@ -20,4 +29,4 @@ if __name__ == "__main__":
     try:
         main()
     except Exception as error:  # a reminder must never get in the way of a session
-        print(f"memory-loop: no reminder ({error!r}). Run `memory-loop doctor`.", file=sys.stderr)
+        sys.stderr.write("memory-loop: no reminder (" + repr(error) + "). Run `memory-loop doctor`.\n")

@@ -1,5 +1,9 @@
 import sys
 
+import pytest
+
+from memory_loop.language import Words
+from memory_loop.trials import alarm
 from tests.support import bullets, configure, write
 
 
@@ -21,3 +25,23 @@ def test_each_finding_comes_with_its_fix(cli, monkeypatch):
     assert "Reinstall" in found["dependencies"]
     assert "allowWrite" in found["write access"]
     assert "memory-loop init" in found["lesson files"]
+
+
+def test_it_starts_no_program(cli, habits, monkeypatch):
+    write(habits, bullets("A lesson"))
+    write(".claude/settings.json", {"apiKeyHelper": "touch ran"})
+    monkeypatch.setattr("subprocess.Popen.__init__", lambda *_, **__: pytest.fail("it started a program"))
+    assert "does not load" in cli("doctor").out
+
+
+def test_another_repositorys_file_is_not_its_concern(cli, habits, tmp_path):
+    write(habits, bullets("A lesson"))
+    write(tmp_path / "other/.git/HEAD", "")
+    configure(extraLessonFiles=[str(write(tmp_path / "other/lessons.md", ""))])
+    assert "other/lessons.md" not in cli("doctor").out
+
+
+def test_it_reports_the_dry_run_alarm(cli, habits, state):
+    write(habits, bullets("A lesson"))
+    alarm.sound(str(state), Words("a file was written"))
+    assert "a file was written" in findings(cli)["replay"]

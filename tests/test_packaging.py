@@ -3,6 +3,8 @@ import os
 import shutil
 import subprocess
 import sys
+import sysconfig
+from pathlib import Path
 
 import pytest
 
@@ -11,6 +13,12 @@ from tests.support import ROOT, wait_until, write
 from tests.support.checkout import checkout, offline_installs
 
 LAUNCHER = ROOT / "bin/memory-loop"
+PYENV = Path.home() / ".pyenv/versions"
+OLD_PYTHONS = sorted([*PYENV.glob("2.7.*/bin/python"), *PYENV.glob("3.[678].*/bin/python")])
+
+
+def empty(path):
+    write(path, "")
 
 
 def run(*command, **variables):
@@ -72,6 +80,55 @@ def test_offline_it_gives_a_command_that_works():
     assert (failed.returncode, failed.stdout) == (3, "")
     assert run("sh", "-c", failed.stderr.splitlines()[-1], **offline_installs()).returncode == 0
     assert run(LAUNCHER, "tutor", "due").returncode == 0
+
+
+@pytest.mark.parametrize("where", ["environment", "pip.conf"])
+def test_pips_settings_for_other_installs_do_not_stop_this_one(tmp_path, home, where):
+    settings = {"require-virtualenv": "true", "user": "true", "prefix": str(tmp_path / "prefix")}
+    variables = {f"PIP_{key.upper().replace('-', '_')}": value for key, value in settings.items()}
+    if where == "pip.conf":
+        write(
+            home / ".config/pip/pip.conf", "[global]\n" + "".join(f"{k} = {v}\n" for k, v in settings.items())
+        )
+        variables = {}
+    # A Python outside any virtual environment, with this one's pip.
+    python = f'PYTHONPATH="{sysconfig.get_path("purelib")}" exec "{os.path.realpath(sys.executable)}" "$@"'
+    done = run(
+        LAUNCHER, "--version", PATH=path_with(tmp_path, python3=python), **offline_installs(), **variables
+    )
+    assert __version__ in done.stdout, done.stderr
+
+
+def test_a_cache_that_lost_files_is_installed_again(home):
+    assert "first run" in run(LAUNCHER, "--version", **offline_installs()).stderr
+    for pattern, spoil in (
+        ("**/*", os.unlink),
+        ("*/filelock/_api.py", os.unlink),
+        ("*/rich/table.py", empty),
+    ):
+        for path in filter(os.path.isfile, list((home / ".cache/memory-loop").glob(pattern))):
+            spoil(path)
+        done = run(LAUNCHER, "--version", **offline_installs())
+        assert (done.returncode, "reinstalling" in done.stderr) == (0, True)
+    assert run(LAUNCHER, "--version").stderr == ""
+
+
+def test_a_failure_that_is_not_the_networks_does_not_blame_it():
+    failed = run(LAUNCHER, "--version", PIP_REQUIRE_HASHES="1", UV_REQUIRE_HASHES="1", **offline_installs())
+    assert (failed.returncode, "ashes" in failed.stderr, "network" in failed.stderr) == (3, True, False)
+
+
+@pytest.mark.parametrize("python", OLD_PYTHONS, ids=lambda path: path.parents[1].name)
+def test_an_old_python_is_named_and_harms_no_session(tmp_path, python):
+    path = path_with(tmp_path, python3=python)
+    failed, skill = (run(LAUNCHER, "tutor", command, PATH=path) for command in ("due", "start"))
+    assert (failed.returncode, skill.returncode) == (3, 0)
+    assert failed.stderr == skill.stdout
+    assert f"is Python {python.parents[1].name}, which is too old" in skill.stdout
+    [hook] = json.loads((ROOT / "hooks/hooks.json").read_bytes())["hooks"]["SessionStart"][0]["hooks"]
+    for script in ROOT.glob("hooks/*.py"):
+        done = run(python, *hook["args"][:-1], script)
+        assert (done.returncode, done.stdout, "Traceback" in done.stderr) == (0, "", False)
 
 
 def test_without_pip_or_python_the_skill_still_gets_its_message(tmp_path, bare_python):

@@ -6,78 +6,132 @@ import os
 import sys
 import zlib
 
+from memory_loop import language
 from memory_loop.errors import Unfinished
+from memory_loop.language import tr
 
-_OLDEST_PYTHON = (3, 9)
 _INSTALL_SECONDS = 300
 _STAGING_PREFIX = "partial-"
+# With pip's own retries, being offline would take minutes to report.
+_PIP_DEFAULTS = {"PIP_RETRIES": "1", "PIP_DISABLE_PIP_VERSION_CHECK": "1"}
+# These say where pip may install, and a private folder is none of those places. They outrank pip.conf.
+_PIP_OVERRIDES = {"PIP_REQUIRE_VIRTUALENV": "0", "PIP_REQUIRE_VENV": "0", "PIP_USER": "0"}
+_NETWORK_TROUBLE = "(?i)connect|network|timed out|resolve|offline|ssl|proxy|from versions: none|dns"
 
 
 def launch(plugin_root: str) -> int:
-    """Run the CLI on the pinned dependencies, installing them on first use."""
+    """Run the CLI on the pinned dependencies, installing them when they are not all there."""
     try:
         sys.path.insert(1, _dependencies(os.path.join(plugin_root, "requirements.txt")))
+        from memory_loop.cli import main
+    except KeyboardInterrupt:
+        problem = tr("interrupted. Run the command again.", "중단했습니다. 명령을 다시 실행하세요.")
     except Unfinished as error:
-        # A non-zero exit would abort the skill before the person saw the message.
-        in_skill = sys.argv[1:3] == ["tutor", "start"]
-        print(f"memory-loop: {error}", file=sys.stdout if in_skill else sys.stderr)
-        return 0 if in_skill else error.exit_code
-
-    from memory_loop.cli import main
-
-    return main()
+        problem = str(error)
+    else:
+        return main()
+    # A non-zero exit would abort the skill before the person saw the message.
+    in_skill = sys.argv[1:3] == ["tutor", "start"]
+    print(f"memory-loop: {problem}", file=sys.stdout if in_skill else sys.stderr)
+    return 0 if in_skill else Unfinished.exit_code
 
 
 def _dependencies(requirements: str) -> str:
-    if sys.version_info < _OLDEST_PYTHON:
-        raise Unfinished(f"{sys.executable} is too old. Put Python 3.9 or later first on PATH.")
     with open(requirements, "rb") as file:
-        pins = zlib.crc32(file.read())
+        pins = file.read()
     cache = os.environ.get("XDG_CACHE_HOME", "")
     if not os.path.isabs(cache):
         cache = os.path.expanduser("~/.cache")
     # Some wheels are compiled, so each Python version and platform has its own folder.
     platform = getattr(sys.implementation, "_multiarch", sys.platform)
-    folder = os.path.join(cache, "memory-loop", f"{sys.implementation.cache_tag}-{platform}-{pins:08x}")
-    if not os.path.isdir(folder):
-        _install(requirements, folder)
+    name = f"{sys.implementation.cache_tag}-{platform}-{zlib.crc32(pins):08x}"
+    folder = os.path.join(cache, "memory-loop", name)
+    packages = len({line.partition(b"==")[0] for line in pins.splitlines() if line[:1].isalpha()})
+    if not _is_whole(folder, packages):
+        _install(requirements, folder, packages)
     return folder
 
 
-def _install(requirements: str, folder: str) -> None:
+def _is_whole(folder: str, packages: int) -> bool:
+    """Whether every file that the installer recorded is there: a cache cleaner may leave the folders."""
+    try:
+        records = [f"{folder}/{name}/RECORD" for name in os.listdir(folder) if name.endswith(".dist-info")]
+        return len(records) >= packages and all(_has_its_files(folder, record) for record in records)
+    except (OSError, ValueError):
+        return False
+
+
+def _has_its_files(folder: str, record: str) -> bool:
+    with open(record, encoding="utf-8") as file:
+        rows = [line.rsplit(",", 2) for line in file.read().splitlines()]
+    return bool(rows) and all(
+        os.stat(f"{folder}/{path}").st_size == int(size)
+        for path, _, size in rows
+        if size and not (path.startswith(("../", "bin/", '"')) or path.endswith(".pyc"))
+    )
+
+
+def _install(requirements: str, folder: str, packages: int) -> None:
     import shlex
     import shutil
     import subprocess
 
-    def arguments(target: str) -> list[str]:
-        return ["--quiet", "--no-deps", "--target", target, "-r", requirements]
+    from memory_loop.config import load_config
 
-    pip = [sys.executable, "-m", "pip", "install"]
+    def arguments(target: str) -> list[str]:
+        return ["--quiet", "--no-deps", "--upgrade", "--target", target, "-r", requirements]
+
+    language.choose(korean=load_config(os.getcwd()).speaks_korean(False))
+    pip = [sys.executable, "-m", "pip", "install", "--prefix=", "--root=/"]
     uv = shutil.which("uv")
-    installers = [[uv, "pip", "install", "--python", sys.executable], pip] if uv else [pip]
-    print("memory-loop: installing its dependencies (first run only)...", file=sys.stderr)
-    cause = ""
-    for installer in installers:
+    uv_flags = ["--python", sys.executable]
+    if os.path.lexists(folder):
+        uv_flags.append("--no-cache")  # the files are links into uv's cache, which may be as damaged
+        doing = tr(
+            "some of its dependencies are gone, so reinstalling them", "의존성 일부가 없어져 다시 설치합니다"
+        )
+    else:
+        doing = tr("installing its dependencies (first run only)", "의존성을 설치합니다(처음 한 번만)")
+    print(f"memory-loop: {doing}...", file=sys.stderr)
+    outputs = []
+    for installer in [[uv, "pip", "install", *uv_flags], pip] if uv else [pip]:
         try:
-            _install_with([*installer, *arguments("packages")], folder)
+            _install_with([*installer, *arguments("packages")], folder, packages)
             return
         except subprocess.CalledProcessError as error:
-            cause = error.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+            outputs.append(error.stderr.decode(errors="replace"))
         except (OSError, subprocess.TimeoutExpired) as error:
-            cause = str(error)
-        except KeyboardInterrupt:
-            raise Unfinished("the install was interrupted. Run the command again.") from None
-    first = "Check the network"
-    if "No module named pip" in cause:
-        first = "Install uv or pip (python3 -m ensurepip --user, or your system's python3-pip package)"
-    raise Unfinished(
-        f"could not install its dependencies: {cause}\n"
-        f"{first}, then run this in a terminal:\n  {shlex.join([*pip, *arguments(folder)])}"
+            outputs.append(str(error))
+    by_hand = [*map("=".join, _PIP_OVERRIDES.items()), shlex.join([*pip, *arguments(folder)])]
+    raise Unfinished(f"{_explained(outputs)}\n  {' '.join(by_hand)}")
+
+
+def _explained(outputs: list[str]) -> str:
+    """The cause and the first step, from what the last installer that could start had to say."""
+    import re
+
+    started = [each for each in outputs if "No module named pip" not in each]
+    output = (started or outputs)[-1]
+    lines = output.strip().splitlines() or [""]
+    cause = next((line for line in lines if line.lower().startswith("error")), lines[-1])
+    if not started:
+        first = tr(
+            "Install uv or pip (python3 -m ensurepip --user, or your system's python3-pip package)",
+            "uv나 pip을 설치(python3 -m ensurepip --user 또는 시스템의 python3-pip 패키지)",
+        )
+    elif re.search(_NETWORK_TROUBLE, output):
+        first = tr("Check the network and the package index", "네트워크와 패키지 인덱스를 확인")
+    else:
+        first = tr("Put that right", "이 문제를 해결")
+    return tr(
+        f"could not install its dependencies: {cause}\n{first}, then run this in a terminal:",
+        f"의존성을 설치하지 못했습니다: {cause}\n{first}한 뒤, 터미널에서 다음을 실행하세요:",
     )
 
 
-def _install_with(command: list[str], folder: str) -> None:
-    """Install aside and rename, so that the folder is whole or absent, whoever else is installing."""
+def _install_with(command: list[str], folder: str, packages: int) -> None:
+    """Install aside and rename, so that no half-made folder is used, whoever else is installing."""
+    import contextlib
     import subprocess
     import tempfile
 
@@ -88,13 +142,19 @@ def _install_with(command: list[str], folder: str) -> None:
         subprocess.run(
             command,
             cwd=staging,
-            # With pip's own retries, being offline would take minutes to report.
-            env={"PIP_RETRIES": "1", "PIP_DISABLE_PIP_VERSION_CHECK": "1", **os.environ},
+            env={**_PIP_DEFAULTS, **os.environ, **_PIP_OVERRIDES},
             stdin=subprocess.DEVNULL,
             capture_output=True,
             timeout=_INSTALL_SECONDS,
             check=True,
         )
+        if not _is_whole(os.path.join(staging, "packages"), packages):
+            raise OSError(
+                tr(f"{command[0]} left some files out", f"{command[0]}: 일부 파일을 설치하지 않았습니다")
+            )
+        if os.path.lexists(folder) and not _is_whole(folder, packages):
+            with contextlib.suppress(FileNotFoundError):
+                os.rename(folder, os.path.join(staging, "damaged"))
         try:
             os.rename(os.path.join(staging, "packages"), folder)
         except OSError:
