@@ -76,7 +76,7 @@ def audit(scratch: Path) -> Iterator[Row]:
     yield "A second `audit`, against `json.loads`", ratio(large.again, large.bare, _ROUNDS), "0.2x"
     few, many = (min(home.first() for _ in range(3)) for home in (small, large))
     megabytes = many.peak_memory / (1e6 if sys.platform == "darwin" else 1e3)
-    yield f"Peak memory of `audit`, {size}", f"{megabytes:.0f} MB", "200 MB"
+    yield f"Peak memory of `audit`'s largest process, {size}", f"{megabytes:.0f} MB", "200 MB"
     yield (
         f"`audit`, {SESSIONS} sessions against {SESSIONS // 10}",
         f"{many.seconds / few.seconds:.1f}x time, {many.peak_memory / few.peak_memory:.1f}x memory",

@@ -81,7 +81,7 @@ class _Session:
             for row in (use, result):
                 earlier = [self._input(self._code(30)) for _ in range(9)]
                 data = {
-                    "message": row,
+                    "message": {key: row[key] for key in ("type", "message", "uuid", "timestamp")},
                     "normalizedMessages": earlier,
                     "type": "agent_progress",
                     "agentId": "a",
