@@ -7,7 +7,7 @@ from pathlib import Path
 from memory_loop.storage.user_files import MAX_FILE_BYTES
 from memory_loop.transcripts.steps import Kind, Step, Transcript
 from memory_loop.transcripts.tools import added_lines, normalized
-from memory_loop.trials import workspace
+from memory_loop.trials import sandbox, workspace
 from memory_loop.trials.case import Case
 
 
@@ -28,6 +28,8 @@ class Watch:
         unnamed = []
         changed = self._before.items() ^ workspace.file_states(self._folder).items()
         for name in sorted({name for name, _ in changed}):
+            if name not in self._before and sandbox.is_placeholder(self._folder / name):
+                continue
             path = normalized(name)
             added = tuple(added_lines(_text(self._origin, name), _text(self._folder, name)))
             if path not in naming:

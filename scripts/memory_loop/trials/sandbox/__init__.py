@@ -5,9 +5,10 @@ from __future__ import annotations
 import functools
 import os
 import re
+import shlex
 import shutil
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -24,7 +25,7 @@ from memory_loop.trials.sandbox.scripts import confined_argv as confined_argv
 _PROBE_SECONDS = 30
 _NOT_STARTED = re.compile(r"(Exit code \d+\s+)?(Sandbox is required but|bwrap: |sandbox-exec: )")
 _SETTINGS_FILES = (".claude/settings.json", ".claude/settings.local.json")
-# While a command runs, the sandbox puts an empty device at each of these, which `git add -A` cannot take.
+# While a command runs, the sandbox puts an empty file at each of these, which `git add -A` cannot take.
 _PLACEHOLDERS = (
     *(".bash_profile", ".bashrc", ".profile", ".zprofile", ".zshrc", ".gitconfig", ".gitmodules"),
     *(".ripgreprc", ".mcp.json", ".idea", ".vscode", ".claude/*"),
@@ -63,17 +64,17 @@ def confine(
     top, temporary = scratch.top_of_copy(folder), scratch.temporary_beside(folder)
     _prepare(folder, top)
     login = carried_over(project)
-    # The copy's top stands for the checkout's, when the project is a subfolder of that.
-    real_top = project and (project if top == folder else checkout_root(project))
-    moved = workspace.moved_variables(real_top, top, {**os.environ, **login.variables}) if real_top else {}
     variables = {
         **login.variables,
-        **moved,
         **workspace.NEUTRAL_GIT,
         # Commands may write in the temporary folder, so a shared one would carry notes between runs.
         **dict.fromkeys(("TMPDIR", "CLAUDE_CODE_TMPDIR"), str(temporary)),
     }
-    environment = {**os.environ, **variables}
+    # The copy's top stands for the checkout's, when the project is a subfolder of that.
+    real_top = project and (project if top == folder else checkout_root(project))
+    for_commands = _for_commands(real_top, top, {**os.environ, **variables})
+    environment = {**os.environ, **variables, **for_commands}
+    variables["CLAUDE_ENV_FILE"] = str(_as_script(for_commands, temporary / "variables.sh"))
     closed = [*private, *filter(None, [project])]
     view = secrets.view(top, closed, [*writable, temporary], environment)
     settings: dict[str, object] = {
@@ -111,6 +112,27 @@ def failure_in(tool_result: str) -> AgentError | None:
         f"샌드박스가 시작되지 않아 명령을 실행할 수 없었습니다. 고치거나 `mode: dry`를 사용하세요: {said}",
     )
     return AgentError("sandbox", words)
+
+
+def is_placeholder(path: Path) -> bool:
+    """Whether it is one of the empty files that the sandbox leaves behind when it is killed."""
+    return any(map(path.match, _PLACEHOLDERS)) and path.is_file() and not path.stat().st_size
+
+
+def _for_commands(real_top: Path | None, top: Path, environment: Mapping[str, str]) -> dict[str, str]:
+    """The search paths that lead into the copy.
+
+    `claude` itself must not get these: it starts programs outside the sandbox, and the agent can write there.
+    """
+    moved = workspace.moved_variables(real_top, top, environment) if real_top else {}
+    return {**moved, "PATH": secrets.real_path({**environment, **moved})}
+
+
+def _as_script(variables: Mapping[str, str], path: Path) -> Path:
+    path.write_bytes(
+        os.fsencode("".join(f"export {name}={shlex.quote(value)}\n" for name, value in variables.items()))
+    )
+    return path
 
 
 def _prepare(folder: Path, top: Path) -> None:

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import json
 import os
+import shutil
 import sys
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from memory_loop.trials import scratch
@@ -15,7 +16,12 @@ from memory_loop.trials.sandbox.secrets import View
 
 
 def confined_argv(
-    argv: Sequence[str], folder: Path, readable: Sequence[Path] = (), *, private: Sequence[Path] = ()
+    argv: Sequence[str],
+    folder: Path,
+    readable: Sequence[Path] = (),
+    *,
+    private: Sequence[Path] = (),
+    variables: Mapping[str, str] | None = None,
 ) -> list[str]:
     """The command that runs `argv` in `folder`, able to write only in that copy.
 
@@ -24,15 +30,41 @@ def confined_argv(
     """
     top = scratch.top_of_copy(folder.resolve())
     named = [Path(word) for word in argv if os.path.isabs(word) and os.path.isfile(word)]
-    view = secrets.view(top, private, [*readable, *named], os.environ)
-    unset = [word for name in secrets.withheld(os.environ) for word in ("-u", name)]
+    environment = {**os.environ, **(variables or {})}
+    programs = [Path(argv[0]).parent] if os.path.isabs(argv[0]) else []
+    view = secrets.view(top, private, [*readable, *named], environment, programs)
+    unset = [word for name in secrets.withheld(environment) for word in ("-u", name)]
     wrapper = _seatbelt(view, top) if sys.platform == "darwin" else _bubblewrap(view, top)
     # The shell tells a program that is missing from one that fails, which the wrappers do not.
-    return ["/usr/bin/env", *unset, *wrapper, "/bin/sh", "-c", 'exec "$@"', "sh", *argv]
+    return [
+        "/usr/bin/env",
+        *unset,
+        f"PATH={secrets.real_path(environment)}",
+        *wrapper,
+        "/bin/sh",
+        "-c",
+        'exec "$@"',
+        "sh",
+        *argv,
+    ]
+
+
+def _located(program: str) -> str:
+    """Found on our own PATH. A script's can lead into the copy, where the agent may have put anything."""
+    return os.path.abspath(shutil.which(program) or f"/usr/bin/{program}")
 
 
 def _bubblewrap(view: View, folder: Path) -> list[str]:
-    words = ["bwrap", "--unshare-all", "--die-with-parent", "--cap-drop", "ALL", "--ro-bind", "/", "/"]
+    words = [
+        _located("bwrap"),
+        "--unshare-all",
+        "--die-with-parent",
+        "--cap-drop",
+        "ALL",
+        "--ro-bind",
+        "/",
+        "/",
+    ]
     words += ["--dev", "/dev", "--proc", "/proc"]
     # A read-only socket still connects, and /run is where services keep theirs.
     for path in dict.fromkeys([Path("/run"), *view.closed]):
@@ -55,4 +87,4 @@ def _seatbelt(view: View, folder: Path) -> list[str]:
         f"(allow file-read-data {under(folder, temporary, *view.opened)})",
         f"(allow file-write* {under(folder, temporary, Path('/dev'))})",
     ]
-    return [f"TMPDIR={temporary}", "sandbox-exec", "-p", "\n".join(rules)]
+    return [f"TMPDIR={temporary}", "/usr/bin/sandbox-exec", "-p", "\n".join(rules)]

@@ -11,7 +11,7 @@ import re
 import shutil
 import sys
 import tempfile
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -53,18 +53,34 @@ class View(NamedTuple):
 
 
 def view(
-    folder: Path, private: Sequence[Path], needed: Sequence[Path], environment: Mapping[str, str]
+    folder: Path,
+    private: Sequence[Path],
+    needed: Sequence[Path],
+    environment: Mapping[str, str],
+    programs: Sequence[Path] = (),
 ) -> View:
-    """The view from the copy in `folder`. `private` paths are closed too, and `needed` ones stay open."""
+    """The view from the copy in `folder`. `private` paths are closed too, and `needed` ones stay open.
+
+    `programs` are folders to be treated like those on PATH.
+    """
     homes = _homes()
     named = [Path(value) for name, value in environment.items() if _names_a_secret_file(name, value)]
     system = [*map(Path, _SYSTEM_SECRETS), Path("/tmp"), Path(tempfile.gettempdir()), Path(state_home())]
     closed = _real([*homes, *system, *named, *private, *map(project_of, private)])
     closed = [path for path in closed if path.parent != path]
-    tools = [*(home / name for home in homes for name in _TOOLCHAINS), *_programs(folder, environment)]
+    tools = [
+        *(home / name for home in homes for name in _TOOLCHAINS),
+        *_toolchains(folder, [*_on_path(environment), *programs]),
+    ]
     safe = [tool for tool in _real(tools) if not any(path.is_relative_to(tool) for path in closed)]
     opened = [path for path in _real([*safe, folder, *needed]) if any(map(path.is_relative_to, closed))]
     return View(_outermost(closed), _outermost(opened))
+
+
+def real_path(environment: Mapping[str, str]) -> str:
+    """PATH with its links followed, since a link in a closed folder cannot be seen."""
+    entries = environment.get("PATH", os.defpath).split(os.pathsep)
+    return os.pathsep.join(os.path.realpath(each) if os.path.isabs(each) else each for each in entries)
 
 
 def withheld(environment: Mapping[str, str]) -> list[str]:
@@ -99,20 +115,30 @@ def _homes() -> list[Path]:
     return homes
 
 
-def _programs(folder: Path, environment: Mapping[str, str]) -> Iterable[Path]:
-    """The folders on PATH and those of the copy's Pythons, each with the libraries beside it."""
-    folders = [Path(each) for each in environment.get("PATH", "").split(os.pathsep) if os.path.isabs(each)]
-    for config in (*folder.glob("*/pyvenv.cfg"), *folder.glob("*/*/pyvenv.cfg")):
-        with suppress(OSError):
-            text = os.fsdecode(config.read_bytes()) if config.is_file() else ""
-            homes = map(Path, re.findall(r"^home *= *(/.*/bin)\s*$", text, re.MULTILINE))
-            folders += [home for home in homes if any(home.glob("python*"))]
-    for each in folders:
-        yield each
-        if each.name == "bin":
-            yield from (each.parent / name for name in ("lib", "lib64", "libexec", "include", "pyvenv.cfg"))
-    if claude := shutil.which("claude", path=environment.get("PATH")):
+def _on_path(environment: Mapping[str, str]) -> list[Path]:
+    return [Path(each) for each in real_path(environment).split(os.pathsep) if os.path.isabs(each)]
+
+
+def _toolchains(copy: Path, programs: Sequence[Path]) -> Iterator[Path]:
+    """The folders of programs and the Pythons behind virtual environments, with the libraries beside them."""
+    configs = [*copy.glob("*/pyvenv.cfg"), *copy.glob("*/*/pyvenv.cfg")]
+    configs += [each.parent / "pyvenv.cfg" for each in programs]
+    for folder in (*programs, *filter(None, map(_base_python, configs))):
+        yield folder
+        if folder.name == "bin":
+            yield from (folder.parent / name for name in ("lib", "lib64", "libexec", "include", "pyvenv.cfg"))
+    if claude := shutil.which("claude"):
         yield Path(claude)  # it runs its own helpers inside the sandbox
+
+
+def _base_python(config: Path) -> Path | None:
+    """A project writes this file, so it can open only a folder that really holds a Python."""
+    with suppress(OSError):
+        text = os.fsdecode(config.read_bytes()) if config.is_file() else ""
+        home = re.search(r"^home *= *(/.*/bin)\s*$", text, re.MULTILINE)
+        if home and any(Path(home[1]).glob("python*")):
+            return Path(home[1])
+    return None
 
 
 def _real(paths: Iterable[Path]) -> list[Path]:
