@@ -121,6 +121,7 @@ CUTS = {
     "a comment": ("## Git\n<!-- mine -->\n- Never X.\n", "## Git\n<!-- mine -->\n"),
     "an import beside it": ("Never X.\n@a.md\n", "@a.md\n"),
     "an import in it": ("- Never X. See @docs/a.md.\n- B.\n", "- @docs/a.md\n- B.\n"),
+    "a mention": ("- Never X. Ask @kim.\n- B.\n", "- B.\n"),
     "a lead-in in it": ("Never X. Also avoid:\n- B.\n", "Also avoid:\n- B.\n"),
     "all of the file": ("Never X.", "\n"),
 }

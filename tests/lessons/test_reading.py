@@ -93,6 +93,8 @@ INSTRUCTIONS = {
         "## 🛑 Stop\n- Amend.\n## Db\n- Use UTC.",
         ["🛑 Stop › Amend.", "Db › Use UTC."],
     ),
+    "a product's name": ("# Machine Learning\n## Features\n- Trains fast", []),
+    "wrapped Korean": ("반드시 태그에\n서명합니다.", ["반드시 태그에 서명합니다."]),
     "Korean": (
         "## 개요\n주문 API를 제공합니다.\n## 배포\n태그에 서명합니다.\n"
         "## 구조\n- 서버는 Go입니다.\n- `gen/` 수정 금지",

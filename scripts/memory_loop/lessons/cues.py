@@ -176,9 +176,9 @@ NAMES_INSTRUCTIONS = pattern(r"""\b(claude|agents?|guide(lines)?|instructions|co
 
 # Lesson files.
 NAMES_LESSONS = pattern(
-    r"""(?<![a-z])(lessons?|learnings?|learned|habits?|mistakes|gotchas|pitfalls|post-?mortems?|errors
-    |retrospectives?|corrections)(?![a-z]) | 교훈 | 습관 | 배운 | 회고 | (오류|실수|에러|학습)\ ?(기록|노트
-      |로그)"""
+    r"""(?<![a-z])(lessons|learnings|habits|mistakes|gotchas|pitfalls|post-?mortems|corrections
+      |(lessons?|learnings|mistakes?|errors?|corrections)\W(log|journal))\W*$
+    | lessons?[\W_]learn(ed|t) | 교훈 | (습관|배운\ ?[점것]|회고|(오류|실수|에러)\ ?(기록|노트|로그))\W*$"""
 )
 # Titles, beyond `vocabulary.ABOUT_THE_FILE`, of sections that hold no lessons. Matched in full.
 UPKEEP = pattern(

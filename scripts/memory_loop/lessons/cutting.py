@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Iterable, Sequence
+from pathlib import PurePath
 
 from memory_loop.lessons import discovery_text, wording
 from memory_loop.lessons.lesson import Lesson, Reading, place
@@ -42,13 +43,15 @@ def without(readings: Iterable[Reading], unwanted: Lesson) -> dict[str, str]:
 
 def cut(readings: Iterable[Reading], unwanted: Collection[Lesson]) -> dict[str, str]:
     """The text of each file with exactly these occurrences cut out, and any heading that they leave empty."""
+    listed = list(readings)
+    names = {PurePath(reading.path).name for reading in listed}
     return {
-        reading.file: _cut(reading, {each.line for each in unwanted if each.file == reading.file})
-        for reading in readings
+        reading.file: _cut(reading, {each.line for each in unwanted if each.file == reading.file}, names)
+        for reading in listed
     }
 
 
-def _cut(reading: Reading, first_lines: Collection[int]) -> str:
+def _cut(reading: Reading, first_lines: Collection[int], file_names: Collection[str]) -> str:
     if not first_lines:
         return reading.source
     pieces = pieces_of(reading)
@@ -58,7 +61,7 @@ def _cut(reading: Reading, first_lines: Collection[int]) -> str:
     for at in reversed(range(len(pieces))):
         piece = pieces[at]
         if piece.entry and piece.entry.line in first_lines:
-            piece = piece._replace(lines=_remains(piece, leads_on=at in needed))
+            piece = piece._replace(lines=_remains(piece, file_names, leads_on=at in needed))
         elif at in emptied and at not in needed and _is_only_a_frame(piece):
             piece = piece._replace(lines=())
         if piece.lines:
@@ -77,11 +80,13 @@ def _is_only_a_frame(piece: Piece) -> bool:
     return not is_lead_in and not discovery_text.imports("\n".join(piece.lines))
 
 
-def _remains(piece: Piece, *, leads_on: bool) -> tuple[str, ...]:
+def _remains(piece: Piece, file_names: Collection[str], *, leads_on: bool) -> tuple[str, ...]:
     """What must outlive a rule: its imports, and the sentence that leads in to the list below it."""
     bullet = re.match(r"[>\s]*([-*+]|\d+[.)])\s+", piece.lines[0])
     imports = discovery_text.imports("\n".join(piece.lines))
-    lines = [f"{bullet[0] if bullet else ''}@{spelling}" for spelling in imports]
+    # "@kim" and "@types/node" are spelled like imports, but name no file.
+    real = (each for each in imports if PurePath(each).suffix or PurePath(each).name in file_names)
+    lines = [f"{bullet[0] if bullet else ''}@{spelling}" for spelling in real]
     if leads_on and piece.entry:
         lines.append(wording.sentences(piece.entry.text)[-1])
     return tuple(lines)

@@ -94,15 +94,15 @@ def parse(
 def _holds_lessons(path: str, root: Section, candidates: Candidates, presumed: bool | None) -> bool:
     first = root.children[0] if root.children else root
     title = re.split(r" [—–-] |:", first.title)[0] if first.level == 1 else ""
-    if cues.NAMES_LESSONS.search(title):
-        return True
+    describes = sum(leaning((section.title,)) < 0 for section in root.walk()) > 1
+    is_titled_so = bool(cues.NAMES_LESSONS.search(title))
+    is_named_so = bool(cues.NAMES_LESSONS.search(PurePath(path).stem))
     if _INSTRUCTION_FILE.search(PurePath(path).as_posix()):
-        return bool(cues.NAMES_LESSONS.fullmatch(PurePath(path).stem))
-    if cues.NAMES_LESSONS.search(PurePath(path).name):
+        return is_named_so or (is_titled_so and not describes)
+    if is_named_so or is_titled_so:
         return True
     if presumed is not None:
         return presumed
-    describes = sum(leaning((section.title,)) < 0 for section in root.walk()) > 1
     return candidates.chosen[0] is not root or not (describes or cues.NAMES_INSTRUCTIONS.search(title))
 
 

@@ -75,7 +75,7 @@ def gather(blocks: Sequence[Block], under: tuple[str, ...], kept: Mapping[int, C
 def _sub_items(unit: Unit) -> list[Unit]:
     """An item that is only a caption, such as "Do not:", leads in to the items below it."""
     item = unit.blocks[0]
-    if unit.is_candidate or item.number or len(item.parts) <= 2 or item.parts[0].start != item.start:
+    if unit.is_candidate or item.number or not item.parts or item.parts[0].start != item.start:
         return []
     caption, *items = item.parts
     is_short = 0 < len(caption.text.split()) <= _CAPTION_WORDS
@@ -120,7 +120,11 @@ def _starts_afresh(previous: str, line: str) -> bool:
         return False
     if _MARKED_LINE.match(line) or is_dated(line):
         return True
-    return wording.tone(previous) >= Tone.CONVENTION and wording.tone(line) >= Tone.ORDER
+    # Lines without full stops are whole sentences too, if the next begins as one.
+    is_finished = previous.endswith(_SENTENCE_ENDS) or (
+        line[:1].isupper() and not line.endswith(_SENTENCE_ENDS)
+    )
+    return is_finished and wording.tone(previous) >= Tone.CONVENTION and wording.tone(line) >= Tone.ORDER
 
 
 def _is_caption(block: Block) -> bool:
