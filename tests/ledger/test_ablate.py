@@ -76,6 +76,13 @@ def test_of_two_rules_that_cover_for_each_other_only_one_is_advised_to_go(cli):
     assert [row["effect"]["status"] for row in rows(cli)] == ["stale"]
 
 
+def test_the_other_corrections_run_for_one_needless_rule_only(cli, tally):
+    for name, phrase in (("a", "Use pnpm"), ("b", "UTC")):
+        correct(cli, name, phrase, f"echo >> {tally}; echo pnpm")
+    assert [each["needed_by"] for each in ablate(cli, "--jobs", 4)] == [[], None]
+    assert lines(tally) == 2 * 28 + 1
+
+
 def test_a_rule_that_another_correction_needs_is_not_advised_to_go(cli):
     correct(cli, "a", "Use pnpm")
     correct(cli, "b", None, NEEDS_IT)

@@ -3,7 +3,7 @@ import subprocess
 
 import pytest
 
-from memory_loop.ledger import patch
+from memory_loop.ledger.prune import patch
 from memory_loop.lessons.lesson import Reading
 from memory_loop.storage.user_files import read_file
 from tests.support import require, write

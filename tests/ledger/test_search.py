@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from memory_loop.ledger.search import Outcome, Search, Setback
+from memory_loop.ledger.prune.search import Outcome, Search, Setback
 
 
 def needs(*rules, otherwise=1.0, noise=0.0):

@@ -7,7 +7,7 @@ import pytest
 
 from tests.ledger.world import ablate, answers_as, correct, follow, knows, printed_commands, rows, steps
 from tests.support import bullets, configure, contents, write
-from tests.support.replay import accept, reach_session
+from tests.support.replay import accept, case, reach_session
 from tests.support.sessions import LINKED, RULE, Log, git, watch
 
 LESSON, REWORDED = "Use pnpm in this project.", "Always use pnpm in this project."
@@ -82,6 +82,11 @@ def test_an_owed_replay_comes_before_the_quiz_and_its_command_settles_it(cli, le
     )
     assert take_the_next_step(cli) == "due"
     assert cli.json("replay", "status")["due"] == []
+
+
+def test_a_correction_that_waits_for_review(cli, claude_md):
+    cli("correction", "add", case(lesson="Use pnpm"))
+    assert take_the_next_step(cli) == "unreplayed"
 
 
 def test_a_struggling_lesson_wants_rewording(cli, lessons, tmp_path, monkeypatch):

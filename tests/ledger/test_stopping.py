@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from memory_loop.ledger.stopping import CLEAN_RUNS, next_pair, threshold
+from memory_loop.ledger.ablation.stopping import CLEAN_RUNS, next_pair, threshold
 from memory_loop.statistics import Score, compare_stratified, failure_bound, stratified, wilson
 
 

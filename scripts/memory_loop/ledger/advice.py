@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from enum import Enum
 
 from memory_loop.language import Words
-from memory_loop.ledger.measurement import HURTS, INCONCLUSIVE
+from memory_loop.ledger.ablation.measurement import HURTS, INCONCLUSIVE
 from memory_loop.ledger.rows import BROKEN, ERROR, FAIL, PASS, REGRESSION, STRUGGLING, Guard, Row
 
 
@@ -47,6 +47,7 @@ class Need(Enum):
     UNREPLAYED = Step.REPLAY, "Not replayed in this wording", "이 문구로는 리플레이한 적이 없습니다"
     OUTDATED = Step.AUDIT, "Its monitor is for an earlier wording", "모니터가 예전 문구에 맞춰져 있습니다"
     UNAUDITED = Step.AUDIT, "Its monitor has not been applied", "모니터를 아직 적용하지 않았습니다"
+    PENDING = Step.CORRECT, "Its correction waits for your review", "교정이 승인을 기다리고 있습니다"
     UNCORRECTED = Step.CORRECT, "No correction tests it", "시험할 교정이 없습니다"
     UNMEASURED = Step.MEASURE, "Its effect is not measured", "효과를 측정하지 않았습니다"
     UNCONFIRMED = Step.MEASURE, "It may be needless", "필요 없는 규칙일 수 있습니다"
@@ -109,6 +110,7 @@ def _need(row: Row, *, may_go: bool) -> Need:
         Need.DUE: row.recall.needs_review,
         Need.OUTDATED: bool(row.audit.outdated),
         Need.UNAUDITED: any(not each.audited_at for each in row.audit.monitors),
+        Need.PENDING: bool(row.replay.pending) and not has_correction,
         Need.UNCORRECTED: not has_correction,
         Need.UNMEASURED: effect is None or (effect.verdict == INCONCLUSIVE and not effect.is_whole),
         Need.UNCONFIRMED: is_for_prune,

@@ -10,11 +10,13 @@ import click
 
 from memory_loop import clock, console, language
 from memory_loop.config import load_config, state_home
-from memory_loop.errors import FOUND_A_PROBLEM, Unfinished
+from memory_loop.errors import FOUND_A_PROBLEM, Refused, Unfinished
 from memory_loop.experiment.commands import group as experiment
 from memory_loop.language import tr
-from memory_loop.ledger import ablating, evidence, pruning
+from memory_loop.ledger import evidence
+from memory_loop.ledger.ablation import runner as ablating
 from memory_loop.ledger.bench import Limits
+from memory_loop.ledger.prune.runner import Pruning
 from memory_loop.ledger.rows import STANDINGS
 from memory_loop.ledger.scope import Scope
 from memory_loop.ledger.views import ablation as ablation_view
@@ -65,7 +67,7 @@ def status(
 ) -> None:
     """Show each rule: known by you, obeyed by the agent, worth its tokens. Only advises."""
     if as_json and as_markdown:
-        raise click.UsageError("give --json or --markdown, not both.")
+        raise Refused("give --json or --markdown, not both.")
     scope = _open_scope()
     ledger = evidence.gather(scope)
     for trouble in evidence.troubles(scope, ledger):
@@ -142,7 +144,7 @@ def prune(fresh: bool, dry_run: bool, jobs: int, max_cost: float | None, as_json
     even with every rule, and 3 if it could not finish.
     """
     scope = _open_scope()
-    job = pruning.Pruning(scope)
+    job = Pruning(scope)
     if dry_run:
         console.report(as_json, pruning_view.plan_json(job), pruning_view.plan(scope, job))
         return 0

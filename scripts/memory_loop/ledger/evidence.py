@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import os
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from memory_loop import clock
 from memory_loop.audit.evidence import Evidence, stored_evidence
-from memory_loop.ledger import proposal
+from memory_loop.ledger.ablation.staleness import Effects
 from memory_loop.ledger.advice import Need, advise, overrules_prune
+from memory_loop.ledger.prune import proposal
 from memory_loop.ledger.recall import recalls
 from memory_loop.ledger.report import Entry, Ledger, Orphan, Tokens, commands_for
 from memory_loop.ledger.rows import (
@@ -25,13 +26,13 @@ from memory_loop.ledger.rows import (
     Row,
 )
 from memory_loop.ledger.scope import Scope
-from memory_loop.ledger.staleness import Effects
 from memory_loop.lessons import files, setup
 from memory_loop.lessons.lesson import Lesson
 from memory_loop.lessons.links import Fate, follow
 from memory_loop.lessons.rulebook import load_warnings
 from memory_loop.replay.correction import Correction
 from memory_loop.sessions import session_count
+from memory_loop.trials import alarm
 
 
 def gather(scope: Scope) -> Ledger:
@@ -40,9 +41,11 @@ def gather(scope: Scope) -> Ledger:
     if overrules_prune(rows):
         pruned, rows = None, [row._replace(is_pruned=None) for row in rows]
     apply_patch, entries = pruned.command(scope) if pruned else "", []
+    namesakes = Counter(row.rule.digest for row in rows)
     for row, need in zip(rows, advise(rows)):
         file = scope.shown_name(row.rule.file)
-        entries.append(Entry(row, need, file, commands_for(row, need, file, apply_patch)))
+        name = row.rule.digest if namesakes[row.rule.digest] == 1 else row.rule.ref
+        entries.append(Entry(row, need, file, commands_for(row, need, name, file, apply_patch)))
     orphans = (Orphan(_guard(scope, each, None, count), each.link) for each in scope.orphans)
     return Ledger(
         scope.root.name,
@@ -54,10 +57,12 @@ def gather(scope: Scope) -> Ledger:
 
 
 def troubles(scope: Scope, ledger: Ledger) -> list[str]:
-    """What is wrong with the files themselves."""
+    """What is wrong that belongs to no row."""
     found = setup.troubles(scope.config, scope.readings)
     if any(entry.row.effect.is_out_of_reach for entry in ledger.entries):
         found += load_warnings(scope.config, scope.here)
+    if message := alarm.standing(scope.home):
+        found.append(message)  # it would refuse every step that runs an agent
     return found
 
 
@@ -81,11 +86,12 @@ def _rows(scope: Scope, pruned: proposal.Proposal | None, count: int) -> Iterato
     effects = Effects(scope)
     for reading in scope.readings:
         for rule in reading.lessons:
+            guards = tuple(_guard(scope, each, rule, count) for each in scope.linked(rule))
             yield Row(
                 rule,
                 reading.loaded,
                 known.get(rule.ref, Recall()),
-                Replay(tuple(_guard(scope, each, rule, count) for each in scope.linked(rule))),
+                Replay(guards, tuple(each.name for each in scope.pending(rule))),
                 audited[rule.ref],
                 effects.of(rule),
                 proposal.place_of(rule) in pruned.dropped if pruned else None,
@@ -106,5 +112,6 @@ def _guard(scope: Scope, correction: Correction, rule: Lesson | None, count: int
         correction.name,
         status,
         bool(correction.owed(count)),
+        run is not None and run.judged,
         tuple((each.ts, each.status == PASS) for each in scored),
     )

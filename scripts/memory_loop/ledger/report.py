@@ -149,18 +149,20 @@ def by_file(entries: Iterable[Entry]) -> dict[str, list[Entry]]:
     return groups
 
 
-def commands_for(row: Row, need: Need, file: str, apply_patch: str) -> tuple[str, ...]:
-    """What clears a row's need. `apply_patch` applies prune's proposal, if there is one."""
+def commands_for(row: Row, need: Need, name: str, file: str, apply_patch: str) -> tuple[str, ...]:
+    """What clears a row's need. A command calls the rule `name`; `apply_patch` is prune's, if any."""
     if need in _FOR_ALL:
         return (_FOR_ALL[need],)
     if need is Need.REWORDED:
-        return tuple(memory_loop("tutor", "relink", item, row.rule.digest) for item in row.recall.to_relink)
+        return tuple(memory_loop("tutor", "relink", item, name) for item in row.recall.to_relink)
+    if need is Need.PENDING:
+        return (memory_loop("correction", "accept", *row.replay.pending),)
     if need is Need.OUTDATED:
         return (memory_loop("monitor", "accept", *(each.id for each in row.audit.outdated)),)
     if need.step is Step.DROP:
         return (apply_patch or memory_loop("prune"),)
     if need.step is Step.MEASURE:
-        return (memory_loop("experiment", "ablate", row.rule.digest),)
+        return (memory_loop("experiment", "ablate", name),)
     if need.step is Step.REWORD:
         return (f"${{EDITOR:-vi}} +{row.rule.line} {shell_word(file)}",)
     return _replay_commands(row.replay.guards, need)

@@ -7,7 +7,7 @@ from enum import Enum
 from typing import NamedTuple
 
 from memory_loop.audit.evidence import Evidence
-from memory_loop.ledger.measurement import Measurement
+from memory_loop.ledger.ablation.measurement import Measurement
 from memory_loop.lessons.lesson import Lesson, Loaded
 
 UNMEASURED, STALE = "unmeasured", "stale"
@@ -41,12 +41,15 @@ class Guard(NamedTuple):
     """What a command calls it."""
     status: str
     is_owed: bool = False
+    is_judged: bool = False
     history: tuple[tuple[str, bool], ...] = ()
     """When each recent replay ran, and whether it passed. Oldest first."""
 
 
 class Replay(NamedTuple):
     guards: tuple[Guard, ...] = ()
+    pending: tuple[str, ...] = ()
+    """The names of the corrections that wait for a person's review."""
 
     @property
     def status(self) -> str:

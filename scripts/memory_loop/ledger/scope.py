@@ -13,11 +13,11 @@ from memory_loop.config import Config
 from memory_loop.errors import Refused
 from memory_loop.ledger.lineage import Lineage
 from memory_loop.lessons import cutting
-from memory_loop.lessons.lesson import Lesson, Loaded, parse_ref
+from memory_loop.lessons.lesson import Lesson, Loaded, Reading, parse_ref
 from memory_loop.lessons.rulebook import read_rules
 from memory_loop.replay.correction import Correction
 from memory_loop.replay.projects import Project, Projects
-from memory_loop.replay.records import ACCEPTED
+from memory_loop.replay.records import ACCEPTED, PENDING
 from memory_loop.replay.store import Store
 from memory_loop.repository import checkout_root
 from memory_loop.storage.journal import Warn
@@ -37,7 +37,10 @@ class Scope:
         store = Store(home, warn)
         self.projects = Projects(store, here)
         self.lineage = Lineage(store, config, self.readings)
-        self._live = [each for each in store.corrections() if each.status == ACCEPTED or each.regression]
+        stored = store.corrections()
+        self._live = [each for each in stored if each.status == ACCEPTED or each.regression]
+        self._pending = [each for each in stored if each.status == PENDING]
+        self._blocks: dict[Project, dict[str, Lesson]] = {}
         self._definitions: dict[str, str] = {}
         self._loaded: dict[Path, dict[str, bool]] = {}
 
@@ -70,6 +73,19 @@ class Scope:
         """The rule's accepted corrections whose agent is given the rule."""
         return [each for each in self.linked(rule) if each.status == ACCEPTED and self._is_given(rule, each)]
 
+    def blocks_given_to(self, corrections: Iterable[Correction]) -> dict[str, Lesson]:
+        """Every rule and block of context in their projects, by fingerprint."""
+        blocks: dict[str, Lesson] = {}
+        for project in dict.fromkeys(map(self.projects.of, corrections)):
+            if project not in self._blocks:
+                entries = (block for reading in self._readings_of(project) for block in reading.entries)
+                self._blocks[project] = {block.fingerprint: block for block in entries}
+            blocks |= self._blocks[project]
+        return blocks
+
+    def pending(self, rule: Lesson) -> list[Correction]:
+        return [each for each in self._pending if each.link and each.link.ref == rule.ref]
+
     def affected_by(self, files: Iterable[str]) -> list[Correction]:
         """The accepted corrections of this project, and of any other that has one of these files."""
         changed = set(files)
@@ -94,6 +110,9 @@ class Scope:
             self._definitions[correction.key] = digest(parts)[:16]
         return self._definitions[correction.key]
 
+    def _readings_of(self, project: Project) -> list[Reading]:
+        return self.readings if project.folder == self.here else project.readings
+
     def _texts_of(self, correction: Correction) -> set[str]:
         return set(self.projects.of(correction).texts)
 
@@ -104,10 +123,11 @@ class Scope:
     def _loaded_in(self, project: Project) -> dict[str, bool]:
         """Whether Claude Code loads each rule of a project, by digest."""
         if project.folder not in self._loaded:
-            readings = self.readings if project.folder == self.here else project.readings
             self._loaded[project.folder] = {
                 rule.digest: reading.loaded is not Loaded.NEVER
-                for reading in sorted(readings, key=lambda each: each.loaded is not Loaded.NEVER)
+                for reading in sorted(
+                    self._readings_of(project), key=lambda each: each.loaded is not Loaded.NEVER
+                )
                 for rule in reading.lessons
             }
         return self._loaded[project.folder]

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from memory_loop.language import tr
-from memory_loop.ledger.ablation import Ablation
-from memory_loop.ledger.measurement import INCONCLUSIVE, Measurement
+from memory_loop.ledger.ablation.measurement import INCONCLUSIVE, Measurement
+from memory_loop.ledger.ablation.pairs import Ablation
 from memory_loop.ledger.views import phrases
 from memory_loop.lessons.lesson import Lesson
 from memory_loop.statistics import ALPHA, Score, stratified
@@ -20,7 +20,11 @@ def plan(ablations: Sequence[Ablation], repeats: int | None) -> str:
         f"At most {counted(runs, 'run')} in all. A plainly needed rule takes 8.",
         f"많아야 {runs}회 실행합니다. 분명히 필요한 규칙은 8회면 끝납니다.",
     )
-    return "\n".join([*(each.rule.in_context for each in ablations), exactly if repeats else at_most])
+    others = tr(
+        "If a rule seems needless, your other corrections also run once without it.",
+        "필요 없어 보이는 규칙이 있으면 다른 교정도 그 규칙 없이 한 번씩 실행합니다.",
+    )
+    return "\n".join([*(each.rule.in_context for each in ablations), exactly if repeats else at_most, others])
 
 
 def design_warning(corrections: int, repeats: int | None) -> str:
@@ -59,6 +63,8 @@ def _findings(found: Measurement) -> Iterator[str]:
         f"판정: {phrases.label(found.verdict)} (p = {found.p_value:.3g}). "
         "실행한 교정과 이 모델에만 해당합니다.",
     )
+    if found.judged:
+        yield tr("A model judged these runs.", "이 실행들은 모델이 판정했습니다.")
     if found.verdict == INCONCLUSIVE and found.p_value < ALPHA:
         yield tr(
             f"It looked after every pair of runs, so a verdict needed p < {found.p_needed:.2g}.",

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from rich.cells import cell_len, set_cell_size
 
 from memory_loop.language import Words, tr
-from memory_loop.ledger.measurement import HELPS, HURTS, INCONCLUSIVE
+from memory_loop.ledger.ablation.measurement import HELPS, HURTS, INCONCLUSIVE
 from memory_loop.ledger.report import Ledger, Orphan, Task, Tokens
 from memory_loop.ledger.rows import (
     BROKEN,
@@ -103,7 +103,8 @@ def heading(task: Task) -> str:
 def facts(row: Row) -> Iterator[str]:
     """Each kind of evidence that there is, in a few words."""
     if row.replay.status != UNMEASURED:
-        yield f"{tr('replay', '리플레이')}: {label(row.replay.status)}"
+        mark = judged(any(each.is_judged for each in row.replay.guards))
+        yield f"{tr('replay', '리플레이')}: {label(row.replay.status)}{mark}"
     if audited := audit(row.audit):
         yield f"{tr('audit', '감사')}: {audited}"
     if row.effect.latest:
@@ -131,7 +132,12 @@ def effect(found: Effect) -> str:
         return f"{label(STALE)} ({_CHANGED[found.stale_by]})"
     if not found.latest:
         return label(UNMEASURED)
-    return f"{label(found.status)}, {passes(found.latest.score)}"
+    return f"{label(found.status)}, {passes(found.latest.score)}{judged(found.latest.judged)}"
+
+
+def judged(is_judged: bool) -> str:
+    """The mark of a result that rests on a model's opinion."""
+    return tr(" (judged)", " (모델 판정)") if is_judged else ""
 
 
 def passes(score: Score) -> str:

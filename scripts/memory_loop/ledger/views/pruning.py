@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from memory_loop.language import Words, tr
-from memory_loop.ledger.pruning import Kept, Pruned, Pruning, Reason
+from memory_loop.ledger.ablation.stopping import CLEAN_RUNS
+from memory_loop.ledger.prune.result import Kept, Pruned, Reason
+from memory_loop.ledger.prune.runner import Pruning
 from memory_loop.ledger.scope import Scope
-from memory_loop.ledger.stopping import CLEAN_RUNS
 from memory_loop.ledger.views import phrases
 from memory_loop.ledger.views.terminal import MARGIN, joined, rule_lines, wrapped
 from memory_loop.lessons.lesson import Lesson, Loaded
@@ -111,8 +112,11 @@ def _dropped(scope: Scope, pruning: Pruning, pruned: Pruned) -> list[str]:
     passed = tr(
         f"passed {CLEAN_RUNS} of {CLEAN_RUNS} runs without it", f"이 규칙 없이 {CLEAN_RUNS}회 모두 통과"
     )
-    names = {rule: ", ".join(each.name for each in pruning.candidates[rule]) for rule in dropped}
-    return [*wrapped(opening), *_listed(scope, {rule: f"{names[rule]}: {passed}" for rule in dropped})]
+    notes = {}
+    for rule in dropped:
+        names = ", ".join(each.name for each in pruning.candidates[rule])
+        notes[rule] = f"{names}: {passed}{phrases.judged(pruning.is_judged(rule))}"
+    return [*wrapped(opening), *_listed(scope, notes)]
 
 
 def _caveats(scope: Scope, pruned: Pruned) -> Iterator[str]:
@@ -184,6 +188,7 @@ def _tried(pruning: Pruning, rules: Iterable[Lesson]) -> Sequence[dict[str, obje
         {
             **rule.to_json(),
             "tokens": rule.tokens,
+            "judged": pruning.is_judged(rule),
             "corrections": [each.id for each in pruning.candidates[rule]],
         }
         for rule in rules

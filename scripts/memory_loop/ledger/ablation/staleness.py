@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 
-from memory_loop.ledger.measurement import HELPS, Measurement, stored
+from memory_loop.ledger.ablation.measurement import HELPS, Measurement, stored
 from memory_loop.ledger.rows import Effect, Staleness
 from memory_loop.ledger.scope import Scope
-from memory_loop.lessons.files import all_lessons, file_exists
 from memory_loop.lessons.lesson import Lesson, digest_in
 from memory_loop.lessons.similarity import look_alikes
 from memory_loop.replay.correction import Correction
@@ -16,23 +16,23 @@ from memory_loop.replay.records import ACCEPTED
 
 class Effects:
     def __init__(self, scope: Scope) -> None:
-        self._scope, self._measurements = scope, stored(scope.home, scope.warn)
-        self._blocks = {each.file: {block.fingerprint for block in each.entries} for each in scope.readings}
-        self._everywhere = {block for blocks in self._blocks.values() for block in blocks}
-        self._rules = {rule.fingerprint: rule for rule in all_lessons(scope.readings)}
+        self._scope = scope
+        self._measurements = stored(scope.home, scope.warn)
+        self._about: defaultdict[str, set[int]] = defaultdict(set)
+        """The measurements of each rule's ref, and of each correction's key."""
+        for index, each in enumerate(self._measurements):
+            for subject in (each.lesson, *_keys(each)):
+                self._about[subject].add(index)
 
     def of(self, rule: Lesson) -> Effect:
         """The latest ablation that still holds, preferring a whole one. Failing that, the latest."""
         linked, measuring = self._scope.linked(rule), self._scope.measuring(rule)
         if not measuring and any(each.status == ACCEPTED for each in linked):
             return Effect(is_out_of_reach=True)
-        keys, digests = {each.key for each in linked}, rule.digests
-        found = [
-            Effect(each, self._change(each, rule, measuring))
-            for each in reversed(self._measurements)
-            if keys & _keys(each)
-            or (each.lesson.partition("@")[2] == rule.file and digest_in(each.lesson) in digests)
-        ]
+        subjects = [*(each.key for each in linked), *(f"{digest}@{rule.file}" for digest in rule.digests)]
+        indexes = sorted({index for subject in subjects for index in self._about[subject]}, reverse=True)
+        newest_first = (self._measurements[index] for index in indexes)
+        found = [Effect(each, self._change(each, rule, measuring)) for each in newest_first]
         current = [each.current for each in found if each.current]
         if not current:
             return found[0] if found else Effect()
@@ -52,21 +52,17 @@ class Effects:
             return Staleness.CORRECTIONS
         if any(has_new_model(now[each.key], each.model, each.batch) for each in found.by_correction):
             return Staleness.MODEL
-        has_changed = self._has_gained_cover if found.verdict == HELPS else self._has_lost_cover
-        return Staleness.OTHER_RULES if found.beside and has_changed(found, rule) else None
+        blocks = self._scope.blocks_given_to(corrections)
+        return Staleness.OTHER_RULES if found.beside and _has_other_cover(found, rule, blocks) else None
 
-    def _has_lost_cover(self, found: Measurement, rule: Lesson) -> bool:
-        """The agent passed without the rule, and any other block may have been the reason."""
-        return found.passed_without > 0 and any(
-            not self._everywhere.issuperset(blocks) if file in self._blocks else not file_exists(file)
-            for file, blocks in found.beside.items()
-        )
 
-    def _has_gained_cover(self, found: Measurement, rule: Lesson) -> bool:
-        """Nothing covered for the rule then, but a new one that is much like it may now."""
-        known = {block for blocks in found.beside.values() for block in blocks}
-        new = (self._rules[each] for each in self._rules.keys() - known)
+def _has_other_cover(found: Measurement, rule: Lesson, blocks: Mapping[str, Lesson]) -> bool:
+    if found.verdict == HELPS:
+        # Nothing covered for the rule then, but a new block that is much like it may now.
+        new = (blocks[each] for each in blocks.keys() - found.beside)
         return bool(look_alikes(rule.text, [each.text for each in new if each.digest != rule.digest]))
+    # Where the agent passed without the rule, any block that has gone may have been the reason.
+    return found.passed_without > 0 and not blocks.keys() >= set(found.beside)
 
 
 def has_new_model(correction: Correction, model: str, batch: int) -> bool:

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from memory_loop.ledger.patch import Patch, apply_command
+from memory_loop.ledger.ablation.staleness import has_new_model
+from memory_loop.ledger.prune.patch import Patch, apply_command
 from memory_loop.ledger.scope import Scope
-from memory_loop.ledger.staleness import has_new_model
 from memory_loop.lessons.lesson import Lesson
 from memory_loop.storage import files, journal
 from memory_loop.storage.journal import Record, has_fields

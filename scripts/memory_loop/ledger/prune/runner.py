@@ -3,64 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from enum import Enum
 from pathlib import Path
-from typing import NamedTuple
 
 from memory_loop.errors import Refused
-from memory_loop.ledger import patch, proposal
+from memory_loop.ledger.ablation.staleness import Effects
+from memory_loop.ledger.ablation.stopping import CLEAN_RUNS
 from memory_loop.ledger.bench import Bench, Limits, Run, Variant, opened
 from memory_loop.ledger.evidence import audits
+from memory_loop.ledger.prune import patch, proposal
+from memory_loop.ledger.prune.result import Kept, Pruned, Reason
+from memory_loop.ledger.prune.search import Outcome, Probe, Search, Setback
 from memory_loop.ledger.scope import Scope
-from memory_loop.ledger.search import Outcome, Probe, Search, Setback
-from memory_loop.ledger.staleness import Effects
-from memory_loop.ledger.stopping import CLEAN_RUNS
 from memory_loop.lessons import cutting
 from memory_loop.lessons.lesson import Lesson, Loaded, Reading
 from memory_loop.replay.correction import Correction
 from memory_loop.trials.agents import agent_for
-from memory_loop.trials.budget import Budget, OverBudget
-
-
-class Reason(str, Enum):
-    """Why a rule stays."""
-
-    NEEDED = "needed"
-    COVERS = "covers"
-    ABLATED = "ablated"
-    ERRED = "erred"
-    UNFAITHFUL = "unfaithful"
-    BROKEN = "broken"
-    UNLOADED = "unloaded"
-    UNPATCHABLE = "unpatchable"
-    UNVERIFIED = "unverified"
-    UNTESTED = "untested"
-
-
-class Kept(NamedTuple):
-    reason: Reason
-    detail: str = ""
-    """The correction that decided it, or the message of an error."""
-
-
-class Pruned(NamedTuple):
-    dropped: list[Lesson]
-    kept: dict[Lesson, Kept]
-    patch: patch.Patch
-    obstacle: Kept | None
-    """What kept any proposal from being verified."""
-    flaky: list[str]
-    runs: int
-    reused: int
-    budget: Budget
-    apply_command: str = ""
-
-    @property
-    def is_finished(self) -> bool:
-        stops = (*self.kept.values(), *filter(None, [self.obstacle]))
-        return not any(each.reason is Reason.ERRED for each in stops) and not (
-            self.obstacle and self.obstacle.reason is Reason.UNVERIFIED
-        )
+from memory_loop.trials.budget import OverBudget
 
 
 class Pruning:
@@ -132,6 +90,9 @@ class Pruning:
             bench.reused,
             bench.budget,
         )
+
+    def is_judged(self, rule: Lesson) -> bool:
+        return any(check.is_judged for each in self.candidates[rule] for check in each.case.checks)
 
     def tokens_saved(self, dropped: Sequence[Lesson], when: Loaded) -> int:
         return sum(rule.tokens for rule in dropped if self._readings[rule.file].loaded is when)

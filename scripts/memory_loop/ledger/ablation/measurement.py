@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from memory_loop.ledger.stopping import CLEAN_RUNS
+from memory_loop.ledger.ablation.stopping import CLEAN_RUNS
 from memory_loop.statistics import Interval, Score
 from memory_loop.storage import journal
 from memory_loop.storage.journal import Record, Warn, has_fields
@@ -65,8 +65,9 @@ class Measurement(NamedTuple):
     p_needed: float = 0.05
     fingerprint: str = ""
     by_correction: tuple[Stratum, ...] = ()
-    beside: Mapping[str, list[str]] = {}
-    """The fingerprints of the other blocks that the agent had, by file. Any may have covered for the rule."""
+    beside: Sequence[str] = ()
+    """The fingerprints of all the blocks that the agent had. Any other may have covered for the rule."""
+    judged: bool = False
     needed_by: tuple[str, ...] | None = None
     """The project's other corrections that did not pass without the rule. None if they were not run."""
 
@@ -124,7 +125,7 @@ def _is_valid(record: Record) -> bool:
         and _are_texts(record["corrections"])
         and _are_texts(record["error_messages"])
     )
-    later = {"p_needed": float, "fingerprint": str, "by_correction": list, "beside": dict}
+    later = {"p_needed": float, "fingerprint": str, "by_correction": list, "beside": list, "judged": bool}
     if not is_released or record.keys().isdisjoint([*later, "needed_by"]):
         return is_released
     return (
@@ -132,7 +133,7 @@ def _is_valid(record: Record) -> bool:
         and all(
             isinstance(each, dict) and has_fields(each, _STRATUM_FIELDS) for each in record["by_correction"]
         )
-        and all(map(_are_texts, record["beside"].values()))
+        and _are_texts(record["beside"])
         and "needed_by" in record
         and (record["needed_by"] is None or _are_texts(record["needed_by"]))
     )

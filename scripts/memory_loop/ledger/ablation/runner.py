@@ -7,10 +7,10 @@ from contextlib import suppress
 
 from memory_loop.errors import Refused
 from memory_loop.language import tr
-from memory_loop.ledger import measurement
-from memory_loop.ledger.ablation import Ablation
+from memory_loop.ledger.ablation import measurement
+from memory_loop.ledger.ablation.measurement import HURTS, Measurement
+from memory_loop.ledger.ablation.pairs import Ablation
 from memory_loop.ledger.bench import Bench, Limits, Run, opened
-from memory_loop.ledger.measurement import Measurement
 from memory_loop.ledger.scope import Scope
 from memory_loop.lessons.files import all_lessons
 from memory_loop.lessons.lesson import Lesson, Reading, parse_ref
@@ -26,7 +26,7 @@ def chosen(scope: Scope, name: str | None, repeats: int | None) -> list[Ablation
     for rule in all_lessons(scope.readings):
         if rule.ref not in seen:
             wanted.append(rule)
-            seen |= scope.refs_of(rule)
+            seen |= scope.refs_of(rule) if scope.linked(rule) else set()
     if name:
         wanted = [
             find_among(scope.readings if parse_ref(name) else [Reading("", "", lessons=tuple(wanted))], name)
@@ -82,7 +82,7 @@ def _faithful(scope: Scope, rule: Lesson, repeats: int | None) -> Ablation:
 
 def _as_they_end(ablations: Sequence[Ablation], bench: Bench) -> Iterator[Ablation]:
     """Run no more of them at once than the jobs need. At the cost cap, the pairs that did run still count."""
-    waiting = list(ablations)
+    waiting, has_cross_checked = list(ablations), False
     with suppress(OverBudget):
         while waiting:
             batch: list[Run] = []
@@ -91,8 +91,14 @@ def _as_they_end(ablations: Sequence[Ablation], bench: Bench) -> Iterator[Ablati
                     break
                 if runs := ablation.next_runs(bench):
                     batch += runs
-                else:
-                    waiting.remove(ablation)
-                    yield ablation
+                    continue
+                found = ablation.measurement(bench)
+                # The ledger advises dropping one such rule at a time, so the rest would be paid for in vain.
+                if found.speaks_against_the_rule and (found.verdict == HURTS or not has_cross_checked):
+                    has_cross_checked = True
+                    while runs := ablation.cross_checks(bench):
+                        bench.run_all(runs)
+                waiting.remove(ablation)
+                yield ablation
             bench.run_all(batch)
     yield from waiting

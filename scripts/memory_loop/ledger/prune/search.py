@@ -11,7 +11,7 @@ from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from enum import Enum
 from typing import Generic, NamedTuple, TypeVar
 
-from memory_loop.ledger.stopping import CLEAN_RUNS
+from memory_loop.ledger.ablation.stopping import CLEAN_RUNS
 
 Rule = TypeVar("Rule", bound=Hashable)
 

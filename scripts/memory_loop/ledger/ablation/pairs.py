@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from memory_loop import clock
-from memory_loop.ledger import stopping
+from memory_loop.ledger.ablation import stopping
+from memory_loop.ledger.ablation.measurement import INCONCLUSIVE, Measurement, Stratum
 from memory_loop.ledger.bench import Bench, Run, Variant
-from memory_loop.ledger.measurement import INCONCLUSIVE, Measurement, Stratum
 from memory_loop.ledger.scope import Scope
 from memory_loop.lessons import cutting
 from memory_loop.lessons.lesson import Lesson
@@ -52,13 +52,14 @@ class Ablation:
 
     def next_runs(self, bench: Bench) -> list[Run]:
         """Empty once it is done."""
-        wanted = self._next_pairs(bench)
-        for index in wanted:
+        for index in self._next_pairs(bench):
             self._pairs[index].append(self._pair(self.corrections[index], len(self._pairs[index])))
         runs = [run for pair in self._in_turns() for run in pair.in_order]
-        if not wanted and self.measurement(bench).speaks_against_the_rule:
-            runs = self._cross_checks(bench)
         return [run for run in runs if bench.result(run) is None]
+
+    def cross_checks(self, bench: Bench) -> list[Run]:
+        """The runs still to make: each other correction once without the rule, and with it if that fails."""
+        return [run for run in self._deciding_runs(bench) if bench.result(run) is None]
 
     def measurement(self, bench: Bench) -> Measurement:
         scores = self._scores(bench)
@@ -85,7 +86,8 @@ class Ablation:
             p_needed=p_needed,
             fingerprint=self.rule.fingerprint,
             by_correction=tuple(self._stratum(bench, *each) for each in zip(self.corrections, scores)),
-            beside=self._beside(),
+            beside=tuple(self._scope.blocks_given_to(self.corrections)),
+            judged=any(result.is_judged for result in results),
         )
         return found._replace(needed_by=self._needed_by(bench)) if found.speaks_against_the_rule else found
 
@@ -120,14 +122,13 @@ class Ablation:
             self._pair(each, 0) for each in self._scope.affected_by([self.rule.file]) if each.key not in own
         ]
 
-    def _cross_checks(self, bench: Bench) -> list[Run]:
-        """Each other correction runs once without the rule, and once with it if that fails."""
+    def _deciding_runs(self, bench: Bench) -> list[Run]:
         return [
             pair.present if _passed(bench, pair.absent) is False else pair.absent for pair in self._others()
         ]
 
     def _needed_by(self, bench: Bench) -> tuple[str, ...] | None:
-        if any(_passed(bench, run) is None for run in self._cross_checks(bench)):
+        if any(_passed(bench, run) is None for run in self._deciding_runs(bench)):
             return None
         failed = (pair.present for pair in self._others() if not _passed(bench, pair.absent))
         return tuple(run.correction.id for run in failed if _passed(bench, run))
@@ -143,14 +144,6 @@ class Ablation:
     def _stratum(self, bench: Bench, correction: Correction, score: Score) -> Stratum:
         definition, model = self._scope.definition(correction), bench.models.get(correction.key, "")
         return Stratum(correction.id, correction.key, definition, model, correction.last_batch, *score)
-
-    def _beside(self) -> dict[str, list[str]]:
-        projects = dict.fromkeys(map(self._scope.projects.of, self.corrections))
-        return {
-            reading.file: [each.fingerprint for each in reading.entries if each.digest != self.rule.digest]
-            for project in projects
-            for reading in project.readings
-        }
 
 
 def _passed(bench: Bench, run: Run) -> bool | None:

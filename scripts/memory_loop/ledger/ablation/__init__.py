@@ -1,0 +1,1 @@
+"""Does one rule help? Its corrections, run with it and without it."""

@@ -1,0 +1,1 @@
+"""Which rules can go, all at once?"""
