@@ -59,7 +59,7 @@ def test_the_worked_command_agent(cli, habits):
 
 
 def test_the_correct_skills_draft_is_accepted(cli, habits):
-    write(habits, bullets("This is a phrase that only this lesson has."))
+    write(habits, bullets("This is a phrase that only this rule has."))
     assert (
         cli("correction", "add", "-", stdin=code_blocks(ROOT / "skills/correct/SKILL.md", "yaml")[0]).err
         == ""

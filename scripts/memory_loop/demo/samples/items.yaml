@@ -7,10 +7,6 @@
   concept: Retries need idempotency
   model_answer: Make a second run harmless first, since the first may have succeeded.
   cue: A billing job sometimes times out. What comes before retrying it?
-- id: imperative
-  concept: Commit subjects
-  model_answer: Use the imperative, to match what git itself writes.
-  cue: How do you phrase the first line of a commit, and why?
 - id: utc
   concept: 시간 저장
   model_answer: UTC로 저장한다. 현지 시간은 겹치거나 빈다.
