@@ -17,7 +17,7 @@ from memory_loop.trials.staging import Stage, stage
 from tests.host.conftest import CLAUDE
 from tests.support import contents, write
 from tests.support.fake_api import steps, text, tool
-from tests.support.layouts import LAYOUTS, MEMORY, Layout, R, marks, plain
+from tests.support.layouts import LAYOUTS, MEMORY, Layout, R, marks, plain, scoped
 
 every_layout = pytest.mark.parametrize("layout", LAYOUTS.values(), ids=LAYOUTS)
 
@@ -86,7 +86,7 @@ def test_a_variant_is_a_session_with_the_files_really_changed(layout, tmp_path, 
     folder = layout.build(tmp_path, monkeypatch)
     calls = reading(*layout.reads)
     texts = {str(file.path): file.text for file in discover(folder).files}
-    variant = {path: re.sub(r"- CUT_\w+\n", "", whole) for path, whole in texts.items()}
+    variant = {path: re.sub(r".*CUT_.*\n", "", whole) for path, whole in texts.items()}
     before = contents(tmp_path)
     places = [staged(folder, texts), staged(folder, variant), staged(folder, variant, sandboxed=True)]
     assert contents(tmp_path) == before
@@ -176,11 +176,13 @@ def test_nothing_loads_from_above_the_scratch_folder(
     sandboxed, project, home, tmp_path, monkeypatch, session
 ):
     above = plain("home/.claude/CLAUDE.md", "home/CLAUDE.md", "home/t/AGENTS.md", "home/t/.claude/rules/r.md")
-    Layout({**above, "project/AGENTS.md": R}).build(tmp_path, monkeypatch)
+    above["home/t/.claude/rules/scoped.md"] = scoped("*.py")
+    Layout({**above, "project/AGENTS.md": R}, reads=("a.py",)).build(tmp_path, monkeypatch)
     (home / "t/scratch").mkdir()
     place = stage(project, None, home / "t/scratch", sandboxed=sandboxed, copy=workspace.copy)
 
-    assert marks(session(place, own_settings=not sandboxed)[0]) == marks(session(project)[0])
+    turns = session(place, *reading("a.py"), own_settings=not sandboxed)
+    assert marks(turns[-1]) == marks(session(project, *reading("a.py"))[-1])
 
 
 @pytest.mark.parametrize("width", [10, 1000])

@@ -39,7 +39,8 @@ class Layout(NamedTuple):
                 path.symlink_to(filled(content.target))
             else:
                 text = content if isinstance(content, str) else json.dumps(content)
-                write(path, filled(text).replace("RULES", f"- KEEP_{mark(name)}\n- CUT_{mark(name)}\n"))
+                rules = f"- Always say KEEP_{mark(name)}.\n- Never forget CUT_{mark(name)}.\n"
+                write(path, filled(text).replace("RULES", rules))
         subprocess.run(self.shell, shell=True, cwd=top / "project", check=True, capture_output=True)
         for name, value in self.variables:
             monkeypatch.setenv(name, filled(value))

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import subprocess
 import tempfile
 from pathlib import Path
 
@@ -17,6 +18,7 @@ from memory_loop.lessons.rulebook import read_rules
 from memory_loop.trials import workspace
 from memory_loop.trials.staging import require_faithful, stage
 from tests.support import bullets, configure, contents, write
+from tests.support.layouts import COMMIT
 
 RULE = "Never push straight to the release branch."
 RULES = bullets(RULE, "Use pnpm.")
@@ -137,3 +139,11 @@ def test_rules_keep_their_order_on_another_file_system(project):
         assert os.listdir(place.folder / ".claude/rules") == os.listdir(rules)
     finally:
         shutil.rmtree(under)
+
+
+def test_a_worktree_keeps_the_local_settings_of_its_main_checkout(project, tmp_path):
+    write(project / "CLAUDE.md", RULES)
+    subprocess.run(f"{COMMIT} && git worktree add -q ../tree", shell=True, check=True)
+    local = write(project / ".claude/settings.local.json", {"model": "haiku"})
+
+    assert contents(staged(tmp_path / "tree", {}).folder)[".claude/settings.local.json"] == local.read_bytes()
