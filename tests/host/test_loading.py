@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from memory_loop.lessons.discovery import discover
-from memory_loop.lessons.discovery_places import history_folder
+from memory_loop.lessons.discovery.places import history_folder
 from memory_loop.lessons.lesson import Loaded
 from memory_loop.trials import workspace
 from memory_loop.trials.staging import Stage, stage

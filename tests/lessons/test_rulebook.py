@@ -6,9 +6,9 @@ import subprocess
 import pytest
 
 from memory_loop.config import load_config
-from memory_loop.lessons import discovery, discovery_disk, discovery_places
-from memory_loop.lessons.discovery import discover
-from memory_loop.lessons.discovery_text import is_scoped
+from memory_loop.lessons import discovery
+from memory_loop.lessons.discovery import discover, disk, places
+from memory_loop.lessons.discovery.content import is_scoped
 from memory_loop.lessons.rulebook import load_warnings, read_rules, rule_sources
 from tests.support import configure, write
 from tests.support.layouts import COMMIT
@@ -31,7 +31,7 @@ def repository(folder):
 
 
 def test_loaded_and_tracked_files_are_marked(project, home, habits):
-    memory = discovery_places.history_folder(project) / "memory"
+    memory = places.history_folder(project) / "memory"
     for path in (habits, memory / "MEMORY.md", memory / "note.md"):
         write(path, RULE)
     for name in ("CLAUDE.md", "AGENTS.md", "lib/CLAUDE.md", "README.md"):
@@ -129,14 +129,14 @@ def test_a_file_that_is_imported_in_vain_gets_its_reason(files, start, reason, p
 
 def test_a_file_that_loads_on_demand_gets_no_warning_but_a_long_memory_index_does(project):
     configure(extraLessonFiles=[str(write(project / "lib/CLAUDE.md", RULE))])
-    index = write(discovery_places.history_folder(project) / "memory/MEMORY.md", RULE * 200)
+    index = write(places.history_folder(project) / "memory/MEMORY.md", RULE * 200)
     assert warnings(project) == []
     write(index, RULE * 201)
     assert warnings(project) == [f"Claude Code loads only the first 200 lines of {index}. Shorten it."]
 
 
 def test_managed_files_come_first_and_cannot_be_excluded(project, tmp_path, monkeypatch):
-    for module in (discovery, discovery_places):
+    for module in (discovery, places):
         monkeypatch.setattr(module, "managed_folder", lambda: tmp_path / "etc")
     for name in ("etc/CLAUDE.md", "etc/.claude/rules/r.md", "project/CLAUDE.md", "project/CLAUDE.local.md"):
         write(tmp_path / name, RULE)
@@ -150,7 +150,7 @@ def test_the_walk_leaves_out_packages_and_gives_up_on_the_deepest(project, monke
         write(project / name / "CLAUDE.md", RULE)
     write(project / "env/pyvenv.cfg", "")
     assert list(rows(project)) == ["a/CLAUDE.md", "a/b/c/d/e/f/g/h/CLAUDE.md"]
-    monkeypatch.setattr(discovery_disk, "MAX_WALKED_ENTRIES", 15)
+    monkeypatch.setattr(disk, "MAX_WALKED_ENTRIES", 15)
     assert list(rows(project)) == ["a/CLAUDE.md"]
 
 
@@ -166,6 +166,14 @@ def test_broken_settings_and_odd_files_are_passed_over(settings, project, home):
     os.mkfifo(project / "pipe.md")
 
     assert [file.path.name for file in discover(project).files] == ["CLAUDE.md", "r.md"]
+
+
+def test_a_file_that_is_too_wide_to_parse_still_gives_its_imports(project):
+    table = "|a" * 800 + "|\n" + "|-" * 800 + "|\n" + "x\n" * 5000
+    write(project / "CLAUDE.md", f"<!-- a -->\n@more.md\n\n{table}")
+    write(project / "more.md", RULE)
+
+    assert rows(project) == {"CLAUDE.md": "always", "more.md": "always"}
 
 
 @pytest.mark.parametrize(

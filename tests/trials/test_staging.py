@@ -12,7 +12,7 @@ from memory_loop.config import load_config
 from memory_loop.errors import Refused
 from memory_loop.lessons import discovery
 from memory_loop.lessons.cutting import without
-from memory_loop.lessons.discovery_places import history_folder
+from memory_loop.lessons.discovery.places import history_folder
 from memory_loop.lessons.lookup import find_among
 from memory_loop.lessons.rulebook import read_rules
 from memory_loop.trials import workspace
@@ -55,6 +55,16 @@ def test_a_rule_that_another_file_repeats_is_refused(other, project):
         require_faithful(project, variant, [rule])
     write(project / "lib/CLAUDE.md", f"<!-- {other} -->\n")
     require_faithful(project, variant, [rule])
+
+
+@pytest.mark.parametrize("above", ["", "- Releases:\n    "])
+def test_an_import_inside_the_rule_must_stay(above, project):
+    write(project / "CLAUDE.md", f"{above}- {RULE} See @more.md\n")
+    write(project / "more.md", "- Use pnpm.\n")
+    require_ablation(project)
+    rule = find_among(read_rules(load_config(str(project)), project), RULE)
+    with pytest.raises(Refused, match=r"more.md would no longer load"):
+        require_faithful(project, {str(project / "CLAUDE.md"): "\n"}, [rule])
 
 
 def test_a_short_rule_is_not_repeated_by_a_sentence_that_contains_it(project):

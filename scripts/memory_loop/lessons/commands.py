@@ -5,7 +5,7 @@ import click
 from memory_loop import console
 from memory_loop.language import tr
 from memory_loop.lessons import setup
-from memory_loop.lessons.discovery_places import user_instructions
+from memory_loop.lessons.discovery.places import user_instructions
 
 
 @click.command()

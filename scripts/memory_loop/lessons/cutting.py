@@ -6,7 +6,8 @@ import re
 from collections.abc import Collection, Iterable, Sequence
 from pathlib import PurePath
 
-from memory_loop.lessons import discovery_text, wording
+from memory_loop.lessons import wording
+from memory_loop.lessons.discovery import content
 from memory_loop.lessons.lesson import Lesson, Reading, place
 from memory_loop.lessons.pieces import Piece, joined, may_touch, pieces_of
 from memory_loop.lessons.vocabulary import LESSON_SECTION_MARKS
@@ -77,13 +78,13 @@ def _is_only_a_frame(piece: Piece) -> bool:
     if piece.is_rule or any(mark in piece.lines[0] for mark in LESSON_SECTION_MARKS):
         return False
     is_lead_in = piece.entry is not None and len(wording.sentences(piece.entry.text)) > 1
-    return not is_lead_in and not discovery_text.imports("\n".join(piece.lines))
+    return not is_lead_in and not content.imports("\n".join(piece.lines))
 
 
 def _remains(piece: Piece, file_names: Collection[str], *, leads_on: bool) -> tuple[str, ...]:
     """What must outlive a rule: its imports, and the sentence that leads in to the list below it."""
     bullet = re.match(r"[>\s]*([-*+]|\d+[.)])\s+", piece.lines[0])
-    imports = discovery_text.imports("\n".join(piece.lines))
+    imports = content.imports("\n".join(piece.lines))
     # "@kim" and "@types/node" are spelled like imports, but name no file.
     real = (each for each in imports if PurePath(each).suffix or PurePath(each).name in file_names)
     lines = [f"{bullet[0] if bullet else ''}@{spelling}" for spelling in real]

@@ -6,10 +6,10 @@ import os
 from pathlib import Path
 
 from memory_loop.config import Config
-from memory_loop.lessons import discovery_warnings, files
-from memory_loop.lessons.discovery import Discovery, discover
-from memory_loop.lessons.discovery_disk import real
-from memory_loop.lessons.discovery_places import config_folder
+from memory_loop.lessons import files
+from memory_loop.lessons.discovery import Discovery, advice, discover
+from memory_loop.lessons.discovery.disk import real
+from memory_loop.lessons.discovery.places import config_folder
 from memory_loop.lessons.lesson import Loaded, Reading
 from memory_loop.repository import checkout_root, in_main_checkout, project_of
 
@@ -32,8 +32,8 @@ def load_warnings(config: Config, project: Path) -> list[str]:
     project = real(project)
     found = discover(project)
     paths = [Path(path) for path in _unloaded(config, project, found) if os.path.isfile(path)]
-    warnings = [discovery_warnings.not_loaded(path, project, found) for path in paths]
-    return [*warnings, *discovery_warnings.cut_short(found)]
+    warnings = [advice.not_loaded(path, project, found) for path in paths]
+    return [*warnings, *advice.cut_short(found)]
 
 
 def _unloaded(config: Config, project: Path, found: Discovery) -> list[str]:

@@ -7,7 +7,7 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from memory_loop.lessons.discovery_places import config_folder
+from memory_loop.lessons.discovery.places import config_folder
 
 _SIGN_IN = (
     *("apiKeyHelper", "awsAuthRefresh", "awsCredentialExport", "gcpAuthRefresh"),

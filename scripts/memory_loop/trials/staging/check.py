@@ -7,11 +7,11 @@ from itertools import groupby
 from pathlib import Path
 
 from memory_loop.lessons.discovery import InstructionFile, Scope, discover
-from memory_loop.lessons.discovery_disk import glob_for, real
-from memory_loop.lessons.discovery_places import Settings, config_folder
+from memory_loop.lessons.discovery.disk import glob_for, real
+from memory_loop.lessons.discovery.places import Settings, config_folder
 from memory_loop.lessons.lesson import Loaded
-from memory_loop.trials.staging_layout import Layout
-from memory_loop.trials.staging_variant import Plan, unfaithful
+from memory_loop.trials.staging.layout import Layout
+from memory_loop.trials.staging.variant import Plan, unfaithful
 
 _FOLDER_FILES = (
     *("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md"),

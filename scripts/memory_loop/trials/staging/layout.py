@@ -13,9 +13,8 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
-from memory_loop.lessons import discovery_text as markdown
-from memory_loop.lessons.discovery import InstructionFile, Scope
-from memory_loop.lessons.discovery_disk import ABSENT, real
+from memory_loop.lessons.discovery import InstructionFile, Scope, content
+from memory_loop.lessons.discovery.disk import ABSENT, real
 from memory_loop.lessons.lesson import Loaded
 
 _RULES = ".claude/rules"
@@ -46,7 +45,7 @@ class Layout:
     def fill(self) -> None:
         files = [file for file in self._files if file.scope is not Scope.MANAGED]
         for file in files:
-            text = markdown.body(file.text) if file.path in self._carriers else file.text
+            text = content.body(file.text) if file.path in self._carriers else file.text
             self.write(self.places[file.path], text or "\n")
         named = [file for file in files if file.scope is Scope.PROJECT and not file.origin]
         for file in named:
@@ -84,8 +83,8 @@ class Layout:
 
     def _redirect(self, importer: Path, spelling: str, place: Path) -> None:
         """Respell an import that would lead out of the copy, such as an absolute one."""
-        if real(markdown.import_target(spelling, importer.parent)) != real(place):
-            new = markdown.import_spelling(place, importer.parent)
+        if real(content.import_target(spelling, importer.parent)) != real(place):
+            new = content.import_spelling(place, importer.parent)
             text = importer.read_bytes().decode(errors="surrogateescape")
             self.write(importer, re.sub(rf"@{re.escape(spelling)}(?!\.?[\w/-])", lambda _: f"@{new}", text))
 

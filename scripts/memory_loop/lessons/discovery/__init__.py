@@ -6,9 +6,9 @@ from enum import Enum, auto
 from pathlib import Path
 from typing import NamedTuple
 
-from memory_loop.lessons import discovery_text as markdown
-from memory_loop.lessons.discovery_disk import Disk, is_excluded, real
-from memory_loop.lessons.discovery_places import Mode, Settings, config_folder, managed_folder, read_settings
+from memory_loop.lessons.discovery import content
+from memory_loop.lessons.discovery.disk import Disk, is_excluded, real
+from memory_loop.lessons.discovery.places import Mode, Settings, config_folder, managed_folder, read_settings
 from memory_loop.lessons.lesson import Loaded
 from memory_loop.repository import checkout_root, project_of
 
@@ -55,8 +55,8 @@ class InstructionFile(NamedTuple):
     def shown(self) -> str:
         """What the model gets of it."""
         if self.scope is not Scope.MEMORY:
-            return markdown.shown(self.text)
-        return markdown.shown_of_memory(self.text) if self.loaded is Loaded.ALWAYS else self.text
+            return content.shown(self.text)
+        return content.shown_of_memory(self.text) if self.loaded is Loaded.ALWAYS else self.text
 
 
 class Discovery(NamedTuple):
@@ -127,14 +127,14 @@ class _Search:
         for rules in self._places(folder, ".claude/rules"):
             paths += (path for path in self.disk.markdown_under(rules) if path.name in _CLAUDE_NAMES)
         texts = (self.disk.text(path) for path in paths if not is_excluded(path, self.settings.excludes))
-        return any(markdown.shown(text) for text in texts if text)
+        return any(content.shown(text) for text in texts if text)
 
     def _is_echo(self, agents_md: Path) -> bool:
         """Whether the project has already said all of it, in a file of another name."""
         text = self.disk.text(agents_md)
         said = (file for file in self.found.values() if file.scope is Scope.PROJECT)
         others = (file for file in said if file.loaded is Loaded.ALWAYS and file.path.name != "AGENTS.md")
-        return text is not None and any(file.shown == markdown.shown(text) for file in others)
+        return text is not None and any(file.shown == content.shown(text) for file in others)
 
     def _add_rules(self, folder: Path, scope: Scope, loaded: Loaded) -> None:
         for path in self.disk.markdown_under(folder):
@@ -147,11 +147,11 @@ class _Search:
             return
         if target in self.found or (text := self.disk.text(file.path)) is None:
             return
-        is_scoped = file.in_rules and markdown.is_scoped(text)
+        is_scoped = file.in_rules and content.is_scoped(text)
         self.found[target] = file._replace(text=text, loaded=Loaded.ON_DEMAND if is_scoped else file.loaded)
         # What a scoped rule imports does not wait for it.
-        for spelling in markdown.imports(text) if file.scope is not Scope.MEMORY else ():
-            path = markdown.import_target(spelling, target.parent)
+        for spelling in content.imports(text) if file.scope is not Scope.MEMORY else ():
+            path = content.import_target(spelling, target.parent)
             self._add(file._replace(path=path, origin=Import(file.path, spelling)), depth + 1)
 
     def _obstacle(self, file: InstructionFile, target: Path, depth: int) -> Obstacle | None:
@@ -166,7 +166,7 @@ class _Search:
                 return Obstacle.EXCLUDED
         if depth > MAX_IMPORT_DEPTH:
             return Obstacle.TOO_DEEP
-        if not markdown.can_be_imported(file.path):
+        if not content.can_be_imported(file.path):
             return Obstacle.NOT_TEXT
         leads_away = file.origin is not None or (file.in_rules and target != file.path)
         is_allowed = file.scope is Scope.USER or (settings.outside_imports and file.loaded is Loaded.ALWAYS)

@@ -10,10 +10,9 @@ from typing import NamedTuple
 
 from memory_loop.errors import Refused
 from memory_loop.language import tr
-from memory_loop.lessons import discovery_text as markdown
-from memory_loop.lessons.discovery import Discovery, InstructionFile, Scope, discover
-from memory_loop.lessons.discovery_disk import ABSENT, Disk, glob_for, real
-from memory_loop.lessons.discovery_places import Settings, read_settings
+from memory_loop.lessons.discovery import Discovery, InstructionFile, Scope, content, discover
+from memory_loop.lessons.discovery.disk import ABSENT, Disk, glob_for, real
+from memory_loop.lessons.discovery.places import Settings, read_settings
 from memory_loop.lessons.lesson import Lesson, Loaded
 from memory_loop.storage import user_files
 
@@ -72,7 +71,7 @@ def require_clean_removal(plan: Plan, rules: Iterable[Lesson]) -> None:
                     f"{home}:{rule.line}의 규칙이 {file.path}에서도 그대로 모델에 전달됩니다. "
                     "규칙을 한 곳에만 두세요",
                 )
-        _require_nothing_new(plan)
+        _require_same_files(plan)
 
 
 def unfaithful(english: str, korean: str) -> Refused:
@@ -84,22 +83,27 @@ def unfaithful(english: str, korean: str) -> Refused:
     )
 
 
-def _require_nothing_new(plan: Plan) -> None:
+def _require_same_files(plan: Plan) -> None:
     before = {file.path: file for file in plan.today.files}
     for file in plan.wanted.files:
-        was = before.get(file.path)
+        was = before.pop(file.path, None)
         if was is None or was.loaded is not file.loaded or _gains_lines(was, file):
             raise unfaithful(
                 f"without the rule, Claude Code would load more of {file.path} than it does now",
                 f"규칙을 빼면 Claude Code가 {file.path}에서 지금보다 많은 내용을 읽게 됩니다",
             )
+    if lost := next(iter(before), None):
+        raise unfaithful(
+            f"without the rule, {lost} would no longer load. Give its import a line of its own",
+            f"규칙을 빼면 {lost} 파일도 읽히지 않습니다. 가져오기를 별도의 줄에 적으세요",
+        )
 
 
 def _gains_lines(was: InstructionFile, now: InstructionFile) -> bool:
     """Whether lines from beyond the limit of auto-memory's index move up into what loads."""
     if was.scope is not Scope.MEMORY or was.loaded is not Loaded.ALWAYS:
         return False
-    beyond = set(markdown.shown(was.text).splitlines()) - set(was.shown.splitlines())
+    beyond = set(content.shown(was.text).splitlines()) - set(was.shown.splitlines())
     return any(line.strip() for line in beyond.intersection(now.shown.splitlines()))
 
 

@@ -5,17 +5,22 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from memory_loop.errors import Refused
+
 if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
     from markdown_it.token import Token
 
 MEMORY_LINES, MEMORY_CHARS = 200, 25_000
+# Each `[` or `<` may send markdown-it through the rest of its paragraph.
+_MAX_OPENERS = 200
 
-_FRONT_MATTER = re.compile(r"\A\ufeff?---\s*\n(.*?)^---\s*?(?:\n|\Z)", re.DOTALL | re.MULTILINE)
+_FRONT_MATTER = re.compile(r"\A\ufeff?---[ \t\r]*\n(.*?)^---[ \t\r]*(?:\n|\Z)", re.DOTALL | re.MULTILINE)
 _COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
 _IMPORT = re.compile(r"(?<!\S)@((?:~/|[a-zA-Z0-9_./-])(?:\\ |[^\s\\])*)")
 _MAYBE_IMPORT = re.compile(r"(?<![a-zA-Z0-9])@[\w~./-]")
@@ -41,14 +46,14 @@ def body(text: str) -> str:
 @lru_cache(maxsize=256)
 def shown(text: str) -> str:
     """What the model gets: no front matter, and no comment that stands as a block of its own."""
-    text = body(text).replace("\r\n", "\n")
+    text = _with_plain_newlines(body(text))
     if "<!--" not in text:
         return text.strip()
     lines = [line + "\n" for line in text.split("\n")]
-    for token in _tokens(text):
+    for token in _blocks(text) or ():
         if token.level == 0 and token.map and _is_comment(token):
             start, end = token.map
-            rest = _COMMENT.sub("", token.content)
+            rest = _without_comments(token.content)
             lines[start:end] = [rest if rest.strip() else "", *[""] * (end - start - 1)]
     return "".join(lines).strip()
 
@@ -99,20 +104,29 @@ def import_spelling(target: Path, folder: Path) -> str:
 
 def _passages(text: str) -> Iterator[str]:
     """The stretches of text in which an import counts."""
+    blocks = _blocks(text)
+    if blocks is None:
+        yield text
     open_items = 0
-    for token in _tokens(text):
+    for token in blocks or ():
         open_items += {"list_item_open": 1, "list_item_close": -1}.get(token.type, 0)
         if _is_comment(token):
-            yield _COMMENT.sub("", token.content) if "-->" in token.content else ""
-        elif token.children:
+            yield _without_comments(token.content) if "-->" in token.content else ""
+        elif token.type == "inline" and _MAYBE_IMPORT.search(token.content):
             # In a list item Claude Code also searches the raw text, code spans and comments included.
             yield token.content if open_items else ""
-            for is_text, run in groupby(token.children, _is_text):
-                yield "".join(child.content for child in run) if is_text else ""
+            yield from _plain_stretches(token.content)
+
+
+def _plain_stretches(paragraph: str) -> list[str]:
+    if paragraph.count("[") + paragraph.count("<") > _MAX_OPENERS:
+        return [paragraph]
+    runs = groupby(_parser().parseInline(paragraph)[0].children or [], _is_text)
+    return ["".join(token.content for token in run) for is_text, run in runs if is_text]
 
 
 def _is_text(token: Token) -> bool:
-    """An escape such as \\@ is not, but the backslash before a space escapes nothing in Markdown."""
+    """An escaped character is not, but a backslash before a space escapes nothing in Markdown."""
     return token.type == "text" or (token.type == "text_special" and token.content == "\\ ")
 
 
@@ -120,8 +134,32 @@ def _is_comment(token: Token) -> bool:
     return token.type == "html_block" and token.content.lstrip().startswith("<!--")
 
 
-def _tokens(text: str) -> list[Token]:
+def _without_comments(html: str) -> str:
+    closed, closer, rest = html.rpartition("-->")
+    return _COMMENT.sub("", closed + closer) + rest
+
+
+def _with_plain_newlines(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _blocks(text: str) -> list[Token] | None:
+    """None for a text that would take too long to parse. The reading of its rules reports that."""
+    tokens: list[Token] = []
+    try:
+        _parser().block.parse(_with_plain_newlines(text), _parser(), {"name": ""}, tokens)
+    except Refused:
+        return None
+    return tokens
+
+
+@cache
+def _parser() -> MarkdownIt:
     from markdown_it import MarkdownIt
 
-    # Without `text_join`, an escaped \@ stays a token of its own.
-    return MarkdownIt("commonmark").enable(["table", "strikethrough"]).disable("text_join").parse(text)
+    from memory_loop.lessons.markdown import guarded
+
+    # Without `text_join`, an escaped @ stays a token of its own.
+    return guarded(
+        MarkdownIt("commonmark").enable(["table", "strikethrough"]).disable(["text_join", "reference"])
+    )

@@ -9,17 +9,16 @@ from pathlib import Path
 from typing import NamedTuple
 
 from memory_loop.config import state_home
-from memory_loop.lessons import discovery_places as places
-from memory_loop.lessons.discovery import Scope
-from memory_loop.lessons.discovery_disk import glob_for, real
-from memory_loop.lessons.discovery_places import Mode, Settings
+from memory_loop.lessons.discovery import Scope, places
+from memory_loop.lessons.discovery.disk import glob_for, real
+from memory_loop.lessons.discovery.places import Mode, Settings
 from memory_loop.lessons.lesson import Lesson
 from memory_loop.repository import checkout_root, project_of, worktrees
 from memory_loop.trials import workspace
 from memory_loop.trials.scratch import scratch_folder
-from memory_loop.trials.staging_check import settings_that_load
-from memory_loop.trials.staging_layout import Layout
-from memory_loop.trials.staging_variant import Plan, plan, require_clean_removal, unfaithful
+from memory_loop.trials.staging.check import settings_that_load
+from memory_loop.trials.staging.layout import Layout
+from memory_loop.trials.staging.variant import Plan, plan, require_clean_removal, unfaithful
 
 
 class Stage(NamedTuple):

@@ -6,10 +6,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from memory_loop.language import Words, tr
-from memory_loop.lessons import discovery_text as markdown
-from memory_loop.lessons.discovery import MAX_IMPORT_DEPTH, Discovery, Obstacle, Scope
-from memory_loop.lessons.discovery_disk import real
-from memory_loop.lessons.discovery_places import user_instructions
+from memory_loop.lessons.discovery import MAX_IMPORT_DEPTH, Discovery, Obstacle, Scope, content
+from memory_loop.lessons.discovery.disk import real
+from memory_loop.lessons.discovery.places import user_instructions
 from memory_loop.lessons.files import portable_name
 from memory_loop.lessons.lesson import Loaded
 from memory_loop.repository import checkout_root, in_main_checkout
@@ -39,7 +38,7 @@ _REMEDIES = {
 
 
 def not_loaded(path: Path, project: Path, found: Discovery) -> str:
-    obstacle = found.obstacles.get(real(path)) if markdown.can_be_imported(path) else Obstacle.NOT_TEXT
+    obstacle = found.obstacles.get(real(path)) if content.can_be_imported(path) else Obstacle.NOT_TEXT
     return tr(
         f"Claude Code does not load {path} in {project}, so a replay tests nothing of it. ",
         f"Claude Code는 {project}에서 {path} 파일을 읽지 않으므로, 리플레이로 이 파일을 시험할 수 없습니다. ",
@@ -50,7 +49,7 @@ def cut_short(found: Discovery) -> Iterator[str]:
     """A warning if auto-memory's index is longer than Claude Code reads."""
     for file in found.files:
         is_index = file.scope is Scope.MEMORY and file.loaded is Loaded.ALWAYS
-        if is_index and file.shown != markdown.shown(file.text):
+        if is_index and file.shown != content.shown(file.text):
             lines = len(file.shown.splitlines())
             yield tr(
                 f"Claude Code loads only the first {lines} lines of {file.path}. Shorten it.",
@@ -74,7 +73,7 @@ def _remedy(path: Path, project: Path, found: Discovery, obstacle: Obstacle | No
         agents = folder / "AGENTS.md"
         uses_agents = any(file.path == agents and not file.origin for file in found.files)
         importer = agents if uses_agents else folder / "CLAUDE.md"
-        spelling = markdown.import_spelling(target, real(importer).parent)
+        spelling = content.import_spelling(target, real(importer).parent)
     if (hindrance := found.obstacles.get(real(importer))) in _REMEDIES:
         return f"{importer}: {_REMEDIES[hindrance]}"
     return tr(f"Add this line to {importer}: @{spelling}", f"{importer}에 이 줄을 추가하세요: @{spelling}")
