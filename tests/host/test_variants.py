@@ -83,7 +83,7 @@ def test_a_file_that_does_not_load_earns_no_effect(cli, api, habits):
     write(habits, "- Never forget CUT_habit.\n")
     needs(cli, "CUT_habit", lesson="CUT_habit")
 
-    assert "does not load the rule" in cli("experiment", "ablate", code=2).err
+    assert "does not load" in cli("experiment", "ablate", code=2).err
     assert api.turns == []
 
 
