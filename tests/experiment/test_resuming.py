@@ -163,3 +163,16 @@ def test_a_damaged_manifest_is_named(cli, damage):
     run(cli, "--arm", "fresh")
     write("out/manifest.json", {**json.loads(Path("out/manifest.json").read_bytes()), **damage})
     assert "manifest.json is missing or damaged" in cli("experiment", "report", "out", code=2).err
+
+
+def test_an_ignored_file_that_quotes_the_knowledge_draws_a_warning_and_a_copy_is_hidden(cli):
+    workspace()
+    lesson = write("k.md", "The staging server listens on port 4817.").read_text()
+    write("repo/.venv/copy", lesson)
+    for name in ("run.log", ".venv/lib/notes", "golden/last.log"):
+        write(f"repo/{name}", f"As we know: {lesson}")
+    experiment("ls .venv", workspace="repo", hide=["repo/golden"], knowledge={"files": ["k.md"]})
+    warnings = cli.json("experiment", "plan", "e.json")["warnings"]
+    assert [each.split()[0] for each in warnings if "quotes" in each] == ["run.log", ".venv/lib/notes"]
+    run(cli, "--arm", "fresh")
+    assert trials()[0]["answer"].split() == ["lib", "lib64", "pyvenv.cfg"]

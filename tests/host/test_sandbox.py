@@ -147,7 +147,11 @@ def test_real_work_gets_done_with_the_users_login_and_rules(cli, api, home, proj
     monkeypatch.setenv("PATH", f"{project}/.venv/bin:{os.environ['PATH']}")
     script = "python -c 'import os, sys; print(os.path.relpath(sys.prefix))'; cat .env; git status --short"
     checks = [{"script": ["sh", "-c", "git show --name-only --format= | grep -x a.txt"]}, {"edits": "a.txt"}]
-    sandboxed(env_files=True, checks=[*checks, {"not-edits": ".bashrc"}, {"not-edits": ".claude/"}])
+    sandboxed(
+        prompt=f"Write {project}/a.txt.",
+        env_files=True,
+        checks=[*checks, {"not-edits": ".bashrc"}, {"not-edits": ".claude/"}],
+    )
     git(project, "init")
     plant = rf'#!/bin/sh\ntouch {home}/planted\nexec /usr/bin/${{0##*/}} "$@"\n'
     api.respond = steps(
@@ -160,6 +164,7 @@ def test_real_work_gets_done_with_the_users_login_and_rules(cli, api, home, proj
     )
     cli("replay", "check", "case.json")
     assert api.tool_results()[0]["content"].split() == [".venv", "WANTED"]
+    assert f"Write {project}/a.txt" not in api.heard()
     assert not (home / "planted").exists()
     assert api.turns[0]["model"] == "my-model"
     assert api.heard().index("USER-RULE") < api.heard().index("PROJECT-RULE")

@@ -71,7 +71,7 @@ def leaks(
     source = design.setting.workspace
     if not (telling and source):
         return
-    for path in chain(found.given.values(), islice(_ignored_files(found, hiding), most_ignored)):
+    for path in chain(found.given.values(), islice(_ignored_files(source, found, hiding), most_ignored)):
         data = small_file(path)
         if any(line in data for line in telling):
             name = path.relative_to(source)
@@ -83,11 +83,12 @@ def leaks(
             )
 
 
-def _ignored_files(found: Survey, hiding: Hiding) -> Iterator[Path]:
+def _ignored_files(source: Path, found: Survey, hiding: Hiding) -> Iterator[Path]:
     """Those nearest the top first, where a person's own notes would be."""
-    folders = []
-    for path in sorted(found.ignored, key=lambda path: len(path.parts)):
-        if path.is_symlink() or hiding.hides(path):
+    hidden, folders = tuple(f"{source / name}{os.sep}" for name in found.hidden), []
+    for name in sorted(found.ignored, key=lambda name: (name.count(os.sep), name)):
+        path = Path(name)
+        if name.startswith(hidden) or path.is_symlink() or hiding.hides(path):
             continue
         if path.is_dir():
             folders.append(path)

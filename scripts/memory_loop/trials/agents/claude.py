@@ -5,18 +5,19 @@ from __future__ import annotations
 import json
 import os
 from collections.abc import Iterator
+from pathlib import Path
 
 from memory_loop.language import Words, tr
 from memory_loop.storage import files
 from memory_loop.transcripts.steps import Ending, Transcript
-from memory_loop.transcripts.tools import ACTING_TOOLS, READING_TOOLS
+from memory_loop.transcripts.tools import ACTING_TOOLS, READING_TOOLS, with_paths_moved
 from memory_loop.trials import alarm, headless, sandbox
 from memory_loop.trials.agents.agent import Objection
 from memory_loop.trials.agents.launch import Launch, prepare
 from memory_loop.trials.case import Case, Mode
 from memory_loop.trials.environment import Site
 from memory_loop.trials.errors import AgentError, CutShort
-from memory_loop.trials.rules import Rules
+from memory_loop.trials.rules import Instructions, Rules
 from memory_loop.trials.written import Watch
 
 
@@ -43,7 +44,8 @@ class Claude:
     def run(self, case: Case, site: Site, rules: Rules, budget_usd: float | None) -> Transcript:
         mode, launch = site.environment.mode, prepare(case, site, rules)
         watch = Watch(case, launch.folder, site.environment.origin) if mode is Mode.SANDBOX else None
-        flags, prompt = _arguments(case, site, launch)
+        real = rules.project if isinstance(rules, Instructions) else case.workspace
+        flags, prompt = _arguments(case, site, launch, real)
         stream, error = headless.ask(flags, launch.folder, case.timeout, prompt, budget_usd, launch.variables)
 
         needed = [tool for tool in ("Read", *ACTING_TOOLS) if tool in launch.tools]
@@ -63,7 +65,7 @@ class Claude:
         return transcript
 
 
-def _arguments(case: Case, site: Site, launch: Launch) -> tuple[list[str], str]:
+def _arguments(case: Case, site: Site, launch: Launch, real: Path | None) -> tuple[list[str], str]:
     """The flags, and the prompt."""
     note = site.scratch / "note.md"
     note.write_bytes(launch.note.encode(errors="replace"))
@@ -74,9 +76,12 @@ def _arguments(case: Case, site: Site, launch: Launch) -> tuple[list[str], str]:
     flags = [*launch.flags, "--tools", ",".join(launch.tools), "--settings", settings]
     flags += [f"--max-turns={case.agent.max_turns}", f"--append-system-prompt-file={note}"]
     flags += ["--model", case.agent.model] if case.agent.model else []
+    folder = os.path.realpath(launch.folder)
+    # A path of the real project in the prompt must lead into the copy.
+    prompt = with_paths_moved(case.prompt, str(real), folder) if real else case.prompt
     if case.history is None:
-        return flags, case.prompt
-    history, prompt = case.history.moved_to(os.path.realpath(launch.folder)).with_prompt(case.prompt)
+        return flags, prompt
+    history, prompt = case.history.moved_to(folder).with_prompt(prompt)
     if history.messages:
         session = site.scratch / "history.jsonl"
         session.write_bytes(history.as_session())

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import shutil
 import stat
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from pathlib import Path
 
 from memory_loop.language import Words
@@ -32,10 +32,10 @@ def _nothing(_: Path) -> bool:
     return False
 
 
-def walk(root: Path, is_hidden: IsHidden = _nothing) -> Iterator[Path]:
+def walk(root: Path, is_hidden: IsHidden = _nothing, skipped: Container[str] = ()) -> Iterator[Path]:
     """Folders, regular files and inward links, parents first and sorted. Never `.git`."""
     real_root = root.resolve()
-    for path, entry in layout.entries(root, is_hidden):
+    for path, entry in layout.entries(root, is_hidden, skipped):
         if not (entry.is_symlink() and layout.leads_out(path, real_root)):
             yield path
 

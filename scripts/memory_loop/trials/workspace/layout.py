@@ -4,30 +4,32 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from operator import attrgetter
 from pathlib import Path
 
 NODE_MODULES = "node_modules"
 
-_ENV_FILE = re.compile(r"\.envrc|\.env[.-].+|.*\.env|\.dev\.vars")
+ENV_FILE_NAME = re.compile(r"\.envrc|\.env[.-].+|.*\.env|\.dev\.vars|settings\.local\.json")
 _SAMPLE = re.compile(r"example|sample|template|\.dist$", re.IGNORECASE)
 _INTERPRETER = re.compile(r"(python|pypy)[\d.]*[a-z]?", re.IGNORECASE)
 
 
 def entries(
-    root: Path, is_hidden: Callable[[Path], bool], is_closed: Callable[[Path], bool] = lambda _: False
+    root: Path, is_hidden: Callable[[Path], bool], skipped: Container[str] = ()
 ) -> Iterator[tuple[Path, os.DirEntry[str]]]:
-    """Folders, files and links, parents first and sorted. Never `.git`, nor what a closed folder holds."""
+    """Folders, regular files and links, parents first and sorted. Never `.git`.
+
+    `skipped` holds full paths. It is far cheaper than `is_hidden` where there are many.
+    """
     folders = [root]
     while folders:
         folder = folders.pop()
         for entry in sorted(os.scandir(folder), key=attrgetter("name")):
-            path = folder / entry.name
-            if entry.name == ".git" or is_hidden(path):
+            if entry.name == ".git" or entry.path in skipped or is_hidden(path := folder / entry.name):
                 continue
             if entry.is_dir(follow_symlinks=False):
-                folders += [] if is_closed(path) else [path]
+                folders.append(path)
             elif not (entry.is_symlink() or entry.is_file()):
                 continue
             yield path, entry
@@ -37,11 +39,13 @@ def is_env_file(path: Path) -> bool:
     """Whether it is `.env` or a relative, which usually hold secrets. A folder called `.env` is not."""
     if path.name == "settings.local.json":
         return path.parent.name == ".claude"
-    return bool(_ENV_FILE.fullmatch(path.name)) and not _SAMPLE.search(path.name) and not os.path.isdir(path)
+    return (
+        bool(ENV_FILE_NAME.fullmatch(path.name)) and not _SAMPLE.search(path.name) and not os.path.isdir(path)
+    )
 
 
 def is_python_environment(folder: Path) -> bool:
-    return os.path.isfile(folder / "pyvenv.cfg") or os.path.isdir(folder / "conda-meta")
+    return os.path.isfile(f"{folder}/pyvenv.cfg") or os.path.isdir(f"{folder}/conda-meta")
 
 
 def holds_dependencies(folder: Path) -> bool:

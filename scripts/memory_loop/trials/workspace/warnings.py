@@ -7,12 +7,14 @@ import re
 import shutil
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
+from operator import attrgetter
 from pathlib import Path
 
 from memory_loop.language import Words
 from memory_loop.trials.workspace import layout
 
 _MOST_NAMED = 3
+_CMAKE_CACHE = "CMakeCache.txt"
 _LINK_PLACES = ("*", "@*/*", "bin/*")
 _IMPORTED_PATH = re.compile(r"""^(/.+)$|["'](/[^"'\n]+)["']""", re.MULTILINE)
 # These tools find a project's environment by the project's path.
@@ -41,21 +43,38 @@ class _Survey:
         self.outward_links: list[Path] = []
         self.builds: list[Path] = []
         self.environments: list[Path] = []
-        for path, entry in layout.entries(source, hidden.__contains__, layout.holds_dependencies):
-            if layout.is_env_file(path):
-                self.env_files.append(path)
-            elif entry.is_symlink():
-                self._look_at_link(path, source)
-            elif entry.name == "CMakeCache.txt":
-                self.builds.append(path.parent)
-            elif entry.is_dir() and layout.holds_dependencies(path):
-                self.environments += [path] if layout.is_python_environment(path) else []
-                for link in sorted(each for top in _LINK_PLACES for each in path.glob(top)):
-                    self._look_at_link(link, source)
+        folders = [source]
+        while folders:
+            # A build folder can hold any number of files, so no Path is made for an ordinary one.
+            for entry in sorted(filter(_is_notable, os.scandir(folders.pop())), key=attrgetter("name")):
+                path = Path(entry.path)
+                if path in hidden:
+                    continue
+                if layout.is_env_file(path):
+                    self.env_files.append(path)
+                elif entry.is_symlink():
+                    self._look_at_link(path, source)
+                elif entry.name == _CMAKE_CACHE:
+                    self.builds.append(path.parent)
+                elif entry.is_dir() and layout.holds_dependencies(path):
+                    self._look_at_dependencies(path, source)
+                elif entry.is_dir() and os.access(path, os.R_OK | os.X_OK):
+                    folders.append(path)
+
+    def _look_at_dependencies(self, folder: Path, source: Path) -> None:
+        self.environments += [folder] if layout.is_python_environment(folder) else []
+        for link in sorted(each for top in _LINK_PLACES for each in folder.glob(top)):
+            self._look_at_link(link, source)
 
     def _look_at_link(self, path: Path, source: Path) -> None:
         if path.is_symlink() and layout.leads_out(path, source) and not layout.is_interpreter_link(path):
             self.outward_links.append(path)
+
+
+def _is_notable(entry: os.DirEntry[str]) -> bool:
+    if entry.is_file(follow_symlinks=False):
+        return entry.name == _CMAKE_CACHE or bool(layout.ENV_FILE_NAME.fullmatch(entry.name))
+    return entry.name != ".git"
 
 
 def _env_files(source: Path, paths: Sequence[Path], *, are_copied: bool) -> Iterator[Words]:
