@@ -84,9 +84,11 @@ def _parse_json(text: str, name: str) -> Document | None:
     decode = json.JSONDecoder(parse_int=str, parse_float=str, object_pairs_hook=unique).decode
     for pieces in ([text], [line for line in text.split("\n") if line.strip()]):
         try:
-            values = [decode(piece) for piece in pieces]
+            values = [decode(piece) for piece in pieces[: MAX_VALUES + 1]]
         except ValueError:
             continue
+        if len(values) > MAX_VALUES:
+            raise yaml_nodes.too_large(name)
         if values:
             return Document(values[0] if len(values) == 1 else values, name, {})
     return None
