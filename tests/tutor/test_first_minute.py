@@ -135,7 +135,7 @@ def test_after_init_all_is_content(cli, tmp_path, language):
     configure(language=language)
     assert f"{tmp_path}/elsewhere/CLAUDE.md" in cli("init", CLAUDE_CONFIG_DIR=tmp_path / "elsewhere").err
     assert cli.json("doctor")["findings"] == []
-    assert cli("tutor", "sync-check").err == ""
+    assert cli("tutor", "sync-check").err == cli("status").err == ""
 
 
 def test_a_rule_keeps_its_headings_and_a_move_is_a_change(cli):

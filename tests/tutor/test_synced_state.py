@@ -6,6 +6,9 @@ import shutil
 
 import pytest
 
+from memory_loop.text import digest
+from memory_loop.tutor import progress
+from memory_loop.tutor.store import Store
 from tests.support import FIXTURES, bullets, contents, json_lines, write
 
 LOGS = ("reviews.jsonl", "changes.jsonl")
@@ -44,8 +47,6 @@ def edit_checkpoint(folder, change):
 
 def as_release_1_1(folder):
     """Take out the keys that it did not write."""
-    from memory_loop.text import digest
-
     _, header, items = (folder / "items.json").read_text(encoding="utf-8").split("\n", 2)
     fields = json.loads(f"{{{header[:-1]}}}")["checkpoint"]
     body = (
@@ -137,7 +138,8 @@ def test_copies_of_other_logs_are_merged_where_that_is_safe(cli, state, laptop):
     write(state / "replay/journal 2.jsonl", shared + line("a", "ran", "3") + line("b", "resolved", "3") + "{")
     write(state / "sessions.log", '"x"\n"y"\n')
     write(state / "sessions (1).log", '"x"\n"z"\n')
-    write(state / "audit/tallies 2.sqlite", "other")
+    for name in ("audit/tallies.sqlite", "audit/tallies 2.sqlite", "ledger/runs/no-conflict.jsonl"):
+        write(state / name, f'"{name}"')
     found = [each["message"] for each in cli.json("doctor", "--repair", code=1)["findings"]]
     assert [(each["type"], each["ts"]) for each in json_lines(log)[2:]] == [
         ("ran", "3"),
@@ -223,9 +225,6 @@ def damaged_versions(record):
 
 @pytest.mark.parametrize("name", LOGS)
 def test_no_damaged_key_gives_a_traceback(cli, here, name):
-    from memory_loop.tutor import progress
-    from memory_loop.tutor.store import Store
-
     shutil.copytree(FIXTURES / "format-1/state/tutor", here)
     cli.record("pin-images", 1, "2026-03-08")
     cli("tutor", "edit", "drain-node", "--cue", "x", day="2026-03-08")

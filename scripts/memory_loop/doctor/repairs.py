@@ -34,7 +34,11 @@ class Conflict(NamedTuple):
 
 def conflicts_in(home: str) -> list[Conflict]:
     store = Store.in_home(home, lambda _: None)
-    copies = list(conflicts.copies_in(Path(home)))
+    # Some files are named after a person's ids, which may only look like a copy's name.
+    known = {*store.paths, *(Path(home, name) for name in _LOGS)}
+    copies = [
+        each for each in conflicts.copies_in(Path(home)) if each.original in known or each.original.exists()
+    ]
     of_the_tutor = store.entries_only_in([each.path for each in copies if each.original in store.paths])
     found = []
     for copy in copies:

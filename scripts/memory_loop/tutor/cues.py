@@ -30,7 +30,9 @@ def question(cue: str, rule: str, rubric: str) -> str:
         and not gives_away(condition[0], rubric)
     ):
         situation = condition[0][0].upper() + condition[0][1:]
-        return tr(f"{situation}: what do you do, and why?", f"{situation} 어떻게 합니까? 이유도 적어 보세요.")
+        return tr(
+            f"{situation}: what do you do, and why?", f"{situation}: 어떻게 합니까? 이유도 적어 보세요."
+        )
     blanked = " › ".join([*headings, _blanked(sentence)])
     return tr(f"Complete the rule, and say why: {blanked}", f"규칙을 완성하고 이유를 적어 보세요: {blanked}")
 
