@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Iterable, Sequence
 from pathlib import PurePath
+from textwrap import dedent
 
 from memory_loop.lessons import wording
 from memory_loop.lessons.discovery import content
@@ -84,7 +85,7 @@ def _is_only_a_frame(piece: Piece) -> bool:
 def _remains(piece: Piece, file_names: Collection[str], *, leads_on: bool) -> tuple[str, ...]:
     """What must outlive a rule: its imports, and the sentence that leads in to the list below it."""
     bullet = re.match(r"[>\s]*([-*+]|\d+[.)])\s+", piece.lines[0])
-    imports = content.imports("\n".join(piece.lines))
+    imports = content.imports(dedent("\n".join(piece.lines)))  # indented, it would be taken for code
     # "@kim" and "@types/node" are spelled like imports, but name no file.
     real = (each for each in imports if PurePath(each).suffix or PurePath(each).name in file_names)
     lines = [f"{bullet[0] if bullet else ''}@{spelling}" for spelling in real]
