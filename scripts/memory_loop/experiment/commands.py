@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import shlex
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import click
@@ -67,7 +68,9 @@ def init(file: Path, claude_md: bool) -> None:
 def plan(file: Path, as_json: bool) -> None:
     """Validate the file and show what a run would do. Starts no agent."""
     design = read_design(file, console.warn)
-    ready, status = make_plan(design, to_run=False), _readiness(design, wait=0).status
+    with ThreadPoolExecutor(1) as meanwhile:  # the gate mostly waits
+        gate = meanwhile.submit(_readiness, design, 0)
+        ready, status = make_plan(design, to_run=False), gate.result().status
     if as_json:
         console.say_json(views.plan_json(ready, status))
     else:

@@ -52,6 +52,11 @@ def holds_dependencies(folder: Path) -> bool:
     return folder.name == NODE_MODULES or is_python_environment(folder)
 
 
+def may_hold_dependencies(folder: str, names: Container[str]) -> bool:
+    """A first test for `holds_dependencies`, from a listing that is already at hand."""
+    return folder.endswith(NODE_MODULES) or "pyvenv.cfg" in names or "conda-meta" in names
+
+
 def is_interpreter_link(link: Path) -> bool:
     """Whether it is the `bin/python` of a virtual environment, and leads to a Python that exists."""
     real = Path(os.path.realpath(link))

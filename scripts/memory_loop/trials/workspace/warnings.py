@@ -7,14 +7,12 @@ import re
 import shutil
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
-from operator import attrgetter
 from pathlib import Path
 
 from memory_loop.language import Words
 from memory_loop.trials.workspace import layout
 
 _MOST_NAMED = 3
-_CMAKE_CACHE = "CMakeCache.txt"
 _LINK_PLACES = ("*", "@*/*", "bin/*")
 _IMPORTED_PATH = re.compile(r"""^(/.+)$|["'](/[^"'\n]+)["']""", re.MULTILINE)
 # These tools find a project's environment by the project's path.
@@ -24,7 +22,7 @@ _PATH_KEYED_LOCKS = ("poetry.lock", "Pipfile.lock")
 def warnings_before_copy(source: Path, *, with_env_files: bool, hidden: Collection[str] = ()) -> list[Words]:
     """Read the project, but for the `hidden` paths in it. Nothing in it is run."""
     source = source.resolve()
-    found = _Survey(source, {source / name for name in hidden})
+    found = _Survey(source, {str(source / name) for name in hidden})
     return [
         *_env_files(source, found.env_files, are_copied=with_env_files),
         *_lost_links(source, found.outward_links),
@@ -38,28 +36,27 @@ def warnings_before_copy(source: Path, *, with_env_files: bool, hidden: Collecti
 class _Survey:
     """One pass over the project, which looks only into the top of what is installed."""
 
-    def __init__(self, source: Path, hidden: Collection[Path]) -> None:
+    def __init__(self, source: Path, hidden: Collection[str]) -> None:
         self.env_files: list[Path] = []
         self.outward_links: list[Path] = []
         self.builds: list[Path] = []
         self.environments: list[Path] = []
-        folders = [source]
+        # A build folder can be huge, so this makes a Path only for what is rare.
+        folders = [str(source)]
         while folders:
-            # A build folder can hold any number of files, so no Path is made for an ordinary one.
-            for entry in sorted(filter(_is_notable, os.scandir(folders.pop())), key=attrgetter("name")):
-                path = Path(entry.path)
-                if path in hidden:
-                    continue
-                if layout.is_env_file(path):
-                    self.env_files.append(path)
+            folder = folders.pop()
+            entries = {each.name: each for each in _listed(folder) if each.path not in hidden}
+            if layout.may_hold_dependencies(folder, entries) and layout.holds_dependencies(Path(folder)):
+                self._look_at_dependencies(Path(folder), source)
+                continue
+            self.builds += [Path(folder)] if "CMakeCache.txt" in entries else []
+            for name, entry in sorted(entries.items()):
+                if entry.is_dir(follow_symlinks=False):
+                    folders += [entry.path] if name != ".git" else []
+                elif layout.ENV_FILE_NAME.fullmatch(name) and layout.is_env_file(Path(entry.path)):
+                    self.env_files.append(Path(entry.path))
                 elif entry.is_symlink():
-                    self._look_at_link(path, source)
-                elif entry.name == _CMAKE_CACHE:
-                    self.builds.append(path.parent)
-                elif entry.is_dir() and layout.holds_dependencies(path):
-                    self._look_at_dependencies(path, source)
-                elif entry.is_dir() and os.access(path, os.R_OK | os.X_OK):
-                    folders.append(path)
+                    self._look_at_link(Path(entry.path), source)
 
     def _look_at_dependencies(self, folder: Path, source: Path) -> None:
         self.environments += [folder] if layout.is_python_environment(folder) else []
@@ -71,10 +68,11 @@ class _Survey:
             self.outward_links.append(path)
 
 
-def _is_notable(entry: os.DirEntry[str]) -> bool:
-    if entry.is_file(follow_symlinks=False):
-        return entry.name == _CMAKE_CACHE or bool(layout.ENV_FILE_NAME.fullmatch(entry.name))
-    return entry.name != ".git"
+def _listed(folder: str) -> list[os.DirEntry[str]]:
+    try:
+        return list(os.scandir(folder))
+    except OSError:  # making the copy will say so
+        return []
 
 
 def _env_files(source: Path, paths: Sequence[Path], *, are_copied: bool) -> Iterator[Words]:
