@@ -145,7 +145,7 @@ def test_every_line_of_text_is_in_exactly_one_entry(name):
 
 def test_a_wide_table_of_short_rows_is_refused():
     with pytest.raises(Refused, match="narrow its tables"):
-        rules("|a" * 800 + "|\n" + "|-" * 800 + "|\n" + "x\n" * 1500)
+        rules("|a" * 800 + "|\n" + "|-" * 800 + "|\n" + "x\n" * 100)
 
 
 def test_too_many_lines_are_refused_before_parsing(monkeypatch):
@@ -172,3 +172,8 @@ def test_the_work_grows_no_faster_than_the_text(unit):
 
     steps(10)  # compiles the patterns
     assert steps(400) < 5 * steps(100)
+
+
+def test_a_paragraph_of_unclosed_brackets_is_read_as_typed():
+    assert rules("Never *x* " + "[a](" * 5) == ["Never x " + "[a](" * 5]
+    assert rules("Never *x* " + "[a](" * 50) == ["Never *x* " + "[a](" * 50]
