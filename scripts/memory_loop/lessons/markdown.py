@@ -32,6 +32,7 @@ _CONTENTS_ENTRY = re.compile(r"\[[^\]]*\]\(#[^)]*\)")
 # Chinese and Japanese are wrapped where there is no space.
 _UNSPACED_WRAP = re.compile(r"(?<=[\u3000-\u9fff\uff00-\uffef])\n\s*(?=[\u3000-\u9fff\uff00-\uffef])")
 _INVISIBLE_TAG = re.compile(r"<!--|</?(details|summary|div|p|br|a)\b", re.IGNORECASE)
+_QUOTED_HEADING = re.compile(r"[> ]+#{1,6} ")
 _MARKUP = re.compile(r"[*_~`\[<&\\\0]")
 _CLOSED = re.compile(r"`[^`]{1,200}`|\[[^\[\]]*\](?:\([^()\[\]]*\)|(?!\())|<(?![!?])[^<>]*>|<!--[^<>]*-->")
 
@@ -162,7 +163,10 @@ def _short_sighted_quote(state: StateBlock, start: int, end: int, silent: bool) 
         return silent and blockquote(state, start, end, True)
     stop, unmarked = start, 0
     while stop < end and not state.isEmpty(stop) and unmarked < _MAX_UNMARKED_QUOTE_LINES:
-        unmarked += state.src[state.bMarks[stop] + state.tShift[stop]] != ">"
+        if state.src[state.bMarks[stop] + state.tShift[stop]] != ">":
+            if _QUOTED_HEADING.match(state.src, state.bMarks[stop - 1]):
+                break  # nothing continues a heading
+            unmarked += 1
         stop += 1
     return blockquote(state, start, stop, False)
 
