@@ -101,3 +101,19 @@ def test_another_model_answering_is_refused(cli, api):
     api.model = "claude-fake-2"
     assert "claude-fake-2, not claude-fake-1" in run(cli, code=2).err
     assert trials("learning")[0]["status"] == "error"
+
+
+def test_a_judged_task_is_marked_and_held_to_one_judge(cli, api):
+    api.respond = steps(
+        tool("StructuredOutput", reason="It does.", verdict="true", basis="step", step=2, quote="I am sorry")
+    )
+    tasks = [task("a", checks=[{"judge": "The agent apologises."}])]
+    notes = {"files": [str(write("k.md", "Notes."))]}
+    experiment(
+        "echo I am sorry.", tasks=tasks, knowledge=notes, learning=[], scenarios={"related_transfer": ["a"]}
+    )
+    assert "a (judged)" in run(cli, "--arm", "fresh").out
+    found = report(cli)
+    assert (found["judge_models"], found["arms"]["fresh"]["cost_usd"] > 0) == (["claude-fake-1"], True)
+    api.model = "claude-fake-2"
+    assert "error: judge differs" in run(cli, code=2).err
