@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import select
 import signal
 import subprocess
 import sys
@@ -87,22 +88,32 @@ def run(
         _guardian.watch(mark)
         stack.callback(_guardian.release, mark)
         child = _start(argv, folder, _environment(mark, variables or {}), (given, out, err))
-        watchdog = _Watchdog(child, mark, limits)
+        family = _Family(child, mark)
         try:
             _guardian.watch(mark, child.pid)
-            watchdog.start()
-            child.wait()
-        finally:
-            watchdog.child_exited.set()
-            if child.returncode is None or watchdog.reason:
-                watchdog.kill_all()
-            elif child.returncode or not keep_children:
-                _kill_group(child)
-            child.wait()
+            reason = _supervise(family, limits)
+        except BaseException:
+            family.kill()
+            raise
+        if reason:
+            family.kill()
+        elif child.returncode or not keep_children:
+            family.kill_group()
         stdout, stderr = _text(out), _text(err)
-        if isinstance(watchdog.reason, Stopped):
+        if isinstance(reason, Stopped):
             raise Stopped(stdout)
-        return Finished(child.returncode, stdout, stderr, watchdog.reason or limits.out_of_room(stderr))
+        return Finished(child.returncode, stdout, stderr, reason or limits.out_of_room(stderr))
+
+
+def _supervise(family: _Family, limits: Limits) -> AgentError | Stopped | None:
+    """Wait until the program exits, or until there is a reason to end it."""
+    while not family.leader_exits_within(_POLL_SECONDS):
+        if no_room := limits.out_of_room():
+            return no_room
+        if reason := Stopped() if stop_requested.is_set() else limits.out_of_time():
+            family.ask_to_end()
+            return reason
+    return None
 
 
 def _stream(mark: str, *, on_disk: bool) -> IO[bytes]:
@@ -136,46 +147,43 @@ def _start(
         raise AgentError("start", words) from None
 
 
-class _Watchdog(threading.Thread):
-    """Ends the program when it passes a limit or a stop is requested, and keeps the reason."""
+class _Family:
+    """A program, and all that it starts."""
 
-    def __init__(self, child: subprocess.Popen[bytes], mark: str, limits: Limits) -> None:
-        super().__init__(daemon=True)
-        self._child, self._mark, self._limits = child, mark, limits
-        self._family = {child.pid}
-        self.child_exited = threading.Event()
-        self.reason: AgentError | Stopped | None = None
+    def __init__(self, leader: subprocess.Popen[bytes], mark: str) -> None:
+        self._leader, self._mark = leader, mark
+        self._known = {leader.pid}
 
-    def run(self) -> None:
-        while not self.child_exited.wait(_POLL_SECONDS):
-            if no_room := self._limits.out_of_room():
-                self.reason = no_room
-                self.kill_all()
-                return
-            if reason := Stopped() if stop_requested.is_set() else self._limits.out_of_time():
-                self.reason = reason
-                self._ask_to_end()
-                return
+    def leader_exits_within(self, seconds: float) -> bool:
+        if sys.platform == "linux":
+            # This wakes at once, while `Popen.wait` sleeps in steps when it has a time limit.
+            with suppress(AttributeError, OSError), open(os.pidfd_open(self._leader.pid), "rb", 0) as handle:
+                exits = select.poll()
+                exits.register(handle)
+                exits.poll(seconds * 1000)
+                return self._leader.poll() is not None
+        with suppress(subprocess.TimeoutExpired):
+            self._leader.wait(seconds)
+        return self._leader.returncode is not None
 
-    def _ask_to_end(self) -> None:
+    def ask_to_end(self) -> None:
         # Listed first: once its parent has gone, a process without the mark could not be found.
-        self._family |= offspring.find(self._mark, self._family)
-        offspring.send(signal.SIGTERM, self._family)
-        if not self.child_exited.wait(_GRACE_SECONDS):
-            self.kill_all()
+        self._known |= offspring.find(self._mark, self._known)
+        offspring.send(signal.SIGTERM, self._known)
+        self.leader_exits_within(_GRACE_SECONDS)
 
-    def kill_all(self) -> None:
+    def kill(self) -> None:
         if sys.platform != "win32":
-            offspring.kill(self._mark, self._family)
-        _kill_group(self._child)
+            offspring.kill(self._mark, self._known)
+        self.kill_group()
+        self._leader.wait()
 
-
-def _kill_group(child: subprocess.Popen[bytes]) -> None:
-    with suppress(OSError):
-        if sys.platform == "win32":
-            child.kill()
-        else:
-            os.killpg(child.pid, signal.SIGKILL)
+    def kill_group(self) -> None:
+        with suppress(OSError):
+            if sys.platform == "win32":
+                self._leader.kill()
+            else:
+                os.killpg(self._leader.pid, signal.SIGKILL)
 
 
 def _text(output: IO[bytes]) -> str:
