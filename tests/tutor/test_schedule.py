@@ -1,7 +1,7 @@
 from datetime import date
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from memory_loop.tutor.item import Item
@@ -60,6 +60,10 @@ def test_practice_neither_starts_nor_ends_a_struggle():
     assert is_struggling(review(item(misses=4, due=TOMORROW), 4, TODAY))
 
 
+# Timing says nothing of correctness, and fails on a busy machine.
+seeded = settings(
+    derandomize=True, database=None, deadline=None, suppress_health_check=[HealthCheck.too_slow]
+)
 ratings = st.integers(1, 4)
 items = st.builds(
     item,
@@ -71,7 +75,7 @@ items = st.builds(
 )
 
 
-@settings(derandomize=True, database=None)
+@seeded
 @given(items, ratings, st.lists(ratings, min_size=1))
 def test_no_run_of_same_day_reviews_moves_an_item_twice(start, first, retries):
     once = again = review(start, first, TODAY)
@@ -82,7 +86,7 @@ def test_no_run_of_same_day_reviews_moves_an_item_twice(start, first, retries):
     assert once.due > TODAY
 
 
-@settings(derandomize=True, database=None)
+@seeded
 @given(st.lists(st.tuples(st.integers(0, 70), ratings), max_size=30))
 def test_no_history_retires_an_item_faster_than_the_waits_allow(history):
     current, day = item(added_on=TODAY), TODAY
