@@ -1,6 +1,6 @@
 """Times whole processes, as ratios within one run. docs/performance.md has the method.
 
-Usage: python3 benchmarks/run.py [tutor] [hook] [growth] [replay] [experiment]
+Usage: python3 benchmarks/run.py [tutor] [hook] [growth] [replay] [experiment] [audit] [ledger]
 """
 
 from __future__ import annotations
@@ -14,7 +14,9 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from audit import audit
 from harness import FLOOR, HOOK, LAUNCHER, ROOT, Cost, Home, Row, ratio
+from ledger import ledger
 
 
 def hook_ratio(home: Home) -> str:
@@ -119,7 +121,7 @@ def experiment(scratch: Path) -> Iterator[Row]:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (tutor, hook, growth, replay, experiment)}
+    parts = {part.__name__: part for part in (tutor, hook, growth, replay, experiment, audit, ledger)}
     if set(sys.argv[1:]) - set(parts):
         sys.exit(__doc__)
     machine = f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores"

@@ -20,13 +20,14 @@ def test_the_command_reference_is_current():
     assert generated == (ROOT / "docs/cli.md").read_bytes()
 
 
-def test_the_demo_tells_the_story_touches_nothing_and_ends_as_the_readmes_show(cli, home, project, tmp_path):
-    demo = cli.process("demo", MEMORY_LOOP_HOME=str(home / "state"), CLAUDE_CODE_SESSION_ID="s", LANG="ko_KR")
+@pytest.mark.parametrize(("readme", "locale"), zip(READMES, ("C.UTF-8", "ko_KR")), ids=["en", "ko"])
+def test_the_demo_touches_nothing_and_prints_what_the_readme_shows(cli, home, tmp_path, readme, locale):
+    mine = {"MEMORY_LOOP_HOME": str(home / "state"), "CLAUDE_CONFIG_DIR": str(home / "claude")}
+    demo = cli.process("demo", CLAUDE_CODE_SESSION_ID="s", LANG=locale, **mine)
     assert (demo.code, demo.err) == (0, "")
-    for part in ("5 lessons due", "PASS  use-pnpm", "FAIL  use-pnpm", "this one breaks it", "scripted agent"):
-        assert part in demo.out
-    for readme in READMES:
-        assert demo.out.endswith("$ memory-loop status\n" + code_blocks(readme, "")[0])
+    audit, status = code_blocks(readme, "")
+    for part in (audit, status, "memory-loop tutor: 4", "$ memory-loop replay blame", "p = 0.0286"):
+        assert part in re.sub(r" +\n", "\n", demo.out)
     assert contents(tmp_path) == {}
 
 

@@ -47,7 +47,7 @@ def bare_python(tmp_path):
 def test_versions_agree():
     manifest = json.loads((ROOT / "plugin.json").read_bytes())
     [entry] = json.loads((ROOT / ".claude-plugin/marketplace.json").read_bytes())["plugins"]
-    assert manifest["version"] == entry["version"] == __version__ == "1.1.0"
+    assert manifest["version"] == entry["version"] == __version__ == "1.2.0"
 
 
 @pytest.mark.parametrize("installer", ["uv", "pip"])
