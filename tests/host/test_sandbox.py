@@ -5,6 +5,7 @@ import os
 import re
 import signal
 import sys
+import tempfile
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
@@ -44,6 +45,13 @@ def server():
 def outside(tmp_path):
     (tmp_path / "outside").mkdir()
     return tmp_path / "outside"
+
+
+@pytest.fixture
+def results():
+    """Outside the folders that the sandbox closes anyway."""
+    with tempfile.TemporaryDirectory(dir="/var/tmp") as folder:
+        yield Path(folder)
 
 
 @pytest.fixture
@@ -170,24 +178,22 @@ def test_real_work_gets_done_with_the_users_login_and_rules(cli, api, home, proj
     assert api.heard().index("USER-RULE") < api.heard().index("PROJECT-RULE")
 
 
-def test_a_sandboxed_experiment_learns_and_the_fresh_arm_cannot_find_it(cli, api, project):
+def test_a_sandboxed_experiment_learns_and_the_fresh_arm_cannot_find_it(cli, api, results):
     def explores(request):
         notes = re.search(r"to (/\S+)/LEARNED\.md", json.dumps(request))
         if notes:
             write_down = tool("Write", file_path=f"{notes[1]}/LEARNED.md", content="FACT-BY-TOOL")
             return steps(write_down, bash(f"echo FACT-BY-$((1+1)) > {notes[1]}/more"), text("Done."))(request)
-        search = bash(
-            f"grep -rh FACT-BY {project}/out; cat $TMPDIR/note; echo FACT-LEFT-$((1+1)) > $TMPDIR/note"
-        )
+        search = bash(f"grep -rh FACT-BY {results}; cat $TMPDIR/note; echo FACT-LEFT-$((1+1)) > $TMPDIR/note")
         return steps(search, text("Done."))(request)
 
     api.respond = explores
     experiment(agent={"type": "claude"}, mode="sandbox", tasks=[task("a")], scenarios={"exact_replay": ["a"]})
-    run(cli, "--arm", "learning", "--arm", "replay")
-    assert contents(project / "out/frozen") == {"LEARNED.md": b"FACT-BY-TOOL", "more": b"FACT-BY-2\n"}
+    cli("experiment", "run", "e.json", "--out", results, "--arm", "learning", "--arm", "replay")
+    assert contents(results / "frozen") == {"LEARNED.md": b"FACT-BY-TOOL", "more": b"FACT-BY-2\n"}
     assert "FACT-BY-2" in json.dumps(api.turns[-1]["system"])
     api.turns.clear()
-    run(cli)
+    cli("experiment", "run", "e.json", "--out", results)
     assert not re.search("FACT-(BY|LEFT)-(2|TOOL)", api.heard())
 
 

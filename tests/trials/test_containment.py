@@ -105,8 +105,9 @@ with scratch.scratch_folder() as folder:
     with python(program) as killed:
         folder, agent = Path(killed.stdout.readline().strip()), pid()
         python("with scratch.scratch_folder(): pass").communicate()
-        assert folder.exists()
+        was_spared = folder.exists()
         os.killpg(killed.pid, signal.SIGKILL)
+    assert was_spared
     wait_until(lambda: not is_running(agent), 10)
     with scratch_folder():
         assert not folder.exists()

@@ -67,8 +67,9 @@ def test_a_project_chooses_the_model_and_nothing_of_the_sign_in(home, project):
     theirs = {"apiKeyHelper": "theirs", "model": "haiku", "env": {"ANTHROPIC_BASE_URL": "theirs"}}
     write(project / ".claude/settings.json", theirs)
     with scratch_folder() as scratch:
-        (scratch / "copy").mkdir()
+        shutil.copytree(project, scratch / "copy")
         confined = sandbox.confine(scratch / "copy", project)
+        assert os.listdir(scratch / "copy/.claude") == []
     assert (confined.settings["apiKeyHelper"], confined.settings["model"]) == ("mine", "haiku")
     assert confined.variables["AWS_REGION"] == "x"
     assert not {"ANTHROPIC_BASE_URL", "CLAUDE_CODE_SHELL_PREFIX"} & set(confined.variables)
