@@ -165,6 +165,16 @@ def test_a_proposal_lapses_when_anything_behind_it_changes(cli, claude_md, proje
     assert cli.json("prune")["runs"] > 0
 
 
+def test_a_failed_replay_withdraws_the_proposal_and_its_runs(cli, claude_md, tmp_path):
+    correct(cli, "a", USELESS)
+    correct(cli, "other", None, f"test -e {tmp_path}/broken && echo npm || echo pnpm")
+    cli("prune")
+    write(tmp_path / "broken", "")
+    cli("replay", "run", "--all", code=1)
+    assert "consider dropping it" not in steps(cli)
+    assert cli.json("prune", code=1)["runs_reused"] == 0
+
+
 def test_a_file_that_no_patch_can_change_is_left_alone(cli, habits):
     write(habits, bullets(USELESS).encode("utf-16"))
     correct(cli, "a", USELESS)

@@ -48,6 +48,15 @@ def test_the_summary_comes_first_and_then_the_worst(cli, ledger):
     assert "No rule fits" in cli("status", "--match", "nothing").out
 
 
+def test_judged_evidence_is_marked(cli, ledger, state):
+    assert "judged" not in cli("status", "--all").out
+    for log in ("ledger/ablations.jsonl", "replay/journal.jsonl"):
+        write(state / log, (state / log).read_bytes().replace(b'"judged": false', b'"judged": true'))
+    out = cli("status", "--match", "pnpm").out
+    assert "pass (judged)" in out
+    assert "0/4 without (judged)" in out
+
+
 def test_a_long_file_of_untested_rules_takes_a_few_lines(cli, habits):
     write(habits, bullets(*(f"Always check thing number {number}." for number in range(62))))
     assert len(cli("status").out.splitlines()) <= 10
