@@ -4,8 +4,8 @@ import random
 
 import pytest
 
-from memory_loop.ledger.ablation.stopping import CLEAN_RUNS, next_pair, threshold
-from memory_loop.statistics import Score, compare_stratified, failure_bound, stratified, wilson
+from memory_loop.ledger.ablation.stopping import CLEAN_RUNS, has_verdict, next_pair
+from memory_loop.statistics import Score, compare_stratified, failure_bound, wilson
 
 
 @pytest.mark.parametrize(
@@ -45,8 +45,7 @@ def ablate(rates, seed=0):
     while (index := next_pair(scores)) is not None:
         passes = (chance.random() < rate for rate in rates[index])
         scores[index] = Score(*map(sum, zip(scores[index], (1, *passes))))
-    has_verdict = stratified(scores) < threshold(scores)
-    return compare_stratified(scores).verdict if has_verdict else "inconclusive", scores
+    return compare_stratified(scores).verdict if has_verdict(scores) else "inconclusive", scores
 
 
 def runs(scores):
@@ -69,8 +68,9 @@ def test_it_gives_up_on_a_correction_that_never_passes():
 
 
 def test_hurts_waits_for_every_correction():
-    assert ablate([(0, 1), (1, 1)]) == ("hurts", [Score(5, 0, 5), Score(4, 4, 4)])
-    assert ablate([(0, 1), (1, 0)])[0] != "hurts"
+    assert ablate([(0, 1), (1, 1)]) == ("hurts", [Score(5, 0, 5), Score(5, 5, 5)])
+    assert ablate([(0, 1), (1, 0)])[0] == "inconclusive"
+    assert not has_verdict([Score(6, 0, 6), Score(0, 0, 0)])
 
 
 @pytest.mark.parametrize(

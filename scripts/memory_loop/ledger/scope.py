@@ -51,9 +51,7 @@ class Scope:
         for correction in self._live:
             ref = correction.link and parse_ref(correction.link.ref)
             if correction.belongs_to(here) or (ref and ref.file in files):
-                rule = correction.link and self.lineage.rule_of(correction.link, correction.snapshots)
-                for own in (self._linked[each] for each in self.refs_of(rule)) if rule else [self.orphans]:
-                    own.append(correction)
+                self._place(correction)
 
     def is_inside(self, file: str) -> bool:
         return Path(os.path.expanduser(file)).is_relative_to(self.root)
@@ -109,6 +107,13 @@ class Scope:
                 parts += _named_by(self.projects.of(correction).case_of(correction))
             self._definitions[correction.key] = digest(parts)[:16]
         return self._definitions[correction.key]
+
+    def _place(self, correction: Correction) -> None:
+        if rule := correction.link and self.lineage.rule_of(correction.link, correction.snapshots):
+            for ref in self.refs_of(rule):
+                self._linked[ref].append(correction)
+        else:
+            self.orphans.append(correction)
 
     def _readings_of(self, project: Project) -> list[Reading]:
         return self.readings if project.folder == self.here else project.readings

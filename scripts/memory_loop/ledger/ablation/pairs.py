@@ -79,7 +79,7 @@ class Ablation:
             interval=comparison.interval,
             p_value=comparison.p_value,
             method=comparison.method,
-            verdict=comparison.verdict if comparison.p_value < p_needed else INCONCLUSIVE,
+            verdict=comparison.verdict if self._repeats or stopping.has_verdict(scores) else INCONCLUSIVE,
             errors=len(errors),
             error_messages=sorted(set(errors)),
             not_run=0 if self._is_done(bench, len(results)) else max(1, self.most_runs - len(results)),

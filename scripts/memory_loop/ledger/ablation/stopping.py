@@ -15,8 +15,6 @@ CLEAN_RUNS = 14
 
 # Set by simulation, in tests/ledger/test_stopping.py.
 _ALLOWANCE = 0.15
-# Fewer cannot show that a correction needs the rule.
-_PAIRS_BEFORE_HURTS = 4
 
 
 def threshold(scores: Sequence[Score]) -> float:
@@ -27,14 +25,20 @@ def threshold(scores: Sequence[Score]) -> float:
 def next_pair(scores: Sequence[Score], given_up: Collection[int] = ()) -> int | None:
     """The index of the correction to run next, or None when more runs would change nothing."""
     unfinished = [at for at, score in enumerate(scores) if score.pairs < CLEAN_RUNS and at not in given_up]
-    if not unfinished or _is_hopeless(scores):
+    if not unfinished or has_verdict(scores) or _is_hopeless(scores):
         return None
-    if not _is_significant(scores):
-        return max(unfinished, key=lambda index: _promise(scores[index]))
-    if sum(score.first - score.second for score in scores) > 0:
-        return None
-    # "Hurts" invites a deletion, so every correction has its say first.
-    return next((index for index in unfinished if scores[index].pairs < _PAIRS_BEFORE_HURTS), None)
+    if _lead(scores) < 0:
+        return min(unfinished, key=lambda index: scores[index].pairs)
+    return max(unfinished, key=lambda index: _promise(scores[index]))
+
+
+def has_verdict(scores: Sequence[Score]) -> bool:
+    """Whether the runs so far decide it. "Hurts" invites a deletion, so all corrections get an equal say."""
+    return (_lead(scores) > 0 or len({score.pairs for score in scores}) == 1) and _is_significant(scores)
+
+
+def _lead(scores: Sequence[Score]) -> int:
+    return sum(score.first - score.second for score in scores)
 
 
 def _is_clean(scores: Sequence[Score]) -> bool:

@@ -65,7 +65,7 @@ def _findings(found: Measurement) -> Iterator[str]:
     )
     if found.judged:
         yield tr("A model judged these runs.", "이 실행들은 모델이 판정했습니다.")
-    if found.verdict == INCONCLUSIVE and found.p_value < ALPHA:
+    if found.verdict == INCONCLUSIVE and found.p_needed <= found.p_value < ALPHA:
         yield tr(
             f"It looked after every pair of runs, so a verdict needed p < {found.p_needed:.2g}.",
             f"한 쌍을 실행할 때마다 확인했으므로 판정에는 p < {found.p_needed:.2g} 조건이 필요합니다.",
