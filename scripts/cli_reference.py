@@ -25,12 +25,16 @@ Data goes to stdout, and messages to stderr. `--json` output is ASCII-escaped.
 
 
 def sections(command: click.Command, context: click.Context) -> Iterator[str]:
+    if not isinstance(command, click.Group) or command.invoke_without_command:
+        yield from _section(command, context)
     if isinstance(command, click.Group):
         for name in command.list_commands(context):
             if child := command.get_command(context, name):
                 yield from sections(child, click.Context(child, context, name))
-        return
-    arguments = [piece for piece in command.collect_usage_pieces(context) if piece != "[OPTIONS]"]
+
+
+def _section(command: click.Command, context: click.Context) -> Iterator[str]:
+    arguments = [piece for each in command.params for piece in each.get_usage_pieces(context)]
     yield f"## {context.command_path}"
     if arguments:
         yield f"`{context.command_path} {' '.join(arguments)}`"

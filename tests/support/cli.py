@@ -71,7 +71,7 @@ class Cli:
 
 def start_hook(name="session_start", **variables):
     return subprocess.Popen(
-        [sys.executable, "-I", "-S", ROOT / f"hooks/{name}.py"],
+        [sys.executable, "-E", "-s", "-S", ROOT / f"hooks/{name}.py"],
         env={**os.environ, **variables},
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
