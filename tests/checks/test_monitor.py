@@ -160,3 +160,10 @@ def test_the_conversation_before_a_moment_can_satisfy_a_monitor_but_not_break_it
 def test_an_id_that_was_not_swapped_for_its_monitor_is_an_error():
     with pytest.raises(CheckError, match="no accepted monitor is named test-first"):
         finding("obeys", "test-first", COMMIT)
+
+
+def test_a_line_that_writes_two_files_is_judged_on_the_one_that_fits():
+    spec = {"when": {"edits": "*.py"}, "never": {"writes": "print"}}
+    assert (
+        verdicts(spec, "echo a > a.py; echo print >> README.md", "echo a > b.md; echo print > a.py") == "+-"
+    )

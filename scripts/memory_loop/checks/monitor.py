@@ -98,9 +98,15 @@ def _observation(
     def violation(hit: Hit, english: str, korean: str) -> Observation:
         return Observation(index, False, monitor.when.kind, hit.text, Words(f", {english}", f" ({korean})"))
 
-    if (never := monitor.never) and (found := never.hits(step, scene)):
+    def in_this_step(condition: Condition) -> list[Hit]:
+        """Of a shell line that writes several files, only the write that fit `when` is meant."""
+        is_one_write = all(each.kind.looks_at_edits(each.patterns) for each in (monitor.when, condition))
+        places = {hit.place for hit in hits}
+        return [hit for hit in condition.hits(step, scene) if not is_one_write or hit.place in places]
+
+    if (never := monitor.never) and (found := in_this_step(never)):
         return Observation(index, False, never.kind, found[0].text)
-    if (must := monitor.must) and not must.hits(step, scene):
+    if (must := monitor.must) and not in_this_step(must):
         return violation(hits[0], f"without {must}", f"빠진 것: {must}")
     if (after := monitor.after) and (early := _too_early(after, monitor.since, index, hits, timeline)):
         if timeline.is_order_unknown(index, after):
