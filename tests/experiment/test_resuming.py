@@ -176,3 +176,11 @@ def test_an_ignored_file_that_quotes_the_knowledge_draws_a_warning_and_a_copy_is
     assert [each.split()[0] for each in warnings if "quotes" in each] == ["run.log", ".venv/lib/notes"]
     run(cli, "--arm", "fresh")
     assert trials()[0]["answer"].split() == ["lib", "lib64", "pyvenv.cfg"]
+
+
+def test_frozen_knowledge_is_not_learned_again_for_a_lost_line(cli):
+    experiment()
+    run(cli, "--arm", "learning", "--arm", "fresh")
+    write("out/trials.jsonl", "".join(json.dumps(each) + "\n" for each in trials("fresh")))
+    run(cli, "--arm", "replay")
+    assert {each["answer"] for each in trials("replay")} == {"fact a"}

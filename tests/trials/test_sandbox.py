@@ -3,6 +3,7 @@
 import os
 import shutil
 import sys
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -12,6 +13,7 @@ from memory_loop.trials import process, sandbox
 from memory_loop.trials.sandbox import secrets
 from memory_loop.trials.scratch import scratch_folder
 from tests.support import require, write
+from tests.support.checkout import commit_all, git
 from tests.support.fake_api import FakeApi
 
 
@@ -93,3 +95,13 @@ def test_a_script_is_confined_like_the_agent(home, project, monkeypatch):
         assert process.run(argv, copy, 60).stdout.split() == ["SECRET-file", "SECRET-variable", "CONNECTED"]
         assert Path(home, "outside").exists()
         server.shutdown()
+
+
+def test_every_checkout_of_the_project_is_closed(project):
+    commit_all(project)
+    with tempfile.TemporaryDirectory(dir="/var/tmp") as folder:
+        trees = [Path(folder, name).resolve() for name in ("mine", "other")]
+        for tree in trees:
+            git(project, "worktree", "add", tree)
+        (trees[0] / "app").mkdir()
+        assert set(trees) <= set(secrets.view(project, [trees[0] / "app"], [], {}).closed)

@@ -38,7 +38,9 @@ class Run:
         self._learned = knowledge.Learned(results.folder, plan.start)
 
         design, scored = plan.design, {trial.slot for trial in results.trials if trial.is_scored}
-        unlearned = [task for task in design.learning if Slot(LEARNING, task) not in scored]
+        # A damaged line does not undo what was learned and frozen.
+        to_learn = () if self._manifest.frozen_knowledge else design.learning
+        unlearned = [task for task in to_learn if Slot(LEARNING, task) not in scored]
         if unlearned and REPLAY in arms and LEARNING not in arms:
             raise Refused(
                 tr(
@@ -46,8 +48,7 @@ class Run:
                     "replay 군에는 learning 군이 배운 내용이 필요합니다. --arm learning을 먼저 실행하세요.",
                 )
             )
-        # A damaged line does not undo what was learned and frozen.
-        self._to_learn = unlearned if LEARNING in arms and not self._manifest.frozen_knowledge else []
+        self._to_learn = unlearned if LEARNING in arms else []
         slots = interleaved(design.measured, design.repeats, design.seed)
         self._to_measure = [slot for slot in slots if slot.arm in arms and slot not in scored]
 

@@ -7,7 +7,7 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from memory_loop.lessons.discovery.places import config_folder
+from memory_loop.lessons.discovery.places import config_folder, project_settings_files
 
 _SIGN_IN = (
     *("apiKeyHelper", "awsAuthRefresh", "awsCredentialExport", "gcpAuthRefresh"),
@@ -26,7 +26,7 @@ def carried_over(project: Path | None) -> Login:
     """A project may choose the model. It may not name a program to run, or a server to send the key to."""
     user = _read(config_folder() / "settings.json")
     settings = {key: user[key] for key in _SIGN_IN if key in user}
-    own = [_read(project / ".claude" / name) for name in ("settings.json", "settings.local.json") if project]
+    own = map(_read, project_settings_files(project) if project else ())
     for layer in (user, *own):
         settings.update(
             {key: layer[key] for key in _CHOICE_OF_MODEL if isinstance(layer.get(key), (str, bool))}

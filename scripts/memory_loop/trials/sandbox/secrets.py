@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from memory_loop.config import state_home
-from memory_loop.repository import project_of
+from memory_loop.repository import project_of, worktrees
 
 _SYSTEM_SECRETS = (
     "/etc/shadow",
@@ -66,7 +66,8 @@ def view(
     homes = _homes()
     named = [Path(value) for name, value in environment.items() if _names_a_secret_file(name, value)]
     system = [*map(Path, _SYSTEM_SECRETS), Path("/tmp"), Path(tempfile.gettempdir()), Path(state_home())]
-    closed = _real([*homes, *system, *named, *private, *map(project_of, private)])
+    checkouts = [tree for main in set(map(project_of, private)) for tree in (main, *worktrees(main))]
+    closed = _real([*homes, *system, *named, *private, *checkouts])
     closed = [path for path in closed if path.parent != path]
     tools = [
         *(home / name for home in homes for name in _TOOLCHAINS),
