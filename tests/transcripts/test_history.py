@@ -3,7 +3,7 @@ import json
 import pytest
 
 from memory_loop.errors import Refused
-from memory_loop.transcripts.history import history_before
+from memory_loop.transcripts.moment import history_before
 from tests.support import bullets, contents, write
 from tests.support.replay import accept, traces
 

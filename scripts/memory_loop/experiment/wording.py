@@ -126,7 +126,7 @@ def _notes(report: Report) -> Iterator[str]:
         judges = ", ".join(report.judge_models)
         yield tr(
             f"A judged result rests on the opinion of a model ({judges}), which can be wrong.",
-            f"심판 판정은 모델({judges})의 의견이므로 틀릴 수 있습니다.",
+            f"이 판정은 모델({judges})의 의견이므로 틀릴 수 있습니다.",
         )
     if retried := report.errors_retried:
         yield tr(
@@ -136,7 +136,7 @@ def _notes(report: Report) -> Iterator[str]:
 
 
 def _mark(is_judged: bool) -> str:
-    return tr(" (judged)", " (심판 판정)") if is_judged else ""
+    return tr(" (judged)", " (모델이 판정함)") if is_judged else ""
 
 
 def _translated(english: str) -> str:

@@ -29,7 +29,6 @@ class Candidates(NamedTuple):
     chosen: list[Section]
     """The sections that were searched."""
     skipped: list[Section]
-    recurring_labels: set[str]
 
 
 def find_candidates(root: Section, path: str, style: str, sections: Sequence[str]) -> Candidates:
@@ -39,7 +38,7 @@ def find_candidates(root: Section, path: str, style: str, sections: Sequence[str
     if style == "auto":
         found = _most_likely(found)
     by_start = {each.blocks[0].start: each for each in found}
-    return Candidates(by_start, chosen, finder.skipped, finder.recurring)
+    return Candidates(by_start, chosen, finder.skipped)
 
 
 def _chosen_sections(root: Section, wanted: Sequence[str], path: str) -> list[Section]:

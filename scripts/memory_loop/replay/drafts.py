@@ -20,7 +20,8 @@ from memory_loop.repository import in_main_checkout
 from memory_loop.storage import documents, user_files
 from memory_loop.storage.documents import Document, Place
 from memory_loop.text import accepted_text, digest
-from memory_loop.transcripts.history import History, history_before
+from memory_loop.transcripts.history import History
+from memory_loop.transcripts.moment import history_before
 from memory_loop.transcripts.sessions.files import find_session, sessions_folder
 from memory_loop.trials.case import Case, case_from
 from memory_loop.trials.vetting import idle_agent_warning, vet_checks, vet_setting

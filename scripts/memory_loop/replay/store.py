@@ -19,7 +19,7 @@ from memory_loop.storage.journal import Record, Warn
 from memory_loop.storage.locks import STATE_LOCK, locked, locked_state
 from memory_loop.storage.summary import Summary, replay_summary
 from memory_loop.text import accepted_text, digest
-from memory_loop.transcripts.history import History, history_before
+from memory_loop.transcripts.history import History
 
 
 class Snapshot(NamedTuple):
@@ -116,7 +116,7 @@ class Store:
 
     def history(self, name: str) -> History:
         remedy = tr("Add the correction again, or retire it.", "교정을 다시 추가하거나 폐기(retire)하세요.")
-        return history_before([self._load("histories", name, remedy)], "")
+        return History.from_json(json.loads(self._load("histories", name, remedy)))
 
     def _records(self) -> list[Record]:
         return [record for _, record in journal.read(self._journal, is_record, self._warn_once, FORMAT)]

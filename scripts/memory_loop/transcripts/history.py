@@ -1,11 +1,10 @@
-"""A past conversation as it stood just before one call, in a form that can be sent again. Pure."""
+"""A past conversation, in a form that can be stored and sent again. Pure."""
 
 from __future__ import annotations
 
 import json
-import re
 import uuid
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -14,19 +13,16 @@ from memory_loop.language import tr
 from memory_loop.transcripts.steps import Step
 from memory_loop.transcripts.tools import call_step, text_of, with_paths_moved
 
-_Row = dict[str, Any]
+_Block = dict[str, Any]
 
-_OWN_FORM = "memory-loop-history"
+OWN_FORM = "memory-loop-history"
 _GO_ON = "Continue."
 _REFUSAL = "The user doesn't want to proceed"
-_NO_RESULT = "No result was recorded."
-# The host wrote the instructions of that day into these.
-_REMINDER = re.compile(r"<system-reminder>.*?(</system-reminder>|\Z)", re.DOTALL)
 
 
 class Message(NamedTuple):
     role: str
-    content: list[_Row]
+    content: list[_Block]
 
 
 class History(NamedTuple):
@@ -34,8 +30,18 @@ class History(NamedTuple):
     folder: str
     """Where the session ran."""
 
+    @staticmethod
+    def from_json(fields: Mapping[str, Any]) -> History:
+        with suppress(LookupError, TypeError, ValueError):
+            messages = [Message(role, list(content)) for role, content in fields["messages"]]
+            if messages and all(block["type"] for message in messages for block in message.content):
+                return History(messages, str(fields["folder"]))
+        raise Refused(
+            tr("the history is damaged. Export it again.", "대화 기록이 손상되었습니다. 다시 내보내세요.")
+        )
+
     def encode(self) -> bytes:
-        return json.dumps({"type": _OWN_FORM, "folder": self.folder, "messages": self.messages}).encode()
+        return json.dumps({"type": OWN_FORM, "folder": self.folder, "messages": self.messages}).encode()
 
     def texts(self) -> Iterator[str]:
         """Every string in it."""
@@ -78,149 +84,6 @@ class History(NamedTuple):
             lines.append(json.dumps({**row, "sessionId": session, "timestamp": "2000-01-01T00:00:00.000Z"}))
             parent = own
         return "".join(f"{line}\n" for line in lines).encode()
-
-
-def history_before(lines: Iterable[bytes], call: str) -> History:
-    """From the last compaction up to the reply that made the call.
-
-    `call` is its id, or words from its command or path. What `History.encode` wrote is taken whole.
-    """
-    rows = list(_rows(lines))
-    if rows and rows[0].get("type") == _OWN_FORM:
-        return _decoded(rows[0])
-    made_it = _row_of(call, rows)
-    chain = list(_ancestors(made_it, rows))[::-1]
-    # The rest of that reply was written under the old rules, and already leads to the mistake.
-    messages = _well_formed([row for row in chain if not _is_part_of(row, made_it)], rows, made_it)
-    if not messages:
-        raise Refused(
-            tr("nothing comes before that call. Name a later one.", "그 호출 앞에 대화가 없습니다.")
-        )
-    return History(messages, str(next((row["cwd"] for row in rows if "cwd" in row), "")))
-
-
-def _rows(lines: Iterable[bytes]) -> Iterator[_Row]:
-    for line in lines:
-        with suppress(ValueError, RecursionError):
-            if isinstance(row := json.loads(line), dict):
-                # A progress row is large, and matters only as a link in the chain.
-                yield {**row, "data": None}
-
-
-def _decoded(row: _Row) -> History:
-    with suppress(LookupError, TypeError, ValueError):
-        messages = [Message(role, list(content)) for role, content in row["messages"]]
-        if messages and all(block["type"] for message in messages for block in message.content):
-            return History(messages, str(row["folder"]))
-    raise Refused(
-        tr("the history is damaged. Export it again.", "대화 기록이 손상되었습니다. 다시 내보내세요.")
-    )
-
-
-def _blocks(row: _Row) -> list[_Row]:
-    message = row.get("message") if row.get("type") in ("user", "assistant") else None
-    content = message.get("content") if isinstance(message, dict) else None
-    if isinstance(content, str):
-        return [{"type": "text", "text": content}]
-    return [block for block in content if isinstance(block, dict)] if isinstance(content, list) else []
-
-
-def _reply_id(row: _Row) -> str:
-    return str(row["message"].get("id", "")) if row.get("type") == "assistant" and _blocks(row) else ""
-
-
-def _is_part_of(row: _Row, reply: _Row) -> bool:
-    return bool(_reply_id(reply)) and _reply_id(row) == _reply_id(reply)
-
-
-def _row_of(call: str, rows: Sequence[_Row]) -> _Row:
-    calls = [
-        (row, call_step(str(block.get("name")), block.get("input"), "", str(block.get("id"))))
-        for row in rows
-        for block in _blocks(row)
-        if block.get("type") == "tool_use" and not row.get("isSidechain")
-    ]
-    named = [row for row, step in calls if step.id == call][:1] or [
-        row
-        for row, step in calls
-        # The command that adds the case quotes the same words.
-        if any(call in text for text in (step.command, *step.edits)) and "memory-loop " not in step.command
-    ]
-    if not named:
-        raise Refused(
-            tr(
-                f"the session has no call {call!r}, outside its subagents. "
-                "See `memory-loop audit corrections`.",
-                f"서브에이전트를 뺀 세션에 {call!r} 호출이 없습니다. "
-                "`memory-loop audit corrections`를 보세요.",
-            )
-        )
-    return named[-1]
-
-
-def _ancestors(row: _Row, rows: Sequence[_Row]) -> Iterator[_Row]:
-    """Newest first. A compaction has no parent, so the walk ends there."""
-    places = {str(each["uuid"]): at for at, each in reversed(list(enumerate(rows))) if "uuid" in each}
-    at = next(place for place, each in enumerate(rows) if each is row)
-    seen = {at}
-    while rows[at].get("parentUuid") and rows[at].get("subtype") != "compact_boundary":
-        # Where a damaged line has taken the parent, the row before it stands in.
-        parent = places.get(str(rows[at]["parentUuid"]))
-        at = max((each for each in places.values() if each < at), default=at) if parent is None else parent
-        if at in seen:
-            return
-        seen.add(at)
-        yield rows[at]
-
-
-def _well_formed(chain: Sequence[_Row], rows: Sequence[_Row], until: _Row) -> list[Message]:
-    """Roles in turn, the person first, and each call answered at once.
-
-    Results are looked up by id, since those of parallel calls hang off the chain.
-    """
-    earlier = rows[: next(at for at, row in enumerate(rows) if row is until)]
-    results = {block.get("tool_use_id"): block for row in earlier for block in _blocks(row)}
-    replies: dict[str, list[_Row]] = {}
-    for row in earlier:
-        replies.setdefault(_reply_id(row), []).append(row)
-
-    messages: list[Message] = []
-
-    def add(role: str, blocks: list[_Row]) -> None:
-        if blocks and messages and messages[-1].role == role:
-            messages[-1].content.extend(blocks)
-        elif blocks and (messages or role == "user"):
-            messages.append(Message(role, blocks))
-
-    for row in chain:
-        parts = replies.pop(_reply_id(row), []) if _reply_id(row) else [row]
-        blocks = [kept for part in parts for block in _blocks(part) if (kept := _sendable(block))]
-        add(str(row.get("type")), blocks)
-        if messages:
-            add("user", [_result(each["id"], results) for each in blocks if each["type"] == "tool_use"])
-    while messages and messages[-1].role != "user":
-        messages.pop()
-    return messages
-
-
-def _sendable(block: _Row) -> _Row | None:
-    """A model rejects thinking whose prefix has changed, so that goes, with all that is unknown."""
-    if block.get("type") == "tool_use":
-        return {"type": "tool_use", **{key: block.get(key) for key in ("id", "name", "input")}}
-    if block.get("type") == "text" and (text := _REMINDER.sub("", text_of([block])).strip()):
-        return {"type": "text", "text": text}
-    return block if block.get("type") == "image" else None
-
-
-def _result(call_id: str, results: dict[Any, _Row]) -> _Row:
-    found = results.get(call_id, {"content": _NO_RESULT, "is_error": True})
-    text = _REMINDER.sub("", text_of(found.get("content"))).rstrip()
-    return {
-        "type": "tool_result",
-        "tool_use_id": call_id,
-        "content": text,
-        "is_error": bool(found.get("is_error")),
-    }
 
 
 def _strings(value: object) -> Iterator[str]:

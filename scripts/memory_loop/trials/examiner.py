@@ -64,7 +64,7 @@ class Examiner:
             self.judge_usage = self.judge_usage.plus(stream.transcript.usage)
             self.judge_model = stream.transcript.model or self.judge_model
             if error and error.cause != "max_turns":
-                raise AgentError(error.cause, Words("the judge: ", "심판: ") + error.words)
+                raise AgentError(error.cause, Words("the judge: ", "판정 모델: ") + error.words)
         return stream.end and stream.end.structured
 
     def heed_stop(self) -> None:

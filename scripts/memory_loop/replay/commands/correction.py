@@ -10,10 +10,12 @@ import click
 
 from memory_loop import console
 from memory_loop.language import tr
-from memory_loop.replay import review, views
+from memory_loop.replay import review
 from memory_loop.replay.commands.opening import id_argument, ids_argument, open_replay, report_runs
 from memory_loop.replay.correction import Correction
 from memory_loop.replay.records import ACCEPTED, PENDING, REJECTED, RETIRED
+from memory_loop.replay.views.corrections import acceptance, history
+from memory_loop.replay.views.words import word
 from memory_loop.trials.executor import Executor
 from memory_loop.trials.options import max_cost_option
 from memory_loop.trials.result import PASS
@@ -47,9 +49,9 @@ def add(sources: tuple[str, ...], as_json: bool) -> None:
     lines = [replay.describe(pending)] if len(added) > 1 and pending else []
     for each, is_new in added:
         if not is_new:
-            lines.append(f"{each.id}: {tr('unchanged', '변경 없음')}, {views.word(each.status)}")
+            lines.append(f"{each.id}: {tr('unchanged', '변경 없음')}, {word(each.status)}")
         elif len(added) == 1:
-            lines.append(f"{each.id}: {views.word(PENDING)}, {tr('in', '위치')} {each.project}")
+            lines.append(f"{each.id}: {word(PENDING)}, {tr('in', '위치')} {each.project}")
     if pending:
         command = shlex.join(["memory-loop", "correction", "accept", *(each.name for each in pending)])
         lines.append(tr(f"To start replaying: {command}", f"리플레이를 시작하려면: {command}"))
@@ -76,7 +78,7 @@ def accept(names: tuple[str, ...], verify: bool, max_cost: float | None, as_json
             console.note(
                 tr(
                     f"{each.id} stays {each.status}.",
-                    f"{each.id}: 그대로 {views.word(each.status)} 상태입니다.",
+                    f"{each.id}: 그대로 {word(each.status)} 상태입니다.",
                 )
             )
         if unproven:
@@ -84,7 +86,7 @@ def accept(names: tuple[str, ...], verify: bool, max_cost: float | None, as_json
             return report_runs(list(runs.values()), executor.budget, as_json, not_run, halt)
         console.note(tr(f"It passes; {executor.budget.line()}.", f"통과했습니다; {executor.budget.line()}."))
     accepted = review.accept(replay.store, shown, replay.projects)
-    _report(accepted, as_json, [views.acceptance(each) for each in accepted])
+    _report(accepted, as_json, [acceptance(each) for each in accepted])
     return 0
 
 
@@ -95,7 +97,7 @@ def _status_command(name: str, status: str, summary: str) -> None:
     def set_status(names: tuple[str, ...], as_json: bool) -> None:
         replay = open_replay()
         corrections = review.set_status(replay.store, names, replay.here, status)
-        _report(corrections, as_json, [f"{each.id}: {views.word(status)}" for each in corrections])
+        _report(corrections, as_json, [f"{each.id}: {word(status)}" for each in corrections])
 
 
 _status_command("reject", REJECTED, "Turn a correction down. It is kept, and never replayed.")
@@ -113,7 +115,7 @@ def list_corrections(as_json: bool) -> None:
         console.say_json({"corrections": [each.to_json() for each in corrections]})
     elif corrections:
         headers = ("id", tr("status", "상태"), tr("project", "프로젝트"))
-        console.table(headers, ((each.name, views.word(each.status), each.project) for each in corrections))
+        console.table(headers, ((each.name, word(each.status), each.project) for each in corrections))
     else:
         console.note(
             tr(
@@ -134,7 +136,7 @@ def show(name: str, as_json: bool) -> None:
     if as_json:
         console.say_json({**correction.to_json(), "case": correction.definition.spec, "history": records})
     else:
-        console.say(f"{replay.describe([correction])}\n{views.history(records)}")
+        console.say(f"{replay.describe([correction])}\n{history(records)}")
 
 
 @group.command()

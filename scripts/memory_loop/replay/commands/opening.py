@@ -13,12 +13,13 @@ from memory_loop import clock, console
 from memory_loop.config import state_home
 from memory_loop.errors import FOUND_A_PROBLEM, Unfinished
 from memory_loop.language import tr
-from memory_loop.replay import views
 from memory_loop.replay.correction import Correction
 from memory_loop.replay.projects import Projects
 from memory_loop.replay.records import Run
 from memory_loop.replay.runner import Halt
 from memory_loop.replay.store import Store
+from memory_loop.replay.views.corrections import what_will_run
+from memory_loop.replay.views.runs import verdicts
 from memory_loop.trials.budget import Budget
 from memory_loop.trials.result import ERROR, FAIL
 
@@ -40,7 +41,7 @@ class Opened(NamedTuple):
         return Reader(self.store, self.here, os.environ).read(sources)
 
     def describe(self, corrections: Sequence[Correction]) -> str:
-        return "\n".join(views.what_will_run(each, self.projects.of(each)) for each in corrections)
+        return "\n".join(what_will_run(each, self.projects.of(each)) for each in corrections)
 
 
 def open_replay() -> Opened:
@@ -56,7 +57,7 @@ def report_runs(
     if halt:
         console.note(tr(f"stopped: {halt.message}", f"멈춤: {halt.message}"))
     summary = {"runs": [run.to_json() for run in runs], "not_run": not_run, "cost_usd": budget.spent_usd}
-    console.report(as_json, summary, views.runs(runs, budget.line()))
+    console.report(as_json, summary, verdicts(runs, budget.line()))
     statuses = {run.status for run in runs}
     if FAIL in statuses:
         return FOUND_A_PROBLEM

@@ -9,10 +9,13 @@ import click
 from memory_loop import console
 from memory_loop.errors import Refused
 from memory_loop.language import tr
-from memory_loop.replay import review, runner, views
+from memory_loop.replay import review, runner
 from memory_loop.replay.blame import blame, require_accepted
 from memory_loop.replay.commands.opening import id_argument, open_replay, report_runs
 from memory_loop.replay.records import RETIRED
+from memory_loop.replay.views.blame import finding
+from memory_loop.replay.views.corrections import overview, ways_on
+from memory_loop.replay.views.runs import verdict
 from memory_loop.sessions import session_count
 from memory_loop.trials import alarm
 from memory_loop.trials.executor import Executor
@@ -59,11 +62,11 @@ def status(as_json: bool) -> None:
         )
     )
     if corrections:
-        console.table(*views.overview(corrections))
+        console.table(*overview(corrections))
     for run in errors:
-        console.say(f"\n{views.run(run)}")
+        console.say(f"\n{verdict(run)}")
     for name, run in regressed.items():
-        console.say(f"\n{views.run(run)}\n{views.ways_on(name)}")
+        console.say(f"\n{verdict(run)}\n{ways_on(name)}")
 
 
 @group.command()
@@ -140,7 +143,7 @@ def check(
 @console.json_option
 def show(name: str, as_json: bool) -> None:
     """Print the last run of a correction, step by step, with what each check found."""
-    from memory_loop.replay.steps_view import steps
+    from memory_loop.replay.views.steps import steps
     from memory_loop.transcripts.stored import to_json
 
     replay = open_replay()
@@ -187,7 +190,7 @@ def blame_command(name: str, confirm: bool, max_cost: float | None, as_json: boo
     with console.progress(tr("Searching", "찾는 중"), None) as advance:
         executor = Executor(replay.store.home, max_cost=max_cost, steady=True, on_run=advance)
         found = blame(correction, replay.projects, executor, confirm=confirm)
-    console.report(as_json, found.to_json(), views.blame(found, correction.name, executor.budget.line()))
+    console.report(as_json, found.to_json(), finding(found, correction.name, executor.budget.line()))
 
 
 @group.command("clear-alarm")

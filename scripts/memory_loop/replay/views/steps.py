@@ -1,4 +1,4 @@
-"""A run's transcript, as a person reads it. Pure."""
+"""A run's transcript, as a person reads it."""
 
 from __future__ import annotations
 
@@ -7,8 +7,8 @@ from textwrap import indent
 
 from memory_loop.language import Words, tr
 from memory_loop.replay.records import Reason, Run
-from memory_loop.replay.views import labelled
-from memory_loop.replay.views import run as verdict
+from memory_loop.replay.views.runs import verdict
+from memory_loop.replay.views.words import labelled
 from memory_loop.transcripts.steps import Ending, Kind, Step, Transcript
 
 _MOST_LINES = 8

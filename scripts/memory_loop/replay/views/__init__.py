@@ -1,0 +1,1 @@
+"""Corrections, runs and blame, as a person reads them. Pure."""
