@@ -28,7 +28,7 @@ def _is_reading(value: Any) -> bool:
     return (
         isinstance(value, dict)
         and value.get("style", "auto") in LESSON_STYLES
-        and _is_texts(value.get("sections", []))
+        and is_texts(value.get("sections", []))
     )
 
 
@@ -37,11 +37,11 @@ def _is_mark(value: Any) -> bool:
         isinstance(value, dict)
         and value.get("kind") in ("rule", "context")
         and isinstance(value.get("text"), str)
-        and all(_is_texts(value.get(key, [])) for key in ("under", "unlike"))
+        and all(is_texts(value.get(key, [])) for key in ("under", "unlike"))
     )
 
 
-def _is_texts(value: object) -> bool:
+def is_texts(value: object) -> bool:
     return isinstance(value, list) and all(isinstance(each, str) for each in value)
 
 

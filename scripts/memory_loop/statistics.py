@@ -190,11 +190,11 @@ def t_critical(degrees: int) -> float:
 
 def wilson(passes: float, trials: float) -> Interval:
     """The Wilson interval of a rate."""
-    below, above = wilson_margins(passes, trials)
+    below, above = _wilson_margins(passes, trials)
     return max(0.0, passes / trials - below), min(1.0, passes / trials + above)
 
 
-def wilson_margins(passes: float, trials: float) -> tuple[float, float]:
+def _wilson_margins(passes: float, trials: float) -> tuple[float, float]:
     """How far the Wilson interval reaches below and above the rate."""
     centre = (passes + _Z**2 / 2) / (trials + _Z**2)
     half = _Z * math.sqrt(passes * (trials - passes) / trials + _Z**2 / 4) / (trials + _Z**2)
@@ -205,8 +205,8 @@ def _square_and_add(first: int, second: int, trials: int, correlation: float) ->
     def combined(one: float, other: float) -> float:
         return math.sqrt(max(0, one**2 - 2 * correlation * one * other + other**2))
 
-    first_below, first_above = wilson_margins(first, trials)
-    second_below, second_above = wilson_margins(second, trials)
+    first_below, first_above = _wilson_margins(first, trials)
+    second_below, second_above = _wilson_margins(second, trials)
     difference = (first - second) / trials
     return (
         max(-1.0, difference - combined(first_below, second_above)),

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from memory_loop.language import tr
-from memory_loop.statistics import Interval, wilson_margins
+from memory_loop.statistics import Interval, wilson
 
 
 class Tally(NamedTuple):
@@ -30,8 +30,7 @@ class Tally(NamedTuple):
         opportunities, violations = map(sum, zip(*counts))
         effective = opportunities**2 / sum(size**2 for size, _ in counts)
         rate = 1 - violations / opportunities
-        below, above = wilson_margins(rate * effective, effective)
-        return Tally(opportunities, violations, len(counts), (max(0, rate - below), min(1, rate + above)))
+        return Tally(opportunities, violations, len(counts), wilson(rate * effective, effective))
 
     @property
     def rate(self) -> float | None:

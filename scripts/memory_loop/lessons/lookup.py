@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import unicodedata
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 
 from memory_loop.errors import Refused
 from memory_loop.language import tr
@@ -30,6 +31,15 @@ def find_entry(readings: Iterable[Reading], name: str) -> Lesson:
     """The one rule or block of context that a ref, the start of a ref, or a phrase names."""
     entries = {entry.ref: entry for reading in readings for entry in reversed(reading.entries)}
     return _the_one(_named(list(entries.values()), name), name)
+
+
+def name_among(readings: Sequence[Reading], rule: Lesson) -> str:
+    """A name with no path of this machine: its words if they name it alone, else the start of its ref."""
+    for phrase in (one_line(rule.text), rule.in_context):
+        with suppress(Refused):
+            if find_among(readings, phrase) == rule:
+                return phrase
+    return rule.digest
 
 
 def _named(entries: Sequence[Lesson], name: str) -> list[Lesson]:

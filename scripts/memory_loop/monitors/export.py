@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 
 from memory_loop.checks.monitor import Monitor
-from memory_loop.errors import Refused
-from memory_loop.lessons.lesson import Lesson, parse_ref
-from memory_loop.lessons.lookup import find_among
+from memory_loop.lessons.lesson import parse_ref
+from memory_loop.lessons.lookup import name_among
 from memory_loop.monitors.rulebook import Rulebook
 from memory_loop.monitors.stored import StoredMonitor
 from memory_loop.storage import exports
@@ -25,18 +23,9 @@ def export_to(
     for stored in monitors:
         monitor = Monitor.from_json(stored.spec)
         if rule := matches[stored.id].lesson:
-            monitor = monitor._replace(lesson=_portable_name(rule, rulebook))
+            monitor = monitor._replace(lesson=name_among(rulebook.readings, rule))
         elif ref := parse_ref(monitor.lesson):
             monitor = monitor._replace(lesson=one_line(stored.link.text) if stored.link else ref.digest)
         contents[folder / f"{stored.id}.monitor.yaml"] = exports.as_yaml(monitor.to_json())
     exports.write_all(contents, force=force)
     return list(contents)
-
-
-def _portable_name(rule: Lesson, rulebook: Rulebook) -> str:
-    """Its words where they name it alone, and else the part of its ref that has no path."""
-    for phrase in (one_line(rule.text), rule.in_context):
-        with suppress(Refused):
-            if find_among(rulebook.readings, phrase) == rule:
-                return phrase
-    return rule.digest

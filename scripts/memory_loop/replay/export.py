@@ -9,12 +9,16 @@ from typing import Any
 
 from memory_loop.errors import Refused
 from memory_loop.language import tr
+from memory_loop.lessons.files import file_exists
 from memory_loop.lessons.lesson import parse_ref
+from memory_loop.lessons.links import follow
+from memory_loop.lessons.lookup import name_among
 from memory_loop.replay.correction import Correction
-from memory_loop.replay.projects import Projects
+from memory_loop.replay.projects import Project, Projects
 from memory_loop.repository import checkout_root
 from memory_loop.storage.exports import as_yaml, write_all
 from memory_loop.storage.journal import Warn
+from memory_loop.text import one_line
 from memory_loop.trials.case import Case
 
 
@@ -42,7 +46,7 @@ def export_to(
             )
             continue
         contents[folder / f"{correction.id}.yaml"] = as_yaml(
-            _portable_spec(correction, case, folder.resolve())
+            _portable_spec(correction, projects.of(correction), folder.resolve())
         )
         if case.history:
             contents[folder / _history_file(correction)] = case.history.encode() + b"\n"
@@ -57,9 +61,9 @@ def export_to(
     return list(contents)
 
 
-def _portable_spec(correction: Correction, case: Case, folder: Path) -> dict[str, Any]:
-    """For a file in `folder`. `case` is the correction as its project completes it."""
-    written, link = correction.definition.spec, correction.link
+def _portable_spec(correction: Correction, project: Project, folder: Path) -> dict[str, Any]:
+    """For a file in `folder`."""
+    written, link, case = correction.definition.spec, correction.link, project.case_of(correction)
     order = ("id", "lesson", "prompt", "moment", "checks", "wrong")
     spec = {key: written[key] for key in (*order, *written) if key in written}
     # A monitor goes inline, since CI has no state.
@@ -71,7 +75,8 @@ def _portable_spec(correction: Correction, case: Case, folder: Path) -> dict[str
     if case.workspace and ("workspace" in spec or case.workspace != checkout_root(folder)):
         spec["workspace"] = Path(os.path.relpath(case.workspace, folder)).as_posix()
     if link and link.text and parse_ref(spec["lesson"]):  # a ref holds a path of this machine
-        spec["lesson"] = link.text.partition("\n")[0]
+        rule = follow([link], project.readings, file_exists)[link].lesson
+        spec["lesson"] = name_among(project.readings, rule) if rule else one_line(link.text)
     if "moment" in spec:
         spec["moment"] = {**spec["moment"], "session": _history_file(correction)}
     return spec

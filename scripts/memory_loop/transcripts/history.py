@@ -11,13 +11,12 @@ from typing import Any, NamedTuple
 from memory_loop.errors import Refused
 from memory_loop.language import tr
 from memory_loop.transcripts.steps import Step
-from memory_loop.transcripts.tools import call_step, text_of, with_paths_moved
+from memory_loop.transcripts.tools import REFUSALS, call_step, text_of, with_paths_moved
 
 _Block = dict[str, Any]
 
 OWN_FORM = "memory-loop-history"
 _GO_ON = "Continue."
-_REFUSAL = "The user doesn't want to proceed"
 
 
 class Message(NamedTuple):
@@ -51,7 +50,7 @@ class History(NamedTuple):
         """Those that the person did not refuse."""
         blocks = [block for message in self.messages for block in message.content]
         refused = {
-            each.get("tool_use_id") for each in blocks if str(each.get("content")).startswith(_REFUSAL)
+            each.get("tool_use_id") for each in blocks if str(each.get("content")).startswith(REFUSALS)
         }
         return tuple(
             call_step(str(block.get("name")), block.get("input"), self.folder, str(block.get("id")))

@@ -14,6 +14,8 @@ from memory_loop.transcripts.steps import Kind, Step
 
 READING_TOOLS = ("Read", "Grep", "Glob")
 ACTING_TOOLS = ("Bash", "Edit", "Write")
+# How the result of a call that the person refused begins.
+REFUSALS = ("The user doesn't want to", "Permission for this tool use was denied")
 _WRITING_TOOLS = ("Edit", "Write", "MultiEdit", "NotebookEdit")
 _BRIEF_BYTES = 300
 

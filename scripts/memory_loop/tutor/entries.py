@@ -9,9 +9,10 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from memory_loop.clock import YEARS, as_timestamp, parse_instant
+from memory_loop.config import is_texts
 from memory_loop.storage.journal import Record, has_fields
 from memory_loop.text import digest
-from memory_loop.tutor.item import is_day, is_texts, problem_with
+from memory_loop.tutor.item import is_day, problem_with
 from memory_loop.tutor.schedule import RATINGS
 
 REVIEW, ADD, ADOPT, EDIT, UNDO, VETO, UNVETO = "review", "add", "adopt", "edit", "undo", "veto", "unveto"

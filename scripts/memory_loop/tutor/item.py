@@ -7,6 +7,7 @@ from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from memory_loop.clock import parse_day
+from memory_loop.config import is_texts
 from memory_loop.language import Words, tr
 
 ACTIVE, SUSPENDED, ARCHIVED = STATUSES = ("active", "suspended", "archived")
@@ -70,10 +71,6 @@ def is_day(value: object) -> bool:
         return isinstance(value, str) and bool(parse_day(value))
     except ValueError:
         return False
-
-
-def is_texts(value: object) -> bool:
-    return isinstance(value, list) and all(isinstance(each, str) for each in value)
 
 
 # Not a JSON Schema, because the hook reads items too and may import no third-party code.

@@ -10,9 +10,8 @@ from memory_loop.text import printable
 from memory_loop.transcripts.sessions.places import Places
 from memory_loop.transcripts.sessions.rows import Row, object_in, objects_in, text_in
 from memory_loop.transcripts.steps import Ending, Kind, Step
-from memory_loop.transcripts.tools import call_step, normalized
+from memory_loop.transcripts.tools import REFUSALS, call_step, normalized
 
-_REFUSALS = ("The user doesn't want to", "Permission for this tool use was denied")
 _INTERRUPTION = "[Request interrupted by user"
 _SKILL = "<command-message>"
 _NOT_PROMPTS = ("<command-", "<local-command-", "<bash-", "<task-notification>")
@@ -139,7 +138,7 @@ def _ending(result: Row, row: Row) -> tuple[Ending, str]:
     if not (result.get("is_error") or denial):
         return Ending.RAN, ""
     text = "\n".join(text_in(block, "text") for block in objects_in(result, "content"))
-    if denial == "user-rejected" or (not denial and text.startswith(_REFUSALS)):
+    if denial == "user-rejected" or (not denial and text.startswith(REFUSALS)):
         quoted = text.partition("he user said:")[2].partition("<system-reminder>")[0]
         return Ending.REFUSED, normalized(text_in(row, "userFeedback") or quoted).strip()
     is_denied = denial.startswith("permission") or text.startswith("Permission to use ")
