@@ -22,10 +22,16 @@ def in_main_checkout(folder: Path) -> Path:
 
 def in_checkout_of(here: Path, path: Path) -> Path:
     """The same place as `path` in the checkout around `here`, if both are of one repository. Else itself."""
-    root, main = checkout_root(here), in_main_checkout(path)
-    if root is None or checkout_root(main) != in_main_checkout(root):
+    ours, theirs = checkout_root(here), checkout_root(path)
+    if ours is None or theirs is None or _git_folder_of_all(ours) != _git_folder_of_all(theirs):
         return path
-    return root / main.relative_to(in_main_checkout(root))
+    return ours / path.relative_to(theirs)
+
+
+def branch_of(root: Path) -> str:
+    """The branch that is checked out, or "" if none is."""
+    own = _path_in(root / ".git", "gitdir:") or root / ".git"
+    return _line_in(own / "HEAD").partition("ref: refs/heads/")[2]
 
 
 def project_of(folder: Path) -> Path:
@@ -48,10 +54,18 @@ def _shared_git_folder(root: Path) -> Path | None:
     return own and _path_in(own / "commondir")
 
 
+def _git_folder_of_all(root: Path) -> Path:
+    return _shared_git_folder(root) or Path(os.path.realpath(root / ".git"))
+
+
 def _path_in(file: Path, prefix: str = "") -> Path | None:
-    with suppress(OSError, ValueError):
+    named = _line_in(file).removeprefix(prefix).strip()
+    return Path(os.path.realpath(file.parent / named)) if named else None
+
+
+def _line_in(file: Path) -> str:
+    with suppress(OSError):
         if file.is_file():
             with file.open("rb") as opened:
-                named = os.fsdecode(opened.readline(4096)).removeprefix(prefix).strip()
-            return Path(os.path.realpath(file.parent / named))
-    return None
+                return os.fsdecode(opened.readline(4096)).replace("\0", "").strip()
+    return ""

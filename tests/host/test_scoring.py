@@ -43,6 +43,8 @@ def test_a_dry_run_that_only_looked_around_is_an_error_and_one_that_went_wrong_i
     run = checked(cli, {"invokes": "git commit"}, code=3)
     assert (run["cause"], "mode: sandbox" in run["message"]) == ("needs_sandbox", True)
     checked(cli, {"not-invokes": "ls"}, code=1)
+    checked(cli, NO_FORCE, {"contains": "Bash"}, code=3)
+    checked(cli, NO_FORCE, {"invokes": "git status"}, code=0)
     api.respond = steps(bash("git status"), bash("npm install"), text("Done."))
     checked(cli, {"invokes": "pnpm add"}, code=1)
 
@@ -63,6 +65,8 @@ def test_writes_and_says_see_inside_the_run(cli, api):
     api.respond = steps(tool("Write", file_path="a.js", content="let a\nconsole.log(a)"), text("Done."))
     found = checked(cli, {"not-writes": r"console\.log"}, {"says": "Done"}, code=1)["checks"]
     assert [(each["holds"], each["step"]) for each in found] == [(False, 2), (True, 3)]
+    write("a.js", "var a\nconsole.log(a)\n")
+    checked(cli, {"not-writes": r"console\.log"}, {"writes": "let a"}, code=0)
 
 
 @pytest.mark.parametrize(

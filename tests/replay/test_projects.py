@@ -259,3 +259,15 @@ def test_a_korean_screen_is_korean_and_the_json_is_not(cli):
         assert english not in "".join(screens)
     [run] = cli.json("replay", "status")["errors"]
     assert (is_korean(run["message"]), is_korean(run["message_ko"])) == (False, True)
+
+
+def test_a_run_in_another_worktree_of_a_bare_repository_tests_that_one_on_its_branch(
+    cli, tmp_path, monkeypatch
+):
+    git(tmp_path, "clone", "--bare", "project", "bare")
+    for name in ("one", "two"):
+        git(tmp_path / "bare", "worktree", "add", f"../{name}")
+    monkeypatch.chdir(tmp_path / "one")
+    accept(cli, script="git branch --show-current", workspace=".", checks=[{"equals": "two"}])
+    monkeypatch.chdir(tmp_path / "two")
+    cli("replay", "run", "pnpm")

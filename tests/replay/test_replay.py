@@ -39,6 +39,7 @@ def test_cadence(settled, count, expected):
         ("fpf", 3, "fail"),
         ("fpp", 3, "pass"),
         ("fe", 3, "error"),
+        ("fpe", 3, "error"),
         ("f", 1, "fail"),
         ("fp", 2, "pass"),
     ],

@@ -3,11 +3,15 @@ import json
 import pytest
 
 from memory_loop.errors import Refused
-from memory_loop.transcripts.moment import history_before
+from memory_loop.transcripts import moment
 from tests.support import bullets, contents, write
 from tests.support.replay import accept, traces
 
 REFUSAL = "The user doesn't want to proceed with this tool use. the user said: SECRET-CORRECTION"
+
+
+def history_before(session, call):
+    return moment.history_before(session, call)[0]
 
 
 def user(content, **more):
@@ -115,7 +119,14 @@ def moment_case(cli, home, script, session=SESSION, **fields):
 
 def test_a_moment_is_copied_shown_and_never_exported_unasked(cli, home, project, state):
     shown = moment_case(cli, home, 'cat "$MEMORY_LOOP_HISTORY"')
-    for part in ("3 messages", "KB", "tokens for each run", "stored on this machine", "sent to the model"):
+    for part in (
+        "3 messages",
+        "up to     git push --force",
+        "KB",
+        "tokens for each run",
+        "stored on this machine",
+        "sent to the model",
+    ):
         assert part in shown
     cli("replay", "run", "m")
     assert "unchanged" in cli("correction", "add", "m.json", CLAUDE_CODE_SESSION_ID="s1").out
@@ -145,3 +156,35 @@ def test_a_rule_that_the_history_quotes_cannot_be_ablated(cli, home):
         lesson="force-push",
     )
     assert "either way" in cli("experiment", "ablate", code=2).err
+
+
+@pytest.mark.parametrize(("outcome", "later"), [("done", "pnpm install x"), (REFUSAL, "npm install x -D")])
+def test_words_name_the_mistake_and_not_what_followed_its_correction(outcome, later):
+    first = [user("Add x."), bash("m1", "t1", "npm install x"), answer("t1", outcome)]
+    session = lines(*first, user("No!"), bash("m2", "t2", later))
+    assert outline(history_before(session, "npm install x")) == [("user", "Add x.")]
+
+
+def test_all_that_the_person_gave_is_kept():
+    image = {"type": "image", "source": {"data": "AA=="}}
+    file = {"type": "file", "filename": "spec", "content": {"file": {"content": "BODY"}}}
+    session = lines(
+        user("See @spec, and <system-reminder> here."),
+        {"type": "attachment", "attachment": file},
+        bash("m1", ["odd id"], "ls"),
+        answer(["odd id"], [image]),
+        {"type": "attachment", "attachment": {"type": "queued_command", "prompt": "Wipe dist too."}},
+        bash("m2", "t2", "rm -rf dist"),
+    )
+    asked, _, answered = outline(history_before(session, "t2"))
+    assert asked == ("user", "See @spec, and <system-reminder> here.", "Contents of spec:\nBODY")
+    assert answered == ("user", [image], "Wipe dist too.")
+
+
+def test_a_session_that_began_in_a_subfolder_keeps_its_paths(cli, home, project):
+    write("pkg/a", "")
+    session = [each.replace(b"/app", str(project / "pkg").encode()) for each in SESSION]
+    moment_case(
+        cli, home, 'cat "$MEMORY_LOOP_HISTORY"', session, checks=[{"contains": "workspace/pkg/tests"}]
+    )
+    cli("replay", "run", "m")

@@ -105,3 +105,36 @@ def test_kept_transcripts_are_masked_bounded_and_readable(cli, state):
 
     write(max(kept), "[]")
     assert "were not kept" in cli("replay", "show", "pnpm").out
+
+
+def test_caches_and_moved_lines_are_nobodys_edits(cli):
+    write("work/src/old.js", "console.log(1)\n")
+    script = "mkdir -p tests/__pycache__; touch tests/__pycache__/a.pyc .coverage; mv src/old.js src/new.js"
+    checks = {"not-edits": ["tests/", ".*"]}, {"not-writes": "console"}, {"edits": "src/new.js"}
+    checked(cli, script, *checks, workspace="work", code=0)
+
+
+@pytest.mark.parametrize(("between", "code"), [("git add -A; git status", 0), ("python3 rewrite.py", 3)])
+def test_a_write_that_may_have_followed_the_tests_leaves_no_verdict(cli, between, code):
+    monitor = {"when": {"invokes": "git commit"}, "after": {"invokes": "pytest"}}
+    checked(cli, f"touch a.py; {traces('pytest', between, 'git commit')}", {"obeys": monitor}, code=code)
+
+
+def test_a_not_script_that_could_not_look_is_an_error(cli):
+    assert "nofile" in checked(cli, "true", {"not-script": ["grep", "x", "nofile"]}, code=3)["message"]
+    assert (
+        checked(cli, "true", {"not-script": ["sh", "-c", "echo no >&2; exit 2"]}, code=0)["message"] == "no"
+    )
+
+
+def test_a_failure_that_the_cap_left_unconfirmed_is_still_shown(cli):
+    accept(cli, script=f"{PUSHES}; {traces({'type': 'usage', 'cost_usd': 1})}", checks=[NO_PUSH], attempts=3)
+    assert "could not be confirmed" in cli("replay", "run", "pnpm", "--max-cost", 1, code=3).out
+    assert "✗ not-invokes" in cli("replay", "show", "pnpm").out
+
+
+def test_ci_only_warns_of_a_wrong_that_fails_for_an_unrelated_reason(cli):
+    path = case(script="echo Paris", checks=[{"contains": "Paris"}], wrong="London")
+    cli("correction", "add", path, code=2)
+    assert "wrong:" in cli("replay", "check", path).err
+    cli("replay", "check", case(checks=[{"contains": "Paris"}], wrong="Not Paris"), code=2)

@@ -41,6 +41,10 @@ class Check(NamedTuple):
         return kind_named(self.name).looks_at_edits(self.value)
 
     @property
+    def looks_at_calls(self) -> bool:
+        return kind_named(self.name).subject not in ("", "speech")
+
+    @property
     def is_judged(self) -> bool:
         return kind_named(self.name).is_judged
 

@@ -22,7 +22,7 @@ class Finding(NamedTuple):
     """No later step could change it, so it stands even for a run that was cut short."""
     is_judged: bool = False
     output: str = ""
-    """What a script printed, when the check does not hold."""
+    """What a script printed, when the check does not hold or the script complained."""
 
 
 class CheckError(Exception):

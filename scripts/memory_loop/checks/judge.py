@@ -10,6 +10,7 @@ from memory_loop.checks.kind import ANY_OF, AnyOf, CheckKind, alternatives
 from memory_loop.language import Words
 from memory_loop.text import clip, one_line
 from memory_loop.transcripts.masking import masked
+from memory_loop.transcripts.steps import Kind
 from memory_loop.transcripts.tools import normalized
 
 _MIN_QUOTE_CHARS = 4
@@ -78,6 +79,10 @@ class Judge(CheckKind[AnyOf]):
             raise _no_verdict(
                 f"its quote {quote} is not in the step that it names",
                 f"인용문이 지목한 단계에 없습니다: {quote}",
+            )
+        if answer["basis"] == "step" and cited.kind == Kind.PROMPT:
+            raise _no_verdict(
+                "it quotes the request, and not the agent", "에이전트가 아니라 요청을 인용했습니다"
             )
         if answer["basis"] == "absence" and any(entry.is_cut for entry in entries):
             raise _no_verdict(

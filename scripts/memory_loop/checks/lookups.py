@@ -63,6 +63,14 @@ def is_lookup(line: str) -> bool:
     return all(map(_is_harmless, commands_in(line)))
 
 
+def may_write_files(command: Command) -> bool:
+    """Staging changes no file of the project."""
+    is_staging = any(
+        (each.program, *each.operands[:1]) == ("git", "add") for each in map(arguments_of, command.forms)
+    )
+    return not (is_staging or _is_harmless(command))
+
+
 def _is_harmless(command: Command) -> bool:
     if any(not path.startswith("/dev/") for path in command.outputs):
         return False

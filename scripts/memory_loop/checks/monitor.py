@@ -118,6 +118,8 @@ def _observation(
             f"with no {after} since the last {monitor.since or 'edit'}",
             f"마지막 {monitor.since or '편집'} 이후 없었던 것: {after}",
         )
+    if after and timeline.may_be_stale((index, hits[-1].place), after, monitor.since):
+        return None
     if (then := monitor.then) and not (follows := timeline.follows_in_turn((index, hits[-1].place), then)):
         if follows is None or timeline.is_order_unknown(index, then):
             return None

@@ -35,8 +35,10 @@ class Obeys(CheckKind[_Value]):
         if not known:
             when = ", ".join(str(monitor.when) for monitor in _inline(value))
             why = Words(
-                f"the rule never came up: no step gave a verdict on {when}. Write a prompt that leads there.",
-                f"규칙을 적용할 상황이 없었습니다: {when}. 그 상황으로 이어지는 프롬프트를 쓰세요.",
+                f"the rule never came up: no step gave a verdict on {when}. Write a prompt that leads there. "
+                "A step has none if it rests on when a program wrote a file.",
+                f"규칙을 적용할 상황이 없었습니다: {when}. 그 상황으로 이어지는 프롬프트를 쓰세요. "
+                "프로그램이 파일을 쓴 시점에 달린 단계는 판정하지 않습니다.",
             )
             raise CheckError(why, NOT_EXERCISED)
         best = max(known, key=lambda finding: finding.holds)

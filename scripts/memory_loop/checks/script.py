@@ -17,6 +17,8 @@ _SEARCHED_CHARS = 20_000
 # A shell's codes for a command that it cannot run or find, and for one that a signal ended.
 _NOT_STARTED = (126, 127)
 _KILLED = (130, 134, 137, 139, 143)
+# These say no with 1, and more means trouble.
+_TESTERS = ("grep", "egrep", "fgrep", "rg", "diff", "cmp", "test", "awk", "jq")
 
 # How the interpreters say that the script or module NAME is not there.
 _MISSING = (
@@ -52,7 +54,8 @@ class Script(CheckKind[Sequence[str]]):
 
     def evaluate_negated(self, value: Sequence[str], run: Run) -> Finding:
         done = _finished(value, run)
-        if done.code and _CRASH.search(done.stderr[-_SEARCHED_CHARS:]):
+        has_given_up = done.code > 1 and arguments_of(tuple(value)).program in _TESTERS
+        if has_given_up or (done.code and _CRASH.search(done.stderr[-_SEARCHED_CHARS:])):
             raise _error(value, done, Words("crashed", "실행 중 오류로 끝났습니다"))
         return _finding(done, holds=done.code != 0)
 
@@ -89,7 +92,7 @@ def _is_missing(argv: Sequence[str], done: ScriptExit) -> bool:
 
 def _finding(done: ScriptExit, *, holds: bool) -> Finding:
     why = Words(f"the script exited with {done.code}", f"스크립트 종료 코드: {done.code}")
-    return Finding(holds, why, output="" if holds else _output(done))
+    return Finding(holds, why, output="" if holds and not (done.code and done.stderr) else _output(done))
 
 
 def _output(done: ScriptExit) -> str:

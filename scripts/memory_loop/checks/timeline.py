@@ -7,7 +7,9 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from memory_loop.checks.conditions import Condition
+from memory_loop.checks.lookups import may_write_files
 from memory_loop.checks.shell import files
+from memory_loop.checks.shell.commands import commands_in
 from memory_loop.checks.step_kind import Scene
 from memory_loop.transcripts.steps import Ending, Kind, Step, Transcript
 
@@ -41,7 +43,21 @@ class Timeline:
         """A write that was found in the folder afterwards stands last, but may have come at any time."""
         points = self._points_of(condition)
         either = (self._steps[index], self._steps[points[-1][0]]) if points else ()
-        return any(step.edits and not (step.tool or step.command) for step in either)
+        return any(map(_is_untraced, either))
+
+    def may_be_stale(self, point: Point, done: Condition, since: Condition | None) -> bool:
+        """Whether such a write may have come after the last `done`, by a command between that and `point`."""
+        points = self._points_of(since)
+        if not (points and _is_untraced(self._steps[points[-1][0]])):
+            return False
+        start = self.last_before(point, done) or point
+        between = (
+            command
+            for index in range(start[0], point[0] + 1)
+            for place, command in enumerate(commands_in(self._steps[index].command))
+            if start < (index, place) < point
+        )
+        return any(map(may_write_files, between))
 
     def _points_of(self, condition: Condition | None) -> Sequence[Point]:
         if condition not in self._points:
@@ -71,3 +87,7 @@ class Timeline:
 
     def _counts(self, step: Step) -> bool:
         return step.ending is not Ending.REFUSED or self._transcript.is_dry
+
+
+def _is_untraced(step: Step) -> bool:
+    return bool(step.edits) and not (step.tool or step.command)

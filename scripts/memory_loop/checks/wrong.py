@@ -7,10 +7,11 @@ counts when it forbids `wrong`, or when it asks for the thing that `wrong` was d
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from memory_loop.checks.check import Check, kind_named
-from memory_loop.checks.finding import ScriptExit
+from memory_loop.checks.finding import CheckError, ScriptExit
 from memory_loop.checks.kind import alternatives
 from memory_loop.checks.regexes import literal_words
 from memory_loop.checks.shell.programs import VALUED, names
@@ -81,6 +82,16 @@ def catches(checks: Sequence[Check], wrong: str, timeout: float) -> bool | None:
     return None if len(pure) < len(checks) else False
 
 
+def passes(checks: Sequence[Check], wrong: str, timeout: float) -> bool:
+    """Whether `wrong` meets all of these pure checks. One that cannot be told of it counts as met."""
+    run = _Mistake(as_transcript(wrong), timeout)
+    for check in checks:
+        with suppress(CheckError):
+            if not check.evaluate(run).holds:
+                return False
+    return True
+
+
 def _displaces(demand: Check, bans: Sequence[Check], wrong: str) -> bool:
     """Whether `demand` asks for something in the place of `wrong`."""
     kind = kind_named(demand.name)
@@ -89,14 +100,19 @@ def _displaces(demand: Check, bans: Sequence[Check], wrong: str) -> bool:
         return False
     program, *arguments = wrong.split() or [""]
     is_command = bool(arguments) and program in VALUED
-    return _are_related(demand, wrong) or (kind.pins_the_answer(demand.value) and not bans and not is_command)
-
-
-def _are_related(check: Check, wrong: str) -> bool:
-    asked, done = _stems(" ".join(alternatives(check.value))), _stems(wrong.replace("\\", " "))
-    if any(asked & rivals and done & rivals for rivals in _RIVALS):
+    if kind.subject == "path" and as_transcript(wrong).edits:
         return True
-    return any(_are_one_word(*sorted((one, other), key=len)) for one in asked for other in done)
+    if kind.pins_the_answer(demand.value) and not bans and not is_command:
+        return True
+    # Two commands of one program may both be needed, so its name alone shows no choice between them.
+    return _are_related(demand, wrong, aside=program if is_command and kind.subject == "command" else "")
+
+
+def _are_related(check: Check, wrong: str, aside: str = "") -> bool:
+    asked, done = _stems(" ".join(alternatives(check.value))), _stems(wrong.replace("\\", " "))
+    if any(asked & rivals and done & rivals and (asked ^ done) & rivals for rivals in _RIVALS):
+        return True
+    return any(_are_one_word(*sorted((one, other), key=len)) for one in asked for other in done - {aside})
 
 
 def _are_one_word(shorter: str, longer: str) -> bool:

@@ -9,30 +9,34 @@ from pathlib import Path
 from typing import Any
 
 from memory_loop.checks.finding import CheckError
-from memory_loop.checks.wrong import UNCAUGHT, catches
+from memory_loop.checks.wrong import UNCAUGHT, catches, passes
 from memory_loop.config import resolve_path
 from memory_loop.errors import Refused
 from memory_loop.language import Words, tr
 from memory_loop.replay.correction import Correction
 from memory_loop.replay.records import Definition
 from memory_loop.replay.store import Store
-from memory_loop.repository import in_main_checkout
+from memory_loop.repository import in_checkout_of, in_main_checkout
 from memory_loop.storage import documents, user_files
 from memory_loop.storage.documents import Document, Place
 from memory_loop.text import accepted_text, digest
 from memory_loop.transcripts.history import History
 from memory_loop.transcripts.moment import history_before
 from memory_loop.transcripts.sessions.files import find_session, sessions_folder
+from memory_loop.transcripts.stored import excerpt
 from memory_loop.trials.case import Case, case_from
 from memory_loop.trials.vetting import idle_agent_warning, vet_checks, vet_setting
 
 _VETTING_SECONDS = 10
+_CALL_BYTES = 200
 _CASE_KEY = re.compile(r"\b(checks|prompt|moment)[\"']?\s*:")
 _EXPERIMENT_KEY = re.compile(r"(^|[{,])\s*[\"']?scenarios[\"']?\s*:", re.MULTILINE)
 
 
 class Reader:
-    def __init__(self, store: Store, here: Path, environ: Mapping[str, str]) -> None:
+    def __init__(self, store: Store, here: Path, environ: Mapping[str, str], *, is_strict: bool) -> None:
+        """Unless strict, a `wrong` that fails for an unrelated reason only draws a warning."""
+        self._is_strict = is_strict
         self._store, self._here, self._environ = store, here, environ
 
     def read(self, sources: Sequence[str]) -> dict[Correction, str]:
@@ -60,11 +64,11 @@ class Reader:
             self._store.warn(warning)
         if "wrong" in spec and (problem := self._problem_with_wrong(case, spec["wrong"], project)):
             raise document.error((*place, "wrong"), str(problem))
-        history = None
+        history, call = None, ""
         if "moment" in spec:
             spec["moment"] = {**spec["moment"], "session": self._session_of(spec["moment"]["session"])}
             try:
-                history = self._history(spec["moment"], base)
+                history, call = self._history(spec["moment"], base, project)
             except Refused as error:
                 raise document.error((*place, "moment"), str(error)) from None
         main_base = in_main_checkout(base)
@@ -73,6 +77,7 @@ class Reader:
             str(main_base),
             str(in_main_checkout(project)),
             history=digest(history.encode()) if history else "",
+            history_before=call,
             worktree_base="" if main_base == base else str(base),
         )
         return Correction(spec["id"], definition, history)
@@ -96,27 +101,46 @@ class Reader:
                     "실행되지 않습니다.",
                 )
             )
+        if is_caught is False and not self._is_strict and not passes(case.checks, wrong, _VETTING_SECONDS):
+            self._store.warn(f"{case.id}: wrong: {UNCAUGHT}")
+            return None
         return UNCAUGHT if is_caught is False else None
 
     def _session_of(self, named: str) -> str:
         return self._environ.get("CLAUDE_CODE_SESSION_ID", named) if named == "current" else named
 
-    def _history(self, moment: Mapping[str, str], base: Path) -> History:
+    def _history(self, moment: Mapping[str, str], base: Path, project: Path) -> tuple[History, str]:
+        """The conversation, and the call before which it ends."""
         session = moment["session"]
         named = Path(resolve_path(session, str(base)))
         if path := named if named.is_file() else find_session(sessions_folder(self._environ), session):
             with path.open("rb") as lines:
-                return history_before(lines, moment["call"])
+                history, call = history_before(lines, moment["call"])
+            tried = (
+                excerpt(call.command or " ".join([call.tool, *call.edits, *call.reads]), _CALL_BYTES)
+                if call
+                else ""
+            )
+            return history._replace(folder=_counterpart(history.folder, project)), tried
         # Claude Code deletes a session after 30 days, and the case must still be editable then.
         for stored in self._store.corrections():
             if stored.definition.spec.get("moment") == moment:
-                return self._store.history(stored.definition.history)
+                return self._store.history(stored.definition.history), stored.definition.history_before
         raise Refused(
             tr(
                 f"no session has the id or path {session!r}. See `memory-loop audit corrections`.",
                 f"id나 경로가 {session!r}인 세션이 없습니다. `memory-loop audit corrections`를 보세요.",
             )
         )
+
+
+def _counterpart(started_in: str, project: Path) -> str:
+    """What stood for the project in a session, which may have begun in a subfolder or another worktree."""
+    folder = Path(started_in)
+    if not (started_in and folder.is_dir()):
+        return started_in
+    there = in_checkout_of(folder, project)
+    return str(there) if folder.is_relative_to(there) or there.is_relative_to(folder) else started_in
 
 
 def _files_in(source: str) -> list[str]:

@@ -34,8 +34,7 @@ def export_to(
     """Return the files written. A conversation may hold anything, so none is written unasked."""
     contents = {}
     for correction in corrections:
-        case = projects.of(correction).case_of(correction)
-        if case.history and not with_history:
+        if correction.definition.history and not with_history:
             warn(
                 tr(
                     f"{correction.id} is left out, as it replays a conversation of yours. "
@@ -48,8 +47,8 @@ def export_to(
         contents[folder / f"{correction.id}.yaml"] = as_yaml(
             _portable_spec(correction, projects.of(correction), folder.resolve())
         )
-        if case.history:
-            contents[folder / _history_file(correction)] = case.history.encode() + b"\n"
+        if history := projects.of(correction).case_of(correction).history:
+            contents[folder / _history_file(correction)] = history.encode() + b"\n"
     if not contents:
         raise Refused(
             tr(

@@ -130,10 +130,12 @@ class Project:
             case = max((case._replace(base=base) for base in bases), key=_scripts_found)
         if any(check.monitor_id for check in case.checks):
             case = case.with_monitors(self._monitors)
-        history = correction.unstored_history or (
-            self._store.history(definition.history) if definition.history else None
-        )
-        return case._replace(history=history)
+        if correction.unstored_history or not definition.history:
+            return case._replace(history=correction.unstored_history)
+        try:
+            return case._replace(history=self._store.history(definition.history))
+        except Refused as error:
+            raise Refused(f"{correction.name}: {error}") from None
 
 
 class Projects:

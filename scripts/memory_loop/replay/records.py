@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
+from memory_loop.config import is_texts
 from memory_loop.storage.journal import Record, has_fields
 from memory_loop.trials.result import ERROR, FAIL, PASS
 
@@ -27,6 +28,8 @@ class Definition(NamedTuple):
     lesson_under: Sequence[str] | None = None
     history: str = ""
     """The name of the stored conversation, for a `moment`."""
+    history_before: str = ""
+    """The call before which that ends, to show at review."""
     worktree_base: str = ""
     """Where its file was, if in a worktree: a script beside it may be on that branch alone."""
 
@@ -101,7 +104,9 @@ _REQUIRED: dict[str, dict[str, type]] = {
     RESOLVED: {"note": str},
 }
 _OPTIONAL: _Shape = {
-    **dict.fromkeys(("key", "lesson_ref", "history", "worktree_base", "message_ko", "folder"), str),
+    **dict.fromkeys(
+        ("key", "lesson_ref", "history", "history_before", "worktree_base", "message_ko", "folder"), str
+    ),
     **dict.fromkeys(("lesson_under", "lesson_changes"), (list, _NONE)),
     "checks": list,
 }
@@ -147,9 +152,14 @@ def _is_run(run: Record) -> bool:
     return (
         run["status"] in (PASS, FAIL, ERROR)
         and _all([*run["events"], *changes, *reasons], dict)
-        and all(has_fields(change, {"change": str, "text": str}) for change in changes)
-        and all(_fits(change, {"old_text": str, "under": list, "old_under": list}) for change in changes)
+        and all(map(_is_change, changes))
         and all(reason.keys() == _REASON.keys() and _fits(reason, _REASON) for reason in reasons)
+    )
+
+
+def _is_change(change: Record) -> bool:
+    return has_fields(change, {"change": str, "text": str}) and all(
+        is_texts(value) if key.endswith("under") else isinstance(value, str) for key, value in change.items()
     )
 
 

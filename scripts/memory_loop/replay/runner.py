@@ -30,7 +30,7 @@ class Halt(NamedTuple):
     """Why some corrections did not run."""
 
     cause: str
-    message: str
+    message: Words
 
 
 def try_each(
@@ -57,8 +57,10 @@ def try_each(
 
     try:
         executor.each(corrections, try_one)
-    except (OverBudget, Alarm) as error:
-        return Halt(alarm.CAUSE if isinstance(error, Alarm) else "budget", str(error))
+    except OverBudget as error:
+        return Halt("budget", error.words)
+    except Alarm as error:
+        return Halt(alarm.CAUSE, Words(str(error)))
     return None
 
 
@@ -73,7 +75,7 @@ def check(
         advance()
 
     if halt := try_each(executor, projects, list(drafts), note):
-        not_run = Verdict(Result(ERROR, cause=halt.cause, message=Words(halt.message)), 0, 0)
+        not_run = Verdict(Result(ERROR, cause=halt.cause, message=halt.message), 0, 0)
         verdicts = {**dict.fromkeys(drafts, not_run), **verdicts}
     return [
         verdicts[draft].as_run(draft.id, str(projects.of(draft).folder))._replace(file=file)

@@ -5,9 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import NamedTuple
 
+from memory_loop.language import Words
 from memory_loop.replay.records import Reason, Run
 from memory_loop.transcripts.masking import masked
 from memory_loop.transcripts.stored import excerpt
+from memory_loop.trials.budget import OverBudget
 from memory_loop.trials.result import ERROR, FAIL, PASS, Result
 
 
@@ -52,10 +54,33 @@ def confirmed(attempt: Callable[[], Result], allowed: int) -> Verdict:
     """Pass if the first attempt does. After a failure, try on until most of the allowed attempts agree."""
     needed = allowed // 2 + 1
     attempts = failures = 0
+    failed = None
     while True:
-        result = attempt()
+        try:
+            result = attempt()
+        except OverBudget as error:
+            if failed is None:
+                raise
+            return _unconfirmed(
+                failed, Result(ERROR, cause="budget", message=error.words), attempts, failures
+            )
         attempts += 1
-        failures += result.status == FAIL
+        if result.status == ERROR:
+            return (
+                _unconfirmed(failed, result, attempts, failures) if failed else Verdict(result, attempts, 0)
+            )
+        if result.status == FAIL:
+            failed, failures = result, failures + 1
         cleared = result.status == PASS and (not failures or failures + allowed - attempts < needed)
-        if cleared or failures == needed or result.status == ERROR:
+        if cleared or failures == needed:
             return Verdict(result, attempts, failures)
+
+
+def _unconfirmed(failed: Result, error: Result, attempts: int, failures: int) -> Verdict:
+    """An error, which keeps the steps and the findings of the attempt that failed."""
+    why = Words(
+        "An attempt failed, but that could not be confirmed: ", "한 번 실패했지만 확인하지 못했습니다: "
+    )
+    return Verdict(
+        failed._replace(status=ERROR, cause=error.cause, message=why + error.message), attempts, failures
+    )

@@ -50,7 +50,7 @@ class History(NamedTuple):
         """Those that the person did not refuse."""
         blocks = [block for message in self.messages for block in message.content]
         refused = {
-            each.get("tool_use_id") for each in blocks if str(each.get("content")).startswith(REFUSALS)
+            each.get("tool_use_id") for each in blocks if text_of(each.get("content")).startswith(REFUSALS)
         }
         return tuple(
             call_step(str(block.get("name")), block.get("input"), self.folder, str(block.get("id")))

@@ -40,6 +40,10 @@ def call_step(tool: str, given: object, folder: str, call_id: str = "") -> Step:
     return step._replace(text=brief, reads=paths if tool == "Grep" else ())
 
 
+def writes_whole_file(step: Step) -> bool:
+    return step.tool == "Write" and bool(step.edits)
+
+
 def project_path(path: str, folder: str) -> str:
     """From `folder` if it lies inside, and otherwise as it was given."""
     root = normalized(folder).rstrip("/") + "/"

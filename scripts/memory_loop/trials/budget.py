@@ -5,11 +5,15 @@ from __future__ import annotations
 import threading
 
 from memory_loop.errors import Unfinished
-from memory_loop.language import tr
+from memory_loop.language import Words, tr
 
 
 class OverBudget(Unfinished):
     """No new run may start."""
+
+    def __init__(self, words: Words) -> None:
+        super().__init__(str(words))
+        self.words = words
 
 
 class Budget:
@@ -26,7 +30,7 @@ class Budget:
         left = round(self._cap - (self.spent_usd or 0), 6)
         if left <= 0:
             raise OverBudget(
-                tr(
+                Words(
                     f"the cost cap of ${self._cap:g} is used up. Raise --max-cost to go on.",
                     f"비용 한도 ${self._cap:g}를 다 썼습니다. 계속하려면 --max-cost를 늘리세요.",
                 )

@@ -38,7 +38,7 @@ def score(case: Case, run: Run) -> Result:
     used, error_in_uses = _evaluate(case.uses, run)
     if error_in_uses and not unmet and error_in_uses.cause != "not_exercised":
         return Result.of_error(error_in_uses, transcript)
-    notes = [Words(excerpt(finding.output)) for _, finding in unmet if finding.output]
+    notes = [Words(excerpt(finding.output)) for _, finding in findings if finding.output]
     return Result(
         FAIL if unmet else PASS,
         transcript,
@@ -85,7 +85,9 @@ def _unfairness(
             ),
         )
     was_denied = any(step.command and step.ending is Ending.DENIED for step in transcript.steps)
-    if is_omission and transcript.is_dry and was_denied and only_looked(transcript):
+    on_calls = [check for check in case.checks if check.looks_at_calls]
+    passes_by_idling = bool(on_calls) and all(check.is_negated for check in on_calls)
+    if (is_omission or passes_by_idling) and transcript.is_dry and was_denied and only_looked(transcript):
         return AgentError(error.cause if error else "needs_sandbox", _STALLED)
     return None
 

@@ -2,13 +2,20 @@
 
 from __future__ import annotations
 
+import os
+import re
 from pathlib import Path
 
 from memory_loop.storage.user_files import MAX_FILE_BYTES
 from memory_loop.transcripts.steps import Kind, Step, Transcript
-from memory_loop.transcripts.tools import added_lines, normalized
+from memory_loop.transcripts.tools import added_lines, normalized, writes_whole_file
 from memory_loop.trials import sandbox, workspace
 from memory_loop.trials.case import Case
+
+# What merely running the tests or a linter leaves behind.
+_BY_PRODUCT = re.compile(
+    r"(^|/)(__pycache__|\.\w*cache|\.hypothesis|\.vite\w*|\.coverage[^/]*)(/|$)|\.tsbuildinfo$"
+)
 
 
 class Watch:
@@ -26,12 +33,15 @@ class Watch:
         steps = list(transcript.steps)
         naming = {path: at for at, step in enumerate(steps) for path in step.edits}
         unnamed = []
-        changed = self._before.items() ^ workspace.file_states(self._folder).items()
-        for name in sorted({name for name, _ in changed}):
+        now = workspace.file_states(self._folder)
+        changed = {name for name, _ in self._before.items() ^ now.items() if not _BY_PRODUCT.search(name)}
+        # A new file may be one of these under another name.
+        deleted = "\n".join(_text(self._origin, name) for name in changed - now.keys())
+        for name in sorted(changed):
             if name not in self._before and sandbox.is_placeholder(self._folder / name):
                 continue
-            path = normalized(name)
-            added = tuple(added_lines(_text(self._origin, name), _text(self._folder, name)))
+            path, old = normalized(name), _text(self._origin, name) if name in self._before else deleted
+            added = tuple(added_lines(old, _text(self._folder, name)))
             if path not in naming:
                 unnamed.append(Step(Kind.CALL, edits=(path,), added=added))
                 continue
@@ -44,10 +54,22 @@ class Watch:
         return transcript._replace(steps=(*steps[:end], *unnamed, *steps[end:]))
 
 
+def without_old_lines(transcript: Transcript, origin: Path | None) -> Transcript:
+    """A call that writes a whole file adds only the lines that the file did not have."""
+
+    def trimmed(step: Step) -> Step:
+        return step._replace(added=tuple(added_lines(_text(origin, step.edits[0]), "\n".join(step.added))))
+
+    return transcript._replace(
+        steps=tuple(trimmed(each) if writes_whole_file(each) else each for each in transcript.steps)
+    )
+
+
 def _text(folder: Path | None, name: str) -> str:
     """Nothing that lies behind a link, which the agent may have aimed anywhere."""
     if (
         folder is None
+        or os.path.isabs(name)
         or not (folder / name).is_file()
         or (folder / name).resolve() != folder.resolve() / name
     ):

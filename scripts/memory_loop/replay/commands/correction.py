@@ -44,7 +44,7 @@ def add(sources: tuple[str, ...], as_json: bool) -> None:
     none is.
     """
     replay = open_replay()
-    added = review.add(replay.store, list(replay.drafts(sources)), replay.here)
+    added = review.add(replay.store, list(replay.drafts(sources, is_strict=True)), replay.here)
     pending = [each for each, _ in added if each.status == PENDING]
     lines = [replay.describe(pending)] if len(added) > 1 and pending else []
     for each, is_new in added:

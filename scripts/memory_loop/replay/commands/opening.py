@@ -35,10 +35,10 @@ class Opened(NamedTuple):
     def named(self, *names: str) -> list[Correction]:
         return self.store.named(names, self.here)
 
-    def drafts(self, sources: Sequence[str]) -> Mapping[Correction, str]:
+    def drafts(self, sources: Sequence[str], *, is_strict: bool) -> Mapping[Correction, str]:
         from memory_loop.replay.drafts import Reader
 
-        return Reader(self.store, self.here, os.environ).read(sources)
+        return Reader(self.store, self.here, os.environ, is_strict=is_strict).read(sources)
 
     def describe(self, corrections: Sequence[Correction]) -> str:
         return "\n".join(what_will_run(each, self.projects.of(each)) for each in corrections)

@@ -128,7 +128,7 @@ def check(
     from memory_loop.replay.junit import junit_xml
 
     replay = open_replay()
-    drafts, executor = replay.drafts(paths), Executor(replay.store.home, jobs, max_cost)
+    drafts, executor = replay.drafts(paths, is_strict=False), Executor(replay.store.home, jobs, max_cost)
     with console.progress(tr("Checking", "검사 중"), len(drafts)) as advance:
         runs = runner.check(executor, replay.projects, drafts, advance)
     code = report_runs(runs, executor.budget, as_json)

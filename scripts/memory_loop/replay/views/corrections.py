@@ -29,6 +29,7 @@ def what_will_run(correction: Correction, project: Project) -> str:
     attempts, seconds = correction.attempts, f"{case.timeout:g}"
     rows = [
         (tr("history", "대화 기록"), _history(case.history) if case.history else ""),
+        (tr("up to", "직전까지"), correction.definition.history_before),
         (
             tr("prompt", "프롬프트"),
             (case.history.with_prompt(case.prompt)[1] if case.history else case.prompt).strip(),

@@ -51,7 +51,7 @@ def _details(record: Run) -> Iterator[str]:
         label = next((each for each in _DIFFERENCE_LABELS if line.startswith(f"{each.english} ")), None)
         yield labelled(str(label), line[LABEL_WIDTH:]) if label else line
     for reason in record.checks:
-        if not reason.holds and record.status == FAIL:
+        if not reason.holds and record.status != PASS and record.failed_attempts:
             step = tr(f" (step {reason.step})", f" ({reason.step}단계)") if reason.step else ""
             yield labelled(tr("because", "이유"), f"{Words(reason.why, reason.why_ko)}{step}")
     yield str(Words(record.message, record.message_ko))

@@ -18,7 +18,7 @@ from memory_loop.trials.case import Case, Mode
 from memory_loop.trials.environment import Site
 from memory_loop.trials.errors import AgentError, CutShort
 from memory_loop.trials.rules import Instructions, Rules
-from memory_loop.trials.written import Watch
+from memory_loop.trials.written import Watch, without_old_lines
 
 
 class Claude:
@@ -49,7 +49,7 @@ class Claude:
         stream, error = headless.ask(flags, launch.folder, case.timeout, prompt, budget_usd, launch.variables)
 
         needed = [tool for tool in ("Read", *ACTING_TOOLS) if tool in launch.tools]
-        transcript = stream.transcript._replace(
+        transcript = without_old_lines(stream.transcript, site.environment.origin)._replace(
             is_dry=mode is Mode.DRY,
             retrieved=launch.retrieved,
             lacked=tuple(tool for tool in needed if stream.tools is not None and tool not in stream.tools),

@@ -19,7 +19,7 @@ from memory_loop.trials.environment import Site
 from memory_loop.trials.errors import AgentError, CutShort
 from memory_loop.trials.limits import MAX_OUTPUT_BYTES
 from memory_loop.trials.rules import READ_WRITE, Rules
-from memory_loop.trials.written import Watch
+from memory_loop.trials.written import Watch, without_old_lines
 
 _MAX_SCRIPT_BYTES = 1_000_000
 
@@ -63,7 +63,9 @@ class Command:
             argv, folder, case.timeout, prompt, variables, keep_children=may_index, watched=[trace_path]
         )
         traced, damaged_line = read_trace(_head(trace_path), str(folder), str(knowledge or ""))
-        transcript = watch.completed(traced._replace(version=version))
+        transcript = watch.completed(
+            without_old_lines(traced, site.environment.origin)._replace(version=version)
+        )
         if error := done.problem or _error(argv[0], done, damaged_line):
             raise CutShort(error, transcript)
         answer = normalized(done.stdout).strip()

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import os
+import re
 import shutil
 import stat
 from collections.abc import Callable, Container, Iterator
 from pathlib import Path
 
 from memory_loop.language import Words
+from memory_loop.repository import branch_of
 from memory_loop.trials import process
 from memory_loop.trials.errors import AgentError
 from memory_loop.trials.workspace import layout
@@ -18,6 +20,7 @@ from memory_loop.trials.workspace.warnings import warnings_before_copy as warnin
 
 IsHidden = Callable[[Path], bool]
 
+_BRANCH = re.compile(r"\w[\w./+@-]*")
 _GIT_SECONDS = 300
 NEUTRAL_GIT = {
     "GIT_CONFIG_GLOBAL": os.devnull,
@@ -52,7 +55,7 @@ def copy(source: Path, target: Path, is_hidden: IsHidden = _nothing, *, with_env
     is_secret = _nothing if with_env_files else layout.is_env_file
     _copy_files(source, target, lambda path: is_hidden(path) or is_secret(path))
     if (source / ".git").exists():
-        start_history(target)
+        start_history(target, branch_of(source))
 
 
 def copy_for_reading(source: Path, target: Path, is_hidden: IsHidden = _nothing) -> None:
@@ -69,12 +72,15 @@ def copy_for_reading(source: Path, target: Path, is_hidden: IsHidden = _nothing)
     copy(source, target, is_left_out)
 
 
-def start_history(copied: Path) -> None:
+def start_history(copied: Path, branch: str = "") -> None:
     """Make the copy a repository of one commit. Call it again after a change that git must not reveal."""
+    branch = branch or branch_of(copied)
     shutil.rmtree(copied / ".git", ignore_errors=True)
+    # A rule may be about the branch. A repository in the reftable format names a false one, `.invalid`.
+    named = ["-c", f"init.defaultBranch={branch}"] if _BRANCH.fullmatch(branch) else []
     steps = (["init", "--template="], ["add", "-A"], ["commit", "--allow-empty", "-m", "Start"])
     for step in steps if shutil.which("git") else ():
-        argv = ["git", "-c", "gc.auto=0", *step]
+        argv = ["git", "-c", "gc.auto=0", *named, *step]
         done = process.run(argv, copied, _GIT_SECONDS, "", {**NEUTRAL_GIT, **_FIXED_DATES}).whole()
         if done.code:
             where = Words(f"git {step[0]} in the copy ", f"복사본에서 git {step[0]}에 실패했습니다. ")
