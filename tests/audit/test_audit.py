@@ -181,6 +181,16 @@ def test_two_audits_at_once_count_each_call_once(cli):
         assert counts(json.loads(process.communicate()[0])["monitors"][0]) == (5, 5)
 
 
+def test_a_secret_in_the_note_of_a_mark_is_not_stored(cli, state):
+    watch(cli, TESTED)
+    log = Log("a").bash(COMMIT).save()
+    cli("audit")
+    cli("audit", "mark", "tested", log.calls[0], "excused", "--note", "It needed password=hunter2hunter2")
+    stored = b"".join(path.read_bytes() for path in (state / "audit").iterdir())
+    assert b"It needed" in stored
+    assert b"hunter2" not in stored
+
+
 def test_a_mark_is_remembered_and_can_be_taken_back(cli):
     watch(cli, TESTED)
     log = Log("a").bash(COMMIT, COMMIT, COMMIT, "pytest", COMMIT).save()

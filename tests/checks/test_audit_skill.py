@@ -20,9 +20,9 @@ RULES = bullets(
 )
 
 
-def with_refs(draft, rules):
-    for rule in rules:
-        draft = draft.replace("'REF'", repr(rule["ref"][:12]), 1)
+def with_refs(draft, refs):
+    for ref in refs:
+        draft = draft.replace("'REF'", repr(ref), 1)
     return draft
 
 
@@ -36,8 +36,8 @@ def test_the_skill_goes_from_rules_to_accepted_monitors_and_cases(cli):
     write("CLAUDE.md", RULES)
     session = Log("s").given(RULES).prompt().bash("npm i lodash").writes("src/a.ts", "console.log(1)")
     session.writes("schema.prisma").bash("pnpm test && git commit -m x", "git push -f").says().save()
-    [briefing] = re.findall(r"!`memory-loop (.*) --json \|\| true`", TEXT)
-    rules = cli.json(*shlex.split(briefing))["unmonitored"]
+    [briefing] = re.findall(r"!`memory-loop (.*) \|\| true`", TEXT)
+    rules = re.findall(r"^[0-9a-f]{12}", cli(*shlex.split(briefing)).out, re.MULTILINE)
     monitors, cases = code_blocks(SKILL, "yaml")
     trying, storing, adding = code_blocks(SKILL, "")
 
@@ -64,9 +64,13 @@ def test_the_skill_goes_from_rules_to_accepted_monitors_and_cases(cli):
     }
 
 
-def test_only_the_briefing_is_approved_beforehand():
+def test_only_the_briefing_and_the_plain_audit_are_approved_beforehand():
     settings = yaml.safe_load(TEXT.split("---\n")[1])
-    assert settings["allowed-tools"] == "Bash(memory-loop audit --json)"
+    assert re.findall(r"\((.*?)\)", settings["allowed-tools"]) == [
+        "memory-loop audit",
+        "memory-loop audit briefing",
+        "memory-loop audit briefing *",
+    ]
     assert settings["disable-model-invocation"]
     assert "hooks" not in settings
 

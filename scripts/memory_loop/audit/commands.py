@@ -8,7 +8,7 @@ from pathlib import Path
 import click
 
 from memory_loop import clock, console
-from memory_loop.audit import corrections, database, views
+from memory_loop.audit import briefing, corrections, database, views
 from memory_loop.audit.records import Mark
 from memory_loop.audit.report import Audit
 from memory_loop.audit.scope import Scope
@@ -22,6 +22,7 @@ from memory_loop.monitors.store import Store
 from memory_loop.monitors.stored import Status
 from memory_loop.repository import project_of
 from memory_loop.text import accepted_text
+from memory_loop.transcripts.masking import masked
 from memory_loop.transcripts.sessions.files import sessions_folder
 
 _MOMENTS_SHOWN = 20
@@ -71,12 +72,27 @@ def group(
     with database.throwaway() if is_trial else database.writing(state_home()) as connection:
         tallies = Tallies(connection, None if all_projects else rulebook.project)
         report = audit.run(tallies, console.progress, clock.timestamp(), with_hits=events)
-    for trouble in views.troubles(report.scan):
+    for trouble in (*rulebook.unreadable, *views.troubles(report.scan)):
         console.warn(trouble)
     if as_json:
         console.say_json(report.to_json())
     else:
         views.show(report, is_trial=is_trial)
+
+
+@group.command("briefing")
+@click.option(
+    "--from", "first", type=click.IntRange(1), default=1, metavar="N", help="Start at the Nth rule."
+)
+def brief(first: int) -> None:
+    """List the rules that have no monitor, a page at a time, for /memory-loop:audit."""
+    store, rulebook = Store(state_home(), console.warn), Rulebook(console.settings(), Path.cwd())
+    accepted = store.having(Status.ACCEPTED, rulebook.folder)
+    rules = rulebook.unmonitored(rulebook.matches(accepted).values())
+    in_use = [*accepted, *store.having(Status.PENDING, rulebook.folder)]
+    for trouble in rulebook.unreadable:
+        console.warn(trouble)
+    console.say(briefing.page(rules, first, [each.id for each in in_use]))
 
 
 @group.command("corrections")
@@ -127,7 +143,7 @@ def mark(monitor_id: str, call: str, verdict: str, note: str, as_json: bool) -> 
                     f"{monitor.id}에 {call!r} 위반이 없습니다. `memory-loop audit`에서 id를 확인하세요.",
                 )
             )
-        tallies.put_mark(monitor, call, chosen, accepted_text(note, "--note"), clock.timestamp())
+        tallies.put_mark(monitor, call, chosen, masked(accepted_text(note, "--note")), clock.timestamp())
     text = (
         tr("no longer counts", "이제 집계하지 않습니다") if chosen else tr("counts again", "다시 집계합니다")
     )

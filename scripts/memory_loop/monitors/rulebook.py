@@ -30,6 +30,11 @@ class Rulebook:
     def readings(self) -> list[Reading]:
         return read_rules(self._config, self.folder)
 
+    @property
+    def unreadable(self) -> list[str]:
+        """Why each file that is there gave no rules."""
+        return [each.error for each in self.readings if each.error and files.file_exists(each.path)]
+
     def linked(self, monitor: StoredMonitor, name: str) -> StoredMonitor:
         """The monitor, linked to the rule that a ref or a phrase names. Raises Refused unless one does."""
         rule = find_among(self.readings, name)
