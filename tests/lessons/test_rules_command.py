@@ -85,3 +85,11 @@ def test_korean(cli, guide):
     assert "(항상 로드됨): 규칙 1개" in shown.out
     assert "ruleMarks 설정을 무시합니다" in shown.err
     assert "손상" in cli("rules", "--mark-rule", "speed", code=2).err
+
+
+@pytest.mark.parametrize("name", ["package.json", "ci.yaml", "Makefile", "lessons.py"])
+def test_an_imported_file_that_is_not_markdown_is_one_block_of_context(cli, name):
+    write("CLAUDE.md", f"@{name}\n")
+    write(name, "# Always run the tests\n- Never push to main.\n\n" + "x" * 30_000)
+    [block] = [each for each in cli.json("rules")["rules"] if each["file"].endswith(name)]
+    assert (block["kind"], block["end_line"], block["tokens"] > 7000) == ("context", 4, True)

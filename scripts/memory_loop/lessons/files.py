@@ -99,9 +99,12 @@ def _parse(config: Config, unparsed: Reading, choice: dict[str, Any] | None, *, 
     is_tracked = real in map(os.path.realpath, config.lesson_files)
     presumed = is_tracked if is_tracked or is_in_use else None
     try:
-        reading = parser.parse(
-            unparsed.source, unparsed.file, unparsed.path, style, sections, presume_lessons=presumed
-        )
+        if is_in_use and not is_tracked and not parser.is_markdown(unparsed.path):
+            reading = parser.as_context(unparsed.source, unparsed.file, unparsed.path)
+        else:
+            reading = parser.parse(
+                unparsed.source, unparsed.file, unparsed.path, style, sections, presume_lessons=presumed
+            )
     except Refused as error:
         return unparsed._replace(error=str(error))
     reading = marks.applied(reading, marks.marks_of(config, real))

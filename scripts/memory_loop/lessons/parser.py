@@ -20,7 +20,7 @@ from memory_loop.lessons.outline import Section, outline
 from memory_loop.lessons.tokens import estimated_tokens
 from memory_loop.lessons.units import Unit
 from memory_loop.lessons.wording import is_statement, leaning
-from memory_loop.text import MAX_TEXT_CHARS, counted, one_line
+from memory_loop.text import MAX_TEXT_CHARS, clip, counted, one_line
 
 _INSTRUCTION_FILE = re.compile(
     r"(^|/)((claude|agents?|gemini|memory|copilot-instructions)(\.[\w-]+)*\.md|\.\w+rules)$|/\.claude/rules/",
@@ -89,6 +89,17 @@ def parse(
         frames=tuple(sorted(division.frames)),
         is_lesson_file=is_lesson_file,
     )
+
+
+def is_markdown(path: str) -> bool:
+    return PurePath(path).suffix.lower() == ".md" or bool(_INSTRUCTION_FILE.match(PurePath(path).name))
+
+
+def as_context(source: str, file: str, path: str) -> Reading:
+    """Read a file that is not Markdown, such as an imported package.json, as one block of context."""
+    tokens, end = estimated_tokens(source.strip()), source.rstrip().count("\n") + 1
+    block = Lesson(file, clip(source.strip(), MAX_TEXT_CHARS), 1, end, tokens=tokens)
+    return Reading(file, path, source, context=(block,) if block.text else (), tokens=tokens)
 
 
 def _holds_lessons(path: str, root: Section, candidates: Candidates, presumed: bool | None) -> bool:
