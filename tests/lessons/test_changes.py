@@ -78,6 +78,11 @@ EDITS = {
         "## Always\n- Sign.\n## Never\n- Amend.\n- Squash.\n",
         ["reworded: Never › Amend.\n    was: Always › Amend."],
     ),
+    "a move to a new heading": (
+        "## Always\n- Sign.\n- Amend.\n",
+        "## Always\n- Sign.\n## Never\n- Amend.\n",
+        ["reworded: Never › Amend.\n    was: Always › Amend."],
+    ),
     "front matter": (
         "---\npaths: a\n---\n- Sign.\n",
         "---\nglobs: zzz\n---\n- Sign.\n",
@@ -98,12 +103,82 @@ def test_every_edit_is_a_change_and_both_ends_are_exact(old, new, expected):
     assert [revision.with_only(each)["CLAUDE.md"] for each in ([], revision.changes)] == [old, new]
 
 
+LIST = "- Always install with uv.\n- Deploy to staging first.\n"
+TEN = "".join(f"- Never touch table {n}.\n" for n in range(10))
+LINES = {
+    "an import above a list": ("# Shop\n{}\n" + LIST, "See @docs/style.md\n", "See @docs/style.md"),
+    "an import and a colon": (
+        "{}" + LIST,
+        "Follow @docs/style.md and these:\n",
+        "Follow @docs/style.md and these:",
+    ),
+    "an import that forbids": ("{}" + LIST, "Never do these (see @a.md):\n", "Never do these (see @a.md):"),
+    "an import below a heading": ("## Style\n{}" + LIST, "See @a.md\n", "Style › See @a.md"),
+    "an import above a lead-in": ("{}Always:\n" + LIST, "See @a.md\n", "See @a.md"),
+    "a lead-in": ("## Git\n{}" + LIST, "**Do not:**\n", "Git › Do not:"),
+    "a lead-in of one rule": ("{}- Amend.\n", "Do not:\n", "Do not:"),
+    "a repeated lead-in": ("## A\n{}" + LIST + "## B\nDo not:\n" + TEN, "Do not:\n", "A › Do not:"),
+    "a heading": ("## Git\n- Sign.\n{}" + TEN, "## Db\n", "## Db"),
+    "a heading over headings": ("# T\n{}### A\n" + LIST + "### B\n" + TEN, "## Db\n", "## Db"),
+}
+
+
+@pytest.mark.parametrize(("template", "line", "shown"), LINES.values(), ids=LINES)
+def test_a_line_above_rules_comes_and_goes_as_one_change(template, line, shown):
+    having, lacking = template.format(line), template.format("")
+    assert changes(having, lacking) == [f"removed: {shown}"]
+    assert changes(lacking, having) == [f"added: {shown}"]
+
+
+@pytest.mark.parametrize(
+    ("was", "now", "shown"),
+    [
+        ("## Db", "## Legacy", "reworded: ## Legacy\n    was: ## Db"),
+        ("Always:", "Do not:", "reworded: Do not:\n    was: Always:"),
+        (
+            "It is old. Do not:",
+            "It is new. Do not:",
+            "reworded: It is new. Do not:\n    was: It is old. Do not:",
+        ),
+    ],
+)
+def test_a_reworded_frame_is_one_change_that_is_made_apart_from_the_others(was, now, shown):
+    old, new = f"{was}\n- Never sign.\n{TEN}", f"{now}\n{TEN}- Never amend.\n"
+    assert changes(old, new)[1] == shown
+    revision = Revision([read(old)], [read(new)])
+    assert [revision.with_only([each])["CLAUDE.md"] for each in revision.changes] == [
+        f"{was}\n{TEN}",
+        f"{now}\n- Never sign.\n{TEN}",
+        f"{was}\n- Never sign.\n{TEN}- Never amend.\n",
+    ]
+
+
+def test_a_rule_added_below_a_new_heading_does_not_bring_it_over_the_old_ones():
+    revision = Revision([read(LIST)], [read(f"## Later\n{LIST}- Never amend.\n")])
+    variants = [revision.with_only([each])["CLAUDE.md"].split() for each in revision.changes]
+    assert variants == [f"## Later\n{LIST}".split(), f"{LIST}- Never amend.".split()]
+
+
+@pytest.mark.parametrize(
+    ("line", "under"),
+    [
+        ("See @docs/style.md", ()),
+        ("As @docs/style.md says:", ()),
+        ("See @a.md\nDo not:", ("Do not:",)),
+        ("Ask @kim before you:", ("Ask @kim before you:",)),
+        ("Never do these (see @a.md):", ("Never do these (see @a.md):",)),
+    ],
+)
+def test_an_import_leads_in_only_where_the_list_would_say_the_opposite(line, under):
+    assert read(f"{line}\n{LIST}").entries[-1].under == under
+
+
 def test_in_every_variant_each_rule_stands_under_its_own_headings():
     old = read("# T\n## Git\nAlways:\n- Sign.\n- Amend.\n### Tags\n- Use semver.\n## Db\n- Use UTC.\n")
-    new = read("# U\n## Git\n- Keep logs.\n\nNever:\n- Amend.\n### Hooks\n- Ask Kim.\n## Db\n- Use UTC.\n")
+    new = read("# U\n## Git\n- Keep logs.\n\nNever:\n- Rebase.\n### Hooks\n- Ask Kim.\n## Db\n- Use UTC.\n")
     revision = Revision([old], [new])
-    assert len(revision.changes) == 6
-    for size in range(7):
+    assert len(revision.changes) == 7
+    for size in range(8):
         for chosen in itertools.combinations(revision.changes, size):
             expected = {each.in_context for each in old.lessons} - {c.old.in_context for c in chosen if c.old}
             expected |= {c.new.in_context for c in chosen if c.new}

@@ -6,7 +6,8 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from memory_loop.language import Words, tr
-from memory_loop.lessons.alignment import aligned, keys_of
+from memory_loop.lessons.alignment import aligned, keys_of, words_of
+from memory_loop.lessons.discovery.content import imports_a_file
 from memory_loop.lessons.lesson import CONTEXT, RULE, Lesson, Reading
 from memory_loop.lessons.pieces import Piece, joined, may_touch, pieces_of
 from memory_loop.lessons.similarity import pair_placed
@@ -88,13 +89,22 @@ class _Version(NamedTuple):
     pieces: list[Piece]
     causes: dict[int, Change]
     """For a piece that only this version has, the change that adds or removes it."""
+    shared: set[int]
+    """The pieces that stand in both versions, in the same place."""
+    over_shared: set[int]
+    """The frames above those. To add, remove or reword one is a change of its own."""
 
 
 class _FileRevision:
     def __init__(self, old: Reading, new: Reading) -> None:
         differs = old.source != new.source
-        self._old, self._new = (_Version(each, pieces_of(each) if differs else [], {}) for each in (old, new))
-        self._slots = list(aligned(self._old.pieces, self._new.pieces))
+        was, now = (pieces_of(each) if differs else [] for each in (old, new))
+        self._slots = list(aligned(was, now))
+        paired = {slot.new: slot.old for slot in self._slots if slot.old is not None and slot.new is not None}
+        self._reworded = {at: origin for at, origin in paired.items() if _is_reworded(was[origin], now[at])}
+        """The old index of each reworded frame, by its new one."""
+        shared = {at: origin for at, origin in paired.items() if at not in self._reworded}
+        self._old, self._new = _version(old, was, shared.values()), _version(new, now, shared)
         self._rest = Change(new.file, subject=CONTEXT)
         self.changes = self._block_changes()
         if differs and (not self.changes or self._between(set(self.changes)).split() != new.source.split()):
@@ -108,19 +118,12 @@ class _FileRevision:
 
     def _block_changes(self) -> list[Change]:
         gone, come = _only_in(self._old, self._new), _only_in(self._new, self._old)
-        pairs = pair_placed(*([(each.text, each.under) for each in side.values()] for side in (gone, come)))
-        olds, news = list(gone), list(come)
-        origins = {news[new]: olds[old] for old, (new, _) in pairs.items()}
-        if all(
-            side.pieces and side.pieces[0].is_front_matter and 0 in only
-            for side, only in ((self._old, gone), (self._new, come))
-        ):
-            origins = {0: 0} | {new: old for new, old in origins.items() if new and old}
+        origins = self._origins(gone, come)
         paired = set(origins.values())
         changes = []
         for old, new in [
-            *((at, None) for at in olds if at not in paired),
-            *((origins.get(at), at) for at in news),
+            *((at, None) for at in gone if at not in paired),
+            *((origins.get(at), at) for at in come),
         ]:
             sides = [(side, at) for side, at in ((self._old, old), (self._new, new)) if at is not None]
             change = Change(
@@ -134,9 +137,20 @@ class _FileRevision:
             changes.append(change)
         return changes
 
+    def _origins(self, gone: Mapping[int, Lesson], come: Mapping[int, Lesson]) -> dict[int, int]:
+        """For the index of each new block that rewords an old one, the index of that one."""
+        origins = {new: old for new, old in self._reworded.items() if new in come and old in gone}
+        sides = ((self._old, gone), (self._new, come))
+        if all(0 in only and side.pieces[0].is_front_matter for side, only in sides):
+            origins[0] = 0
+        olds, news = sorted(gone.keys() - origins.values()), sorted(come.keys() - origins.keys())
+        pairs = pair_placed(
+            [(gone[at].text, gone[at].under) for at in olds], [(come[at].text, come[at].under) for at in news]
+        )
+        return origins | {news[new]: olds[old] for old, (new, _) in pairs.items()}
+
     def _between(self, chosen: set[Change]) -> str:
         """Each shared piece, the old ones whose change was not chosen, and the new ones whose change was."""
-        is_rest_new = self._rest in chosen
         old = self._present(self._old, [slot.old for slot in self._slots if slot.new is None], chosen)
         new = self._present(self._new, [slot.new for slot in self._slots if slot.old is None], chosen)
         row: list[Piece] = []
@@ -150,7 +164,8 @@ class _FileRevision:
                 for side, at, before in zip((self._old, self._new), slot, last)
                 if at is not None
             ]
-            piece = sides[-1 if is_rest_new else 0][0]
+            cause = self._rest if slot.new is None else self._new.causes.get(slot.new, self._rest)
+            piece = sides[-1 if cause in chosen else 0][0]
             own_gaps = [each.gap for each, follows in sides if follows]
             gaps.append(own_gaps[0] if own_gaps else () if not row or may_touch(row[-1], piece) else ("",))
             row.append(piece)
@@ -166,23 +181,46 @@ class _FileRevision:
             # A frame with no change of its own comes and goes with what it frames.
             is_wanted = (version.causes.get(at, self._rest) in chosen) == (version is self._new)
             if is_wanted and (at in version.causes or at not in framing):
-                present.update((at, *piece.above))
+                present.update({at, *(set(piece.above) - version.over_shared)})
             framing.update(piece.above)
         return present
 
 
+def _version(reading: Reading, pieces: list[Piece], shared: Collection[int]) -> _Version:
+    return _Version(reading, pieces, {}, set(shared), {frame for at in shared for frame in pieces[at].above})
+
+
+def _is_reworded(old: Piece, new: Piece) -> bool:
+    """Of two pieces in one slot. A heading's case, number and decoration do not count."""
+    return words_of(old) != words_of(new) and keys_of([old]) != keys_of([new])
+
+
 def _only_in(version: _Version, other: _Version) -> dict[int, Lesson]:
-    """By index, the blocks that the other version does not have anywhere."""
+    """By index, the blocks that the other version does not have anywhere, and the frames that were edited."""
     others = set(keys_of(other.pieces))
-    is_own = [key not in others for key in keys_of(version.pieces)]
-    framing_shared = {at for piece, own in zip(version.pieces, is_own) if not own for at in piece.above}
-    blocks = {}
-    for at, piece in enumerate(version.pieces):
-        if is_own[at] and piece.is_front_matter:
-            blocks[at] = Lesson(version.reading.file, "\n".join(piece.lines[1:-1]), 1, len(piece.lines))
-        elif is_own[at] and piece.entry and (piece.is_rule or not piece.frame or at in framing_shared):
-            blocks[at] = piece.entry
-    return blocks
+    kept = version.shared | {at for at, key in enumerate(keys_of(version.pieces)) if key in others}
+    over_kept = {frame for at in kept for frame in version.pieces[at].above}
+    edited = version.over_shared - version.shared
+    return {
+        at: piece.entry or _as_block(piece, version)
+        for at, piece in enumerate(version.pieces)
+        if at in edited or (at not in kept and _stands_alone(piece, is_over_kept=at in over_kept))
+    }
+
+
+def _stands_alone(piece: Piece, *, is_over_kept: bool) -> bool:
+    """A lead-in that comes or goes with all of its list is no change of its own."""
+    if not piece.entry:
+        return piece.is_front_matter
+    return piece.is_rule or not piece.frame or is_over_kept or imports_a_file("\n".join(piece.lines))
+
+
+def _as_block(piece: Piece, version: _Version) -> Lesson:
+    """The front matter or a heading, as a change shows it."""
+    text = "\n".join(piece.lines[1:-1] if piece.is_front_matter else piece.lines)
+    frame = version.pieces[piece.above[-1]].frame if piece.above else None
+    end = piece.start + len(piece.lines)
+    return Lesson(version.reading.file, text, piece.start + 1, end, under=frame.under if frame else ())
 
 
 def _subject(pieces: Sequence[Piece], reading: Reading) -> tuple[str, bool]:
@@ -191,4 +229,9 @@ def _subject(pieces: Sequence[Piece], reading: Reading) -> tuple[str, bool]:
         return RULE, False
     if pieces[0].is_front_matter:
         return _FRONT_MATTER, False
-    return CONTEXT, reading.is_lesson_file and not pieces[0].lines[0].startswith("@")
+    return CONTEXT, reading.is_lesson_file and not any(map(_bears_on_lessons, pieces))
+
+
+def _bears_on_lessons(piece: Piece) -> bool:
+    text = "\n".join(piece.lines)
+    return piece.frame is not None or text.startswith("@") or imports_a_file(text)

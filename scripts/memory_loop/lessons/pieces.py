@@ -28,6 +28,10 @@ class Piece(NamedTuple):
     is_front_matter: bool = False
 
     @property
+    def is_heading(self) -> bool:
+        return self.frame is not None and self.frame.is_heading
+
+    @property
     def depth(self) -> int:
         """The deeper of two pieces must come first, or it would fall under the other."""
         if self.is_front_matter:

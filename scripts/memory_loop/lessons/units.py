@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from memory_loop.lessons import cues, wording
 from memory_loop.lessons.candidates import Candidate
+from memory_loop.lessons.discovery.content import imports_a_file
 from memory_loop.lessons.markdown import plain
 from memory_loop.lessons.outline import Block
 from memory_loop.lessons.vocabulary import DATE
@@ -114,6 +115,8 @@ def is_dated(line: str) -> bool:
 def _starts_afresh(previous: str, line: str) -> bool:
     if _IMPORT_LINE.fullmatch(previous) or _IMPORT_LINE.fullmatch(line):
         return True
+    if line.rstrip("*").endswith(":") and imports_a_file(previous):
+        return True
     if previous.rstrip("*").endswith((":", ",", "]")) or (
         previous.startswith("**") and previous.endswith("**")
     ):
@@ -139,6 +142,9 @@ def _is_lead_in(block: Block, following: Block | None) -> bool:
     if block.kind != "paragraph" or not following or not block.text or block.text.startswith("@"):
         return False
     announces = block.text.endswith((":", "："))
+    # An import stands by itself, unless the list below would then read as its own opposite.
+    if imports_a_file(block.markdown) and not (announces and wording.forbids(wording.sentences(block.text))):
+        return False
     if following.kind == "paragraph":
         return announces and len(block.text.split()) <= _CAPTION_WORDS and wording.forbids([block.text])
     is_short = len(block.text.split()) <= _CAPTION_WORDS and not block.text.endswith(_SENTENCE_ENDS)

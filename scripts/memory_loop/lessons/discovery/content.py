@@ -90,6 +90,11 @@ def imports(text: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys(_CLOSING_MARKS.sub(r"\1", each.partition("#")[0]) for each in found))
 
 
+def imports_a_file(text: str) -> bool:
+    """Judged by spelling alone: "@kim" and "@types/node" look like imports too, but have no suffix."""
+    return any(Path(spelling).suffix for spelling in imports(text))
+
+
 def import_target(spelling: str, folder: Path) -> Path:
     """The file that an import names, when written in a file of `folder`."""
     name = spelling.replace("\\ ", " ")
