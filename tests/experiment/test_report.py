@@ -4,6 +4,7 @@ import json
 import re
 from pathlib import Path
 
+import pytest
 from markdown_it import MarkdownIt
 
 from tests.support import configure, write
@@ -69,7 +70,9 @@ def test_a_run_made_in_korean_reports_in_either_language(cli):
 
 def test_init_offers_the_claude_md_question_with_the_projects_own_files(cli, home, project):
     write(home / ".claude/CLAUDE.md", "Mine.")
-    write("CLAUDE.md", "See @docs/style.md")
+    write("CLAUDE.md", "See @docs/style.md\n@README.md\n@package.json")
+    for name in ("README.md", "package.json", "lib/CLAUDE.md"):
+        write(name, f"This is {name}.")
     write("docs/style.md", "Use tabs.")
     write("trials/keep", "")
     commit_all(project)
@@ -79,4 +82,29 @@ def test_init_offers_the_claude_md_question_with_the_projects_own_files(cli, hom
     assert plan["runs"] == 8
     assert "These tasks are not filled in yet: everyday-change." in plan["warnings"]
     [left_out] = [fact for fact in plan["isolation"] if fact.startswith("Left out")]
-    assert set(re.findall(r"\S+\.\w+", left_out)) == {"CLAUDE.md", "docs/style.md", "trials/e.yaml"}
+    assert set(re.findall(r"\S+\.\w+", left_out)) == {
+        "CLAUDE.md",
+        "docs/style.md",
+        "lib/CLAUDE.md",
+        "trials/e.yaml",
+    }
+    assert "instructions" in plan["fingerprints"]["replay"]
+
+
+@pytest.mark.parametrize(
+    ("fields", "reason"),
+    [
+        ({"knowledge": {"instructions": ["notes.md"]}}, "does not load"),
+        ({"knowledge": {"instructions": []}}, "would not differ"),
+        ({"knowledge": {"instructions": ["CLAUDE.md"], "files": ["notes.md"]}}, "cannot be combined"),
+        ({"learning": ["b"]}, "cannot be combined"),
+        ({"mode": "dry"}, "`mode: sandbox`"),
+    ],
+)
+def test_instructions_that_cannot_be_tested_in_place_are_refused(cli, fields, reason):
+    write("CLAUDE.md", "Use tabs.")
+    write("notes.md", "Use spaces.")
+    sound = {"agent": {"type": "claude"}, "mode": "sandbox", "workspace": ".", "learning": []}
+    sound |= {"knowledge": {"instructions": ["CLAUDE.md"]}, "scenarios": {"related_transfer": ["a"]}}
+    experiment(**sound | fields)
+    assert reason in cli("experiment", "plan", "e.json", code=2).err

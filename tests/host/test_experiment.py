@@ -1,5 +1,7 @@
 import json
 import re
+import shutil
+from pathlib import Path
 
 import pytest
 
@@ -7,6 +9,7 @@ from tests.support import contents, write
 from tests.support.checkout import commit_all
 from tests.support.experiment import experiment, report, run, task, trials
 from tests.support.fake_api import bash, steps, text, tool
+from tests.support.layouts import marks
 
 ONE_TASK = {"tasks": [task("a", "LEARNED")], "scenarios": {"exact_replay": ["a"]}}
 
@@ -70,6 +73,59 @@ def test_the_same_markers_do_reach_an_ordinary_run(api, claude, home):
         write(path, f"PLANTED-{path.stem}")
     claude("-p", stdin="hello")
     assert {"PLANTED-MEMORY", "PLANTED-CLAUDE"} <= set(re.findall(r"PLANTED-\w+", api.heard()))
+
+
+@pytest.mark.usefixtures("sandbox")
+@pytest.mark.parametrize("start", [".", "app"])
+def test_the_claude_md_question_compares_a_real_session_with_one_that_lacks_the_files(
+    start, cli, api, claude, home, project, monkeypatch
+):
+    write(home / ".claude/CLAUDE.md", "KEEP_user")
+    commit_all(project)
+    monkeypatch.chdir(write(f"{start}/src/a.py", "").parent.parent)
+    write("CLAUDE.md", "CUT_top\n\n<!-- KEEP_comment -->\n\n@docs/style.md\n@package.json\n")
+    write("docs/style.md", "CUT_import")
+    write("package.json", {"name": "CUT_package"})
+    write("AGENTS.md", "KEEP_shadowed")
+    write("src/CLAUDE.md", "CUT_nested")
+    write(".claude/rules/py.md", "---\npaths: src/*.py\n---\nCUT_scoped")
+    write(".claude/rules/go.md", "---\npaths: '*.go'\n---\nCUT_elsewhere")
+    listed = ["CLAUDE.md", "docs/style.md", "src/CLAUDE.md", ".claude/rules/py.md", ".claude/rules/go.md"]
+    experiment(
+        agent={"type": "claude"},
+        mode="sandbox",
+        workspace=".",
+        knowledge={"instructions": listed},
+        learning=[],
+        tasks=[task("a", checks=[{"script": ["sh", "-c", "test -f package.json -a -f CLAUDE.md"]}])],
+        scenarios={"related_transfer": ["a"]},
+    )
+
+    def heard(session, *calls):
+        """The marks in the first request, and in the last."""
+        api.turns.clear()
+        api.respond = steps(tool("Read", file_path="src/a.py"), *calls, text("Done."))
+        session()
+        return [
+            sorted(marks(json.dumps([each["system"], each["messages"]])))
+            for each in (api.turns[0], api.turns[-1])
+        ]
+
+    at_first = ["CUT_import", "CUT_package", "CUT_top", "KEEP_user"]
+    real = heard(lambda: claude("-p", "--no-session-persistence", stdin="Go."))
+    assert real == [at_first, sorted([*at_first, "CUT_nested", "CUT_scoped"])]
+    assert heard(lambda: run(cli, "--arm", "replay")) == real
+    assert not list(Path("out").rglob("CLAUDE.md"))
+    shutil.copytree("out", "earlier")
+    write("earlier/frozen/CLAUDE.md", "CUT_stored")
+    search = bash(
+        f"git show HEAD:CLAUDE.md; cat {' '.join(listed)} {project / start}/CLAUDE.md; cat earlier/*/*"
+    )
+    assert heard(lambda: run(cli, "--arm", "fresh"), search) == [["KEEP_user"]] * 2
+    assert [each["status"] for each in trials()] == ["pass", "fail"]
+
+    write(home / ".claude/CLAUDE.md", "Another.")
+    assert ".claude/CLAUDE.md has changed" in run(cli, code=2).err
 
 
 def test_only_listed_shell_commands_run(cli, api, home, habits, tmp_path):

@@ -27,7 +27,7 @@ _PATH = click.Path(path_type=Path)
 
 
 def _readiness(design: Design, wait: float) -> Readiness:
-    return await_readiness(design, lambda: knowledge.starting(design.knowledge_files), wait)
+    return await_readiness(design, lambda: knowledge.starting(design), wait)
 
 
 def _show(found: report.Report, as_json: bool) -> None:

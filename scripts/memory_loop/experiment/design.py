@@ -36,6 +36,8 @@ class Design(NamedTuple):
     repeats: int
     seed: int
     knowledge_files: Sequence[Path]
+    is_in_place: bool
+    """Whether those are instruction files, which Claude Code is to load by itself."""
     is_external: bool
     probe: Sequence[str]
     wait: float

@@ -31,7 +31,10 @@ def read_design(given: Path, warn: Warn) -> Design:
 
     knowledge = spec.get("knowledge", {})
     external = knowledge.get("external")
-    if not (spec.get("learning") or knowledge.get("files") or external is not None):
+    key = "instructions" if "instructions" in knowledge else "files"
+    if key == "instructions":
+        _vet_instructions(document, next(iter(tasks.values())))
+    if not (spec.get("learning") or knowledge.get(key) or external is not None):
         problem = tr(
             "the arms would not differ. Give `learning` tasks, `knowledge`, or both.",
             "군 사이에 차이가 없습니다. `learning` 과제나 `knowledge`를 지정하세요.",
@@ -45,7 +48,8 @@ def read_design(given: Path, warn: Warn) -> Design:
         scenarios={name: listed for name, listed in spec["scenarios"].items() if listed},
         repeats=spec.get("repeats", 1),
         seed=spec.get("seed", 0),
-        knowledge_files=_paths(document, ("knowledge", "files"), knowledge.get("files", ()), path.parent),
+        knowledge_files=_paths(document, ("knowledge", key), knowledge.get(key, ()), path.parent),
+        is_in_place=key == "instructions",
         is_external=external is not None,
         probe=(external or {}).get("probe", ()),
         wait={**knowledge, **(external or {})}.get("wait", _DEFAULT_WAIT_SECONDS),
@@ -89,6 +93,23 @@ def _paths(document: Document, place: tuple[str, ...], names: Sequence[str], bas
             )
             raise document.error((*place, index), problem)
     return paths
+
+
+def _vet_instructions(document: Document, setting: Case) -> None:
+    if document.data.get("learning") or {"files", "external"} & set(document.data["knowledge"]):
+        problem = tr(
+            "cannot be combined with `files`, `external` or `learning`. Make that another experiment.",
+            "`files`, `external`, `learning`과 함께 쓸 수 없습니다. 별도의 실험으로 나누세요.",
+        )
+    elif not (setting.is_sandboxed and setting.workspace):
+        problem = tr(
+            "needs the claude agent, `mode: sandbox` and a `workspace`. Give those, or use `files`.",
+            "claude 에이전트와 `mode: sandbox`, `workspace`가 필요합니다. "
+            "이를 지정하거나 `files`를 사용하세요.",
+        )
+    else:
+        return
+    raise document.error(("knowledge", "instructions"), problem)
 
 
 def _vet_roles(document: Document, tasks: Mapping[str, Case]) -> None:

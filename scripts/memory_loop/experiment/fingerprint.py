@@ -11,6 +11,7 @@ from memory_loop.checks.check import EVALUATOR_VERSION
 from memory_loop.errors import Refused
 from memory_loop.experiment.design import Design
 from memory_loop.experiment.hiding import check_scripts
+from memory_loop.experiment.in_place import Arms
 from memory_loop.experiment.survey import Survey
 from memory_loop.language import tr
 from memory_loop.text import digest
@@ -27,7 +28,7 @@ class Fingerprint(NamedTuple):
     """Under some of those keys, a hash for each file or task, so that a difference can be named."""
 
 
-def take(design: Design, found: Survey, version: str) -> Fingerprint:
+def take(design: Design, found: Survey, version: str, instructions: Arms | None) -> Fingerprint:
     """A key's value must stay as released, or stored results would not resume. So new options add keys."""
     setting, tasks = design.setting, design.tasks.values()
     agent = setting.agent
@@ -49,6 +50,9 @@ def take(design: Design, found: Survey, version: str) -> Fingerprint:
         values["mode"] = [setting.is_sandboxed, setting.gets_env_files]
     if any(check.is_judged for task in tasks for check in task.all_checks):
         values["judge"] = setting.judge_model
+    loaded = instructions.texts() if instructions else {}
+    if instructions:
+        values["instructions"] = digest(loaded)
 
     program = setting.program(agent.argv)
     named_scripts = {path.name: value for path, value in scripts.items()}
@@ -57,6 +61,7 @@ def take(design: Design, found: Survey, version: str) -> Fingerprint:
         "task_version": prompts,
         "tests": {**checks, **named_scripts, **hidden},
         "agent": {program.name: version} if program else {},
+        **({"instructions": loaded} if loaded else {}),
     }
     return Fingerprint(_shortened(values), {key: _shortened(each) for key, each in parts.items()})
 

@@ -39,10 +39,18 @@ def _rights(design: Design) -> Iterator[str]:
             "복사본은 샌드박스가 아닙니다. command 에이전트는 사용자의 모든 권한으로 실행됩니다.",
         )
         return
-    yield tr(
-        "claude loads no CLAUDE.md, memory, plugin or setting, and may edit only its copy.",
-        "claude는 CLAUDE.md, 메모리, 플러그인, 설정을 읽지 않으며 자기 복사본만 수정할 수 있습니다.",
-    )
+    if design.is_in_place:
+        yield tr(
+            "The replay arm's copy does have the listed instruction files, and claude loads them as in a "
+            "real session. Your other instruction files load in both arms. claude may edit only its copy.",
+            "replay 군의 복사본에는 나열한 지침 파일이 들어 있고, claude가 실제 세션과 똑같이 읽습니다. "
+            "그 밖의 지침 파일은 두 군 모두에서 읽습니다. claude는 자기 복사본만 수정할 수 있습니다.",
+        )
+    else:
+        yield tr(
+            "claude loads no CLAUDE.md, memory, plugin or setting, and may edit only its copy.",
+            "claude는 CLAUDE.md, 메모리, 플러그인, 설정을 읽지 않으며 자기 복사본만 수정할 수 있습니다.",
+        )
     if setting.is_sandboxed:
         yield tr(
             "Any shell command may run, in a sandbox with no network and none of your secrets.",

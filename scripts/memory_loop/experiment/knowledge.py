@@ -5,10 +5,10 @@ from __future__ import annotations
 import os
 import re
 import shutil
-from collections.abc import Sequence
 from pathlib import Path
 
 from memory_loop.errors import Refused
+from memory_loop.experiment.design import Design
 from memory_loop.language import tr
 from memory_loop.storage import files, user_files
 from memory_loop.text import digest
@@ -19,9 +19,11 @@ Files = dict[str, bytes]
 _LENT_NAME = re.compile("learning-[0-9a-f]{8}")
 
 
-def starting(paths: Sequence[Path]) -> Files:
+def starting(design: Design) -> Files:
     """As UTF-8, so that no agent has to guess an encoding."""
-    names = rules.distinct_names(map(str, paths))
+    paths = design.knowledge_files
+    # The copy among the results is only a record then, and must not be one more instruction file.
+    names = rules.distinct_names(f"{path}.txt" if design.is_in_place else str(path) for path in paths)
     return {name: user_files.read_file(path).text.encode() for name, path in zip(names, paths)}
 
 

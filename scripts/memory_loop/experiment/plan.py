@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from memory_loop.errors import Refused, Unfinished
-from memory_loop.experiment import fingerprint, isolation, knowledge
+from memory_loop.experiment import fingerprint, in_place, isolation, knowledge
 from memory_loop.experiment.design import Design
 from memory_loop.experiment.hiding import Hiding
 from memory_loop.experiment.survey import Survey, survey
@@ -21,6 +21,7 @@ _IGNORED_FILES_READ_BY_A_PLAN = 1000
 class Plan(NamedTuple):
     design: Design
     start: knowledge.Files
+    instructions: in_place.Arms | None
     hiding: Hiding
     survey: Survey
     agent_version: str
@@ -30,9 +31,9 @@ class Plan(NamedTuple):
 
 def make_plan(design: Design, *, to_run: bool) -> Plan:
     """What would stop a run is raised when one is about to start, and is otherwise a warning."""
-    setting, start = design.setting, knowledge.starting(design.knowledge_files)
+    setting, start = design.setting, knowledge.starting(design)
     version, obstacles = _look_for_agent(design, to_run=to_run)
-    hiding = Hiding(design, start)
+    instructions, hiding = in_place.arms_of(design), Hiding(design, start)
     found = survey(setting.workspace, hiding)
     warnings = [
         *design.warnings(),
@@ -44,7 +45,8 @@ def make_plan(design: Design, *, to_run: bool) -> Plan:
         warnings += workspace.warnings_before_copy(
             setting.workspace, with_env_files=setting.gets_env_files, hidden=found.hidden
         )
-    return Plan(design, start, hiding, found, version, fingerprint.take(design, found, version), warnings)
+    taken = fingerprint.take(design, found, version, instructions)
+    return Plan(design, start, instructions, hiding, found, version, taken, warnings)
 
 
 def _look_for_agent(design: Design, *, to_run: bool) -> tuple[str, list[Words]]:

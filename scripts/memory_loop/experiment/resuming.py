@@ -46,7 +46,8 @@ def _differences(plan: Plan, manifest: Manifest, results: Results) -> tuple[list
 
     # Before 1.2.0, ignored files counted too, and only the sum of all the files was stored.
     everything = survey(plan.design.setting.workspace, plan.hiding, heeds_git=False)
-    still = _differing(fingerprint.take(plan.design, everything, plan.agent_version).keys, manifest)
+    taken = fingerprint.take(plan.design, everything, plan.agent_version, plan.instructions)
+    still = _differing(taken.keys, manifest)
     differing = [key for key in differing if key in still]
     files = {"snapshot": everything.given, "tests": everything.checks}
     return differing, [each for key in differing for each in _newer(files.get(key, {}), results.trials_path)]

@@ -19,7 +19,7 @@ from memory_loop.transcripts.steps import Transcript
 from memory_loop.trials.errors import AgentError
 from memory_loop.trials.executor import Drift, Executor
 from memory_loop.trials.result import ERROR, PASS, Result
-from memory_loop.trials.rules import NONE, READ, READ_WRITE, Knowledge
+from memory_loop.trials.rules import NONE, READ, READ_WRITE, Knowledge, Rules
 from memory_loop.trials.scratch import scratch_folder
 from memory_loop.trials.trial import Trial
 
@@ -84,7 +84,7 @@ class Run:
             executor.expect(setting, Result(PASS, Transcript(model=model), judge_model=judge))
 
     def _run_arms(self, executor: Executor, template: Template, allow_unverified: bool) -> None:
-        def run(slot: Slot, known: Knowledge) -> Result:
+        def run(slot: Slot, known: Rules) -> Result:
             return executor.run(Trial(self._design.tasks[slot.task], template, known, slot))
 
         for task in self._to_learn:
@@ -94,7 +94,11 @@ class Run:
         frozen = self._pass_the_gate(allow_unverified) if needs_knowledge else None
 
         def measure(slot: Slot) -> None:
-            run(slot, Knowledge(ACCESS[slot.arm], frozen if slot.arm == REPLAY else None))
+            if arms := self._plan.instructions:
+                loaded = arms.replay if slot.arm == REPLAY else arms.fresh
+                run(slot, loaded._replace(copy=template.copy_as_checkout))
+            else:
+                run(slot, Knowledge(ACCESS[slot.arm], frozen if slot.arm == REPLAY else None))
 
         executor.each(self._to_measure, measure)
 

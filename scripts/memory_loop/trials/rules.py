@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import stat
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple, Union
 
@@ -22,6 +22,8 @@ class Instructions(NamedTuple):
     """What the agent gets in their place. A file that it leaves out, or leaves empty, does not exist."""
     trouble: Words = Words()
     """Why they could not all be read, which would make any result meaningless."""
+    copy: Callable[[Path, Path], None] | None = None
+    """Copies the checkout to a folder, where a run is not to start from the checkout as it is now."""
 
     @property
     def access(self) -> str:

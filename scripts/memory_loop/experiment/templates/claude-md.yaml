@@ -12,9 +12,9 @@ agent:
 mode: sandbox               # its commands really run, in a copy, with no network
 workspace: $WORKSPACE
 
-# The replay arm ("with") is given these. The fresh arm ("without") is not, and no copy holds them.
+# The replay arm ("with") loads these as a real session does. The copies of the fresh arm ("without") lack them.
 knowledge:
-  files: [$FILES]
+  instructions: [$FILES]
 
 repeats: 4                  # a verdict takes 6 tasks in a scenario, or one task with 4 repeats
 

@@ -77,7 +77,7 @@ def _with_instructions(case: Case, site: Site, rules: Instructions) -> Launch:
     is_dry = site.environment.mode is Mode.DRY
     if is_dry and rules.variant is None:
         return Launch(rules.project)
-    copy = (
+    copy = rules.copy or (
         workspace.copy_for_reading if is_dry else partial(workspace.copy, with_env_files=case.gets_env_files)
     )
     stage = staging.stage(
