@@ -71,14 +71,12 @@ def audit(scratch: Path) -> Iterator[Row]:
     yield (
         f"`audit`, {size} and nine monitors, against `json.loads`",
         ratio(large.first, large.bare, _ROUNDS),
-        "1.2x",
     )
-    yield "A second `audit`, against `json.loads`", ratio(large.again, large.bare, _ROUNDS), "0.2x"
+    yield "A second `audit`, against `json.loads`", ratio(large.again, large.bare, _ROUNDS)
     few, many = (min(home.first() for _ in range(3)) for home in (small, large))
     megabytes = many.peak_memory / (1e6 if sys.platform == "darwin" else 1e3)
-    yield f"Peak memory of `audit`'s largest process, {size}", f"{megabytes:.0f} MB", "200 MB"
+    yield f"Peak memory of `audit`'s largest process, {size}", f"{megabytes:.0f} MB"
     yield (
         f"`audit`, {SESSIONS} sessions against {SESSIONS // 10}",
         f"{many.seconds / few.seconds:.1f}x time, {many.peak_memory / few.peak_memory:.1f}x memory",
-        "10x, flat",
     )

@@ -18,7 +18,7 @@ FLOOR = ["python3", "-I", "-S", "-c", "import json"]
 HOOK = ["python3", "-E", "-s", "-S", str(ROOT / "hooks/session_start.py")]
 ROUNDS = 80
 
-Row = tuple[str, str, str]
+Row = tuple[str, str]
 
 
 class Cost(NamedTuple):

@@ -44,5 +44,4 @@ def ledger(scratch: Path) -> Iterator[Row]:
     yield (
         f"`status`, {CORRECTIONS} corrections of {RUNS} runs each, against no runs",
         ratio(lambda _: replayed.cli("status"), lambda _: unrun.cli("status"), rounds=10),
-        "2x",
     )

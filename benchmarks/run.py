@@ -34,22 +34,21 @@ def record_ratio(home: Home) -> str:
 
 
 def tutor(scratch: Path) -> Iterator[Row]:
-    for items, hook_goal, record_goal in ((100, "1.5x", "7x"), (1000, "2.2x", "10x")):
+    for items in (100, 1000):
         home = Home(scratch, items=items)
         size = len(home.cli("tutor", "start").output) + (ROOT / "skills/tutor/SKILL.md").stat().st_size
-        yield f"Hook, {items:,} items", hook_ratio(home), hook_goal
-        yield f"`tutor record`, {items:,} items", record_ratio(home), record_goal
-        yield f"SKILL.md and `tutor start`, {items:,} items", f"{size / 1000:.1f} KB", "10 KB"
+        yield f"Hook, {items:,} items", hook_ratio(home)
+        yield f"`tutor record`, {items:,} items", record_ratio(home)
+        yield f"SKILL.md and `tutor start`, {items:,} items", f"{size / 1000:.1f} KB"
 
 
 def hook(scratch: Path) -> Iterator[Row]:
-    for scale, goal in ((1, "1.5x"), (10, "2.2x")):
+    for scale in (1, 10):
         items, corrections, sessions = 100 * scale, 50 * scale, 2000 * scale
         home = Home(scratch, items=items, corrections=corrections, sessions=sessions)
         yield (
             f"Hook, {items:,} items, {corrections} corrections, {sessions:,} sessions",
             hook_ratio(home),
-            goal,
         )
 
 
@@ -61,7 +60,7 @@ def growth(scratch: Path) -> Iterator[Row]:
         figures = (
             f"{large.seconds / small.seconds:.1f}x time, {large.peak_memory / small.peak_memory:.1f}x memory"
         )
-        return f"{name}, 10,000 items against 1,000", figures, "10x"
+        return f"{name}, 10,000 items against 1,000", figures
 
     yield compare("`tutor record`", "record", "item-1", "3")
     yield compare("`tutor start`", "start")
@@ -89,7 +88,6 @@ def replay(scratch: Path) -> Iterator[Row]:
         yield (
             f"`replay run --all`, 500 cases of {name}, against a bare loop",
             replay_ratio(home, agent),
-            "1.5x",
         )
 
 
@@ -114,10 +112,9 @@ def experiment(scratch: Path) -> Iterator[Row]:
     yield (
         "`experiment run --jobs 8` against 1, 80 one-second trials",
         f"{one.seconds / eight.seconds:.1f}x faster",
-        "6x",
     )
     few, many = (run("yes ok | head -c 100000", trials, 8) for trials in (100, 1000))
-    yield "Peak memory, 1,000 trials against 100", f"{many.peak_memory / few.peak_memory:.2f}x", "flat"
+    yield "Peak memory, 1,000 trials against 100", f"{many.peak_memory / few.peak_memory:.2f}x"
 
 
 def main() -> None:
@@ -126,7 +123,7 @@ def main() -> None:
         sys.exit(__doc__)
     machine = f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores"
     print(f"Python {platform.python_version()}, {machine}\n")
-    print("| What | Measured | Goal |\n|---|---|---|")
+    print("| What | Measured |\n|---|---|")
     with tempfile.TemporaryDirectory() as scratch:
         environment = {**os.environ, "XDG_CACHE_HOME": f"{scratch}/cache"}
         subprocess.run(
