@@ -21,7 +21,7 @@ Data goes to stdout, and messages to stderr. `--json` output is ASCII-escaped.
 | 0 | Done |
 | 1 | Done, and found a problem: a regression, or a `doctor` finding |
 | 2 | Bad input, or refused; nothing changed |
-| 3 | Could not finish: an agent error, a lock, the disk, the cost cap, an unready store or Ctrl-C; nothing lost |"""
+| 3 | Stopped, nothing lost: agent error, lock, disk, cost cap, readiness gate or Ctrl-C |"""
 
 
 def sections(command: click.Command, context: click.Context) -> Iterator[str]:

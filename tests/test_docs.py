@@ -36,10 +36,9 @@ def test_links_lead_somewhere(page):
     for target, anchor in re.findall(r"\]\((?!http)([^)#]+)#?([^)]*)\)", page.read_text(encoding="utf-8")):
         assert (page.parent / target).exists()
         if anchor:
-            assert (
-                f"# {anchor.replace('-', ' ')}\n"
-                in (page.parent / target).read_text(encoding="utf-8").lower()
-            )
+            text = (page.parent / target).read_text(encoding="utf-8").lower()
+            headings = re.findall(r"^#+ (.*)", text, re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", each).replace(" ", "-") for each in headings]
 
 
 def test_the_allow_rules_are_as_narrow_as_the_hook():

@@ -19,7 +19,9 @@ def still_says(actual, expected):
 
 @pytest.mark.parametrize("from_the_logs", [False, True])
 @pytest.mark.parametrize("stored", sorted(FIXTURES.glob("format-*")), ids=lambda path: path.name)
-def test_stored_state_opens_whole(cli, state, habits, project, stored, from_the_logs):
+def test_stored_state_opens_whole(cli, state, habits, project, stored, from_the_logs, monkeypatch):
+    # The project of format 1 is the root folder, and a test must not search the machine.
+    monkeypatch.setattr("memory_loop.lessons.discovery.disk.MAX_WALKED_ENTRIES", 1)
     shutil.copytree(stored, project, dirs_exist_ok=True)
     shutil.move("state", state)
     shutil.move("HABITS.md", habits)

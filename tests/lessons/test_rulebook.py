@@ -146,11 +146,12 @@ def test_managed_files_come_first_and_cannot_be_excluded(project, tmp_path, monk
 
 
 def test_the_walk_leaves_out_packages_and_gives_up_on_the_deepest(project, monkeypatch):
-    for name in ("node_modules/x", "env/lib", "a", "a/b/c/d/e/f/g/h"):
+    for name in ("node_modules/x", "env/lib", "results/frozen", "a", "a/b/c/d/e/f/g/h"):
         write(project / name / "CLAUDE.md", RULE)
     write(project / "env/pyvenv.cfg", "")
+    write(project / "results/.memory-loop-results", "")
     assert list(rows(project)) == ["a/CLAUDE.md", "a/b/c/d/e/f/g/h/CLAUDE.md"]
-    monkeypatch.setattr(disk, "MAX_WALKED_ENTRIES", 15)
+    monkeypatch.setattr(disk, "MAX_WALKED_ENTRIES", 19)
     assert list(rows(project)) == ["a/CLAUDE.md"]
 
 

@@ -14,16 +14,15 @@ from memory_loop.experiment import knowledge, records
 from memory_loop.experiment.design import Slot
 from memory_loop.experiment.records import Manifest, StoredTrial
 from memory_loop.language import tr
+from memory_loop.lessons.discovery.disk import RESULTS_MARKER
 from memory_loop.storage import files, journal
 from memory_loop.storage.journal import Record, Warn
 from memory_loop.storage.locks import locked_state
 from memory_loop.trials.result import Result
 
-_MARKER = ".memory-loop-results"
-
 
 def is_results_folder(path: Path) -> bool:
-    return path.is_dir() and (path / _MARKER).exists()
+    return path.is_dir() and (path / RESULTS_MARKER).exists()
 
 
 class Results:
@@ -49,7 +48,7 @@ class Results:
                 )
             )
         files.make_private_folder(self.folder)
-        (self.folder / _MARKER).touch()
+        (self.folder / RESULTS_MARKER).touch()
         with locked_state(self.folder):
             yield
 

@@ -15,10 +15,11 @@ ABSENT = ""
 
 MAX_FILE_BYTES = 4 * 1024 * 1024
 MAX_WALKED_ENTRIES = 200_000
+RESULTS_MARKER = ".memory-loop-results"
 
 _NOT_WALKED = frozenset({".git", "node_modules", "site-packages", "__pycache__"})
-# A folder that holds one of these is another checkout, a virtual environment or a cache.
-_FOREIGN_MARKS = frozenset({".git", "pyvenv.cfg", "CACHEDIR.TAG"})
+# These mark another checkout, a virtual environment, a cache or an experiment's results.
+_FOREIGN_MARKS = frozenset({".git", "pyvenv.cfg", "CACHEDIR.TAG", RESULTS_MARKER})
 _INSTRUCTION_NAMES = frozenset({"CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", ".claude"})
 
 
