@@ -97,7 +97,9 @@ def test_a_shared_file_must_pass_the_corrections_of_other_projects(cli, home, pr
     os.chdir(write(tmp_path / "other/CLAUDE.md", bullets(NEEDED)).parent)
     correct(cli, "there", NEEDED, knows("clean code"))
     os.chdir(project)
-    assert [each["why"] for each in cli.json("prune")["keep"]] == ["there failed without it"]
+    assert [each["why"] for each in cli.json("prune")["keep"]] == [
+        f"there ({tmp_path}/other) failed without it"
+    ]
 
 
 def test_a_rule_that_the_audit_saw_broken_stays(cli, project):

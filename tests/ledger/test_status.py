@@ -8,7 +8,7 @@ import pytest
 from tests.ledger.world import ablate, answers_as, correct, follow, knows, printed_commands, rows, steps
 from tests.support import bullets, configure, contents, write
 from tests.support.replay import accept, case, reach_session
-from tests.support.sessions import LINKED, RULE, Log, git, watch
+from tests.support.sessions import LINKED, RULE, Log, commit, git, watch
 
 LESSON, REWORDED = "Use pnpm in this project.", "Always use pnpm in this project."
 OTHER = "Store every time in UTC."
@@ -67,7 +67,7 @@ def test_a_lessons_life(cli, lessons):
     reach_session(5)
     cli("replay", "run", code=1)
     assert row(cli)[1:] == ("regression", "stale", "look at the regression")
-    assert take_the_next_step(cli, day="2026-03-06") == "failing"
+    assert take_the_next_step(cli, day="2026-03-06") == "outgrown"
 
 
 def test_an_owed_replay_comes_before_the_quiz_and_its_command_settles_it(cli, lessons):
@@ -278,3 +278,79 @@ def test_it_changes_nothing_but_its_cache(cli, lessons, home, state):
     cli("status")
     shutil.rmtree(state / "cache", ignore_errors=True)
     assert contents(home) == before
+
+
+@pytest.fixture
+def worktree(cli, claude_md, project, tmp_path):
+    commit(project, "2026-03-01", {})
+    git(project, "worktree", "add", tmp_path / "tree")
+    accept(cli, lesson="Use pnpm")
+    cli("replay", "run", "--all")
+    os.chdir(tmp_path / "tree")
+    write("CLAUDE.md", bullets("Use care in this project.", OTHER))
+    cli("replay", "run", "--all", code=1)
+    return tmp_path / "tree"
+
+
+def test_a_rule_that_is_reworded_in_a_worktree_keeps_its_correction(cli, worktree):
+    assert cli.json("status")["corrections_without_a_rule"] == []
+    assert rows(cli)[0]["commands"][0] == "memory-loop replay blame pnpm"
+
+
+def test_a_failure_in_another_checkout_is_blamed_there(cli, worktree, project):
+    os.chdir(project)
+    assert "pnpm failed in" in cli("status").out
+    assert rows(cli)[0]["commands"][0] == f"(cd {worktree} && memory-loop replay blame pnpm)"
+    shutil.rmtree(worktree)
+    assert [take_the_next_step(cli) for _ in range(2)] == ["unreplayed", "unmeasured"]
+
+
+def test_a_deliberate_change_ends_with_retiring_its_correction(cli, claude_md):
+    accept(cli, lesson="Use pnpm")
+    write(claude_md, bullets("Use yarn in this project.", OTHER))
+    cli("replay", "run", "--all", code=1)
+    assert [take_the_next_step(cli) for _ in range(2)] == ["outgrown", "uncorrected"]
+
+
+def test_a_deleted_rule_that_is_put_back_is_replayed(cli, claude_md):
+    accept(cli, lesson="Use pnpm")
+    write(claude_md, bullets(OTHER))
+    cli("replay", "run", "--all", code=1)
+    cli("replay", "resolve", "pnpm", "--note", "seen")
+    assert "memory-loop correction retire pnpm" in printed_commands(cli("status").out)
+    write(claude_md, bullets(OTHER, "To install, use pnpm."))
+    assert "memory-loop replay run pnpm" in printed_commands(cli("status").out)
+
+
+def test_a_rewording_is_not_charged_with_earlier_violations(cli, project):
+    claude_md, reworded = write(project / "CLAUDE.md", bullets(RULE)), "Run all the tests before committing."
+    Log("old").prompt().given(bullets(RULE)).bash("git commit").says().save()
+    watch(cli, LINKED)
+    cli("audit")
+    cli("correction", "add", case(script="echo pnpm", lesson="before committing"))
+    assert take_the_next_step(cli) == "ignored"
+
+    write(claude_md, bullets(reworded))
+    cli("monitor", "accept", "tested", day="2026-03-04")
+    for day, commands, expected in (
+        ("03", [], ("stale", "unreplayed")),
+        ("05", ["pytest"], ("obeyed", "unreplayed")),
+        ("06", [], ("broken", "ignored")),
+    ):
+        assert cli.json("prune")["keep"][0]["reason"] == "broken"
+        Log(day, day=f"2026-03-{day}").prompt().given(bullets(reworded)).bash(
+            *commands, "git commit"
+        ).says().save()
+        cli("audit")
+        [found] = rows(cli)
+        assert (found["audit"]["status"], found["reason"]) == expected
+
+
+def test_monitors_that_no_session_has_tested_are_named(cli, project):
+    write(project / "CLAUDE.md", bullets(RULE))
+    assert "/memory-loop:audit" in cli("status").out
+    watch(cli, LINKED)
+    cli("audit")
+    out = cli("status").out
+    assert "accepted monitors yet: tested" in out
+    assert "/memory-loop:audit" not in out

@@ -44,6 +44,8 @@ class Evidence(NamedTuple):
     marked: int = 0
     """Violations that a person marked wrong or excused. They are in no tally."""
     audited_at: str = ""
+    as_worded: Tally = Tally()
+    """The part of `counted` since the monitor was linked to the rule's present wording."""
 
     def to_json(self) -> dict[str, object]:
         return {
@@ -91,6 +93,7 @@ def evidence_of(monitor: StoredMonitor, tallies: Tallies) -> Evidence:
         tuple(tallies.latest_violations(monitor, LATEST_SHOWN)),
         tallies.marked(monitor),
         tallies.audited_at(monitor),
+        Tally.of(tallies.since_reworded(monitor)) if monitor.reworded_at else _tally(counted),
     )
 
 

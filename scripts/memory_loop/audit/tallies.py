@@ -105,6 +105,12 @@ class Tallies:
             for session, presence, model, late, compacted, week, total, broken in self._select(query, monitor)
         ]
 
+    def since_reworded(self, monitor: StoredMonitor) -> list[tuple[int, int]]:
+        """For each session, the opportunities and violations that count, since the rule's last rewording."""
+        query = f"""SELECT count(*), sum(NOT obeyed) {_EVENTS} AND mark IS NULL AND presence = 'there'
+            AND julianday(events.at) >= julianday(:reworded) GROUP BY session"""
+        return self._select(query, monitor).fetchall()
+
     def marked(self, monitor: StoredMonitor) -> int:
         return int(self._select(f"SELECT count(mark) {_EVENTS}", monitor).fetchone()[0])
 
@@ -126,7 +132,9 @@ class Tallies:
             yield _hit(hit), Presence(presence), mark and Mark(mark)
 
     def _select(self, query: str, monitor: StoredMonitor | None = None) -> sqlite3.Cursor:
-        named = {"id": monitor.id, "version": monitor.version} if monitor else {}
+        named = (
+            {"id": monitor.id, "version": monitor.version, "reworded": monitor.reworded_at} if monitor else {}
+        )
         return self._connection.execute(query, {"project": self._project, **named})
 
 

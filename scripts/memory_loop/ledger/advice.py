@@ -7,6 +7,7 @@ from enum import Enum
 
 from memory_loop.language import Words
 from memory_loop.ledger.ablation.measurement import HURTS, INCONCLUSIVE
+from memory_loop.ledger.prune.result import Reason
 from memory_loop.ledger.rows import BROKEN, ERROR, FAIL, PASS, REGRESSION, STRUGGLING, Guard, Row
 
 
@@ -18,6 +19,7 @@ class Step(Enum):
     REWORD = Words("reword it", "다시 쓰기")
     REVIEW = Words("review it", "복습하기")
     REPLAY = Words("replay it", "리플레이하기")
+    RETIRE = Words("retire the correction", "교정 폐기하기")
     LOAD = Words("load it", "불러오게 하기")
     AUDIT = Words("audit it", "감사하기")
     CORRECT = Words("add a correction", "교정 추가하기")
@@ -31,6 +33,7 @@ class Need(Enum):
     REGRESSION = Step.LOOK, "A correction regressed", "교정이 회귀했습니다"
     HARMFUL = Step.DROP, "The agent does better without it", "이 규칙이 없을 때 결과가 더 좋습니다"
     MIXED = Step.REWORD, "It hurts, but cannot just be dropped", "방해가 되지만 그냥 지울 수는 없습니다"
+    OUTGROWN = Step.RETIRE, "The rule changed, and its correction fails", "규칙이 바뀐 뒤 교정이 실패합니다"
     FAILING = Step.REPLAY, "The last replay did not pass", "마지막 리플레이가 통과하지 못했습니다"
     OWED = Step.REPLAY, "A replay is owed", "리플레이할 때가 되었습니다"
     UNGUARDED = (
@@ -50,6 +53,10 @@ class Need(Enum):
     PENDING = Step.CORRECT, "Its correction waits for your review", "교정이 승인을 기다리고 있습니다"
     UNCORRECTED = Step.CORRECT, "No correction tests it", "시험할 교정이 없습니다"
     UNMEASURED = Step.MEASURE, "Its effect is not measured", "효과를 측정하지 않았습니다"
+    ELSEWHERE = Step.CORRECT, "It was tested only in other projects", "다른 프로젝트에서만 시험했습니다"
+    GUESSED = Step.MEASURE, "Its correction is for other words", "교정이 다른 문구에 맞춰져 있습니다"
+    UNREACHED = Step.CORRECT, "A dry run may stop short of it", "모의 실행이 그 전에 멈출 수 있습니다"
+    COMPOUND = Step.REWORD, "It holds several demands", "요구가 여러 개 들어 있습니다"
     UNCONFIRMED = Step.MEASURE, "It may be needless", "필요 없는 규칙일 수 있습니다"
     NOTHING = Step.KEEP, "Nothing to do", "할 일이 없습니다"
 
@@ -59,7 +66,15 @@ class Need(Enum):
     @property
     def is_trouble(self) -> bool:
         """Whether the agent has done something wrong."""
-        return self in (Need.REGRESSION, Need.HARMFUL, Need.MIXED, Need.FAILING, Need.UNGUARDED, Need.IGNORED)
+        return self in (
+            Need.REGRESSION,
+            Need.HARMFUL,
+            Need.MIXED,
+            Need.OUTGROWN,
+            Need.FAILING,
+            Need.UNGUARDED,
+            Need.IGNORED,
+        )
 
     @property
     def is_routine(self) -> bool:
@@ -67,12 +82,25 @@ class Need(Enum):
         return self in (Need.DUE, Need.UNAUDITED, Need.UNCORRECTED, Need.UNCONFIRMED, Need.NOTHING)
 
 
+_OBJECTIONS = {
+    Reason.ELSEWHERE: Need.ELSEWHERE,
+    Reason.GUESSED: Need.GUESSED,
+    Reason.UNREACHED: Need.UNREACHED,
+    Reason.COMPOUND: Need.COMPOUND,
+}
+
+
 def advise(rows: Sequence[Row]) -> list[Need]:
     """The need of each row. Every rule that is advised to go can go at the same time."""
     if any(row.is_pruned is not None for row in rows):
         return [_need(row, may_go=bool(row.is_pruned)) for row in rows]
     # An ablation leaves out one rule, so it cannot show that two may go: each may have covered for the other.
-    allowed = (row for row in rows if row.effect.allows_dropping and not row.audit.saw_it_broken)
+    allowed = (
+        row
+        for row in rows
+        if row.effect.allows_dropping
+        and not (row.audit.saw_it_broken or row.objection or row.may_lean_on_personal_files)
+    )
     first = max(allowed, key=lambda row: (row.effect.status == HURTS, row.rule.tokens), default=None)
     return [_need(row, may_go=first is not None and row.rule.digest == first.rule.digest) for row in rows]
 
@@ -81,6 +109,8 @@ def guard_need(guard: Guard) -> Need:
     """What a correction needs for its own sake."""
     if guard.status == REGRESSION:
         return Need.REGRESSION
+    if guard.status == FAIL and guard.is_outgrown:
+        return Need.OUTGROWN
     if guard.status in (FAIL, ERROR):
         return Need.FAILING
     return Need.OWED if guard.is_owed else Need.NOTHING if guard.status == PASS else Need.UNREPLAYED
@@ -115,4 +145,6 @@ def _need(row: Row, *, may_go: bool) -> Need:
         Need.UNMEASURED: effect is None or (effect.verdict == INCONCLUSIVE and not effect.is_whole),
         Need.UNCONFIRMED: is_for_prune,
     }
+    if row.objection and not row.audit.saw_it_broken:
+        applies[_OBJECTIONS[row.objection.reason]] = True
     return next((need for need in Need if applies.get(need)), Need.NOTHING)

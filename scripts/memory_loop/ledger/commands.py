@@ -16,6 +16,7 @@ from memory_loop.language import tr
 from memory_loop.ledger import evidence
 from memory_loop.ledger.ablation import runner as ablating
 from memory_loop.ledger.bench import Limits
+from memory_loop.ledger.prune.relinking import relink
 from memory_loop.ledger.prune.runner import Pruning
 from memory_loop.ledger.rows import STANDINGS
 from memory_loop.ledger.scope import Scope
@@ -132,11 +133,20 @@ def ablate(
 
 @click.command()
 @click.option("--fresh", is_flag=True, help="Forget the runs of earlier prunes, and start again.")
+@click.option(
+    "--relink",
+    "confirmed",
+    multiple=True,
+    metavar="ID",
+    help="First confirm that this correction still tests its reworded rule.",
+)
 @dry_run_option
 @jobs_option
 @max_cost_option
 @console.json_option
-def prune(fresh: bool, dry_run: bool, jobs: int, max_cost: float | None, as_json: bool) -> int:
+def prune(
+    fresh: bool, confirmed: tuple[str, ...], dry_run: bool, jobs: int, max_cost: float | None, as_json: bool
+) -> int:
     """Propose a smaller set of rules, as a patch. Edits nothing.
 
     A rule is dropped only if its corrections pass 14 of 14 runs without it, and the files as a whole pass
@@ -144,6 +154,13 @@ def prune(fresh: bool, dry_run: bool, jobs: int, max_cost: float | None, as_json
     even with every rule, and 3 if it could not finish.
     """
     scope = _open_scope()
+    if confirmed:
+        if dry_run:
+            raise Refused(
+                tr("give --relink or --dry-run, not both.", "--relink와 --dry-run은 함께 쓸 수 없습니다.")
+            )
+        relink(scope, confirmed)
+        scope = Scope(scope.home, scope.config, scope.here, scope.warn)
     job = Pruning(scope)
     if dry_run:
         console.report(as_json, pruning_view.plan_json(job), pruning_view.plan(scope, job))

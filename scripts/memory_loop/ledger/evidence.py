@@ -5,9 +5,11 @@ from __future__ import annotations
 import os
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from pathlib import Path
 
 from memory_loop import clock
 from memory_loop.audit.evidence import Evidence, stored_evidence
+from memory_loop.ledger import grounds
 from memory_loop.ledger.ablation.staleness import Effects
 from memory_loop.ledger.advice import Need, advise, overrules_prune
 from memory_loop.ledger.prune import proposal
@@ -15,6 +17,7 @@ from memory_loop.ledger.recall import recalls
 from memory_loop.ledger.report import Entry, Ledger, Orphan, Tokens, commands_for
 from memory_loop.ledger.rows import (
     ERROR,
+    FAIL,
     PASS,
     REGRESSION,
     STALE,
@@ -31,6 +34,7 @@ from memory_loop.lessons.lesson import Lesson
 from memory_loop.lessons.links import Fate, follow
 from memory_loop.lessons.rulebook import load_warnings
 from memory_loop.replay.correction import Correction
+from memory_loop.repository import in_checkout_of
 from memory_loop.sessions import session_count
 from memory_loop.trials import alarm
 
@@ -51,7 +55,7 @@ def gather(scope: Scope) -> Ledger:
         scope.root.name,
         clock.today(scope.config.day_start_hour).isoformat(),
         entries,
-        [each for each in orphans if each.need in (Need.REGRESSION, Need.FAILING, Need.OWED)],
+        [each for each in orphans if each.need in (Need.REGRESSION, Need.OUTGROWN, Need.FAILING, Need.OWED)],
         Tokens.of(scope.readings),
     )
 
@@ -87,14 +91,19 @@ def _rows(scope: Scope, pruned: proposal.Proposal | None, count: int) -> Iterato
     for reading in scope.readings:
         for rule in reading.lessons:
             guards = tuple(_guard(scope, each, rule, count) for each in scope.linked(rule))
+            effect = effects.of(rule)
+            may_go = effect.suggests_dropping
             yield Row(
                 rule,
                 reading.loaded,
                 known.get(rule.ref, Recall()),
                 Replay(guards, tuple(each.name for each in scope.pending(rule))),
                 audited[rule.ref],
-                effects.of(rule),
+                effect,
                 proposal.place_of(rule) in pruned.dropped if pruned else None,
+                grounds.objection(scope, rule) if may_go else None,
+                may_go and bool(grounds.to_try_as_a_teammate(scope, rule)),
+                [each.text for each in scope.further_demands(rule)],
             )
 
 
@@ -107,6 +116,8 @@ def _guard(scope: Scope, correction: Correction, rule: Lesson | None, count: int
     else:
         status = run.status if rule is None or scope.lineage.had(run.snapshot, rule) else STALE
     scored = [] if status == STALE else [each for each in correction.recent if each.status != ERROR]
+    failure = correction.regression or (run if status == FAIL else None)
+    failed_in = _other_checkout(scope, correction, failure.folder) if failure else ""
     return Guard(
         correction.id,
         correction.name,
@@ -114,4 +125,21 @@ def _guard(scope: Scope, correction: Correction, rule: Lesson | None, count: int
         bool(correction.owed(count)),
         run is not None and run.judged,
         tuple((each.ts, each.status == PASS) for each in scored),
+        correction.key in scope.guessed,
+        failed_in,
+        not failed_in or os.path.isdir(os.path.expanduser(failed_in)),
+        status == FAIL and not failed_in and _is_outgrown(scope, correction, rule),
     )
+
+
+def _other_checkout(scope: Scope, correction: Correction, folder: str) -> str:
+    """The folder of a run, unless a replay from here would run there too."""
+    is_here = not folder or Path(folder) == in_checkout_of(scope.here, correction.project)
+    return "" if is_here else files.portable_name(folder)
+
+
+def _is_outgrown(scope: Scope, correction: Correction, rule: Lesson | None) -> bool:
+    run, baseline, link = correction.last_run, correction.baseline, correction.link
+    if not (run and baseline and link and link.text and scope.lineage.is_today(run.snapshot)):
+        return False
+    return rule is None or not scope.lineage.had(baseline.snapshot, rule)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from memory_loop.ledger.advice import Need, Step, guard_need
@@ -19,6 +19,8 @@ _FOR_ALL = {
     Need.UNAUDITED: "memory-loop audit",
     Need.UNGUARDED: "/memory-loop:correct",
     Need.UNCORRECTED: "/memory-loop:correct",
+    Need.ELSEWHERE: "/memory-loop:correct",
+    Need.UNREACHED: "/memory-loop:correct",
     Need.UNCONFIRMED: "memory-loop prune",
 }
 
@@ -56,6 +58,7 @@ class Orphan(NamedTuple):
             "lesson": self.link.ref if self.link else None,
             "status": self.guard.status,
             "due": self.guard.is_owed,
+            "failed_in": self.guard.failed_in or None,
             "next_step": self.need.step.value.english,
             "commands": self.commands,
         }
@@ -109,6 +112,14 @@ class Ledger(NamedTuple):
         return {standing: counts[standing] for standing in STANDINGS}
 
     @property
+    def idle_monitors(self) -> list[str]:
+        """The accepted monitors, if no audited session has put any of them to the test."""
+        monitors = [each for entry in self.entries for each in entry.row.audit.monitors]
+        if any(tally.opportunities for each in monitors for tally in (each.counted, each.unknown)):
+            return []
+        return sorted({each.id for each in monitors})
+
+    @property
     def tasks(self) -> list[Task]:
         """Worst first."""
         tasks = (
@@ -151,12 +162,14 @@ def by_file(entries: Iterable[Entry]) -> dict[str, list[Entry]]:
 
 def commands_for(row: Row, need: Need, name: str, file: str, apply_patch: str) -> tuple[str, ...]:
     """What clears a row's need. A command calls the rule `name`; `apply_patch` is prune's, if any."""
+    if need in (Need.PENDING, Need.UNGUARDED) and row.replay.pending:
+        return (memory_loop("correction", "accept", *row.replay.pending),)
+    if need is Need.GUESSED and row.objection:
+        return row.objection.commands
     if need in _FOR_ALL:
         return (_FOR_ALL[need],)
     if need is Need.REWORDED:
         return tuple(memory_loop("tutor", "relink", item, name) for item in row.recall.to_relink)
-    if need is Need.PENDING:
-        return (memory_loop("correction", "accept", *row.replay.pending),)
     if need is Need.OUTDATED:
         return (memory_loop("monitor", "accept", *(each.id for each in row.audit.outdated)),)
     if need.step is Step.DROP:
@@ -169,11 +182,21 @@ def commands_for(row: Row, need: Need, name: str, file: str, apply_patch: str) -
 
 
 def _replay_commands(guards: Iterable[Guard], need: Need) -> tuple[str, ...]:
-    names = [guard.name for guard in guards if guard_need(guard) is need]
+    needy = [guard for guard in guards if guard_need(guard) is need]
+    names = [guard.name for guard in needy]
     if need is Need.REGRESSION:
-        steps = [(("blame", name), ("resolve", name, "--note", "TEXT")) for name in names]
-        return tuple(memory_loop("replay", *step) for both in steps for step in both)
+        return tuple(command for guard in needy for command in _ways_on(guard))
+    if need is Need.OUTGROWN:
+        return (memory_loop("correction", "retire", *names),)
     return (memory_loop("replay", "run", *names),) if need.step is Step.REPLAY else ()
+
+
+def _ways_on(guard: Guard) -> Iterator[str]:
+    """From a regression. Blame tests the checkout in which it is started."""
+    blame = memory_loop("replay", "blame", guard.name)
+    if guard.can_be_blamed:
+        yield f"(cd {shell_word(guard.failed_in)} && {blame})" if guard.failed_in else blame
+    yield memory_loop("replay", "resolve", guard.name, "--note", "TEXT")
 
 
 def _has(text: str, part: str) -> bool:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from memory_loop.audit.evidence import Evidence
 from memory_loop.ledger.ablation.measurement import Measurement
+from memory_loop.ledger.prune.result import Kept
 from memory_loop.lessons.lesson import Lesson, Loaded
 
 UNMEASURED, STALE = "unmeasured", "stale"
@@ -44,6 +45,14 @@ class Guard(NamedTuple):
     is_judged: bool = False
     history: tuple[tuple[str, bool], ...] = ()
     """When each recent replay ran, and whether it passed. Oldest first."""
+    is_guess: bool = False
+    """Only likeness links it to the rule."""
+    failed_in: str = ""
+    """The folder in which it failed, if that is another checkout."""
+    can_be_blamed: bool = True
+    """False once that folder is gone."""
+    is_outgrown: bool = False
+    """It has failed since its rule was changed or deleted, and a replay would meet the same rules."""
 
 
 class Replay(NamedTuple):
@@ -62,7 +71,13 @@ class Replay(NamedTuple):
         return any(each.is_owed for each in self.guards)
 
     def to_json(self) -> dict[str, object]:
-        return {"status": self.status, "corrections": [each.id for each in self.guards], "due": self.is_owed}
+        return {
+            "status": self.status,
+            "corrections": [each.id for each in self.guards],
+            "due": self.is_owed,
+            "guessed": [each.id for each in self.guards if each.is_guess],
+            "failed_in": {each.id: each.failed_in for each in self.guards if each.failed_in},
+        }
 
 
 class Audit(NamedTuple):
@@ -72,11 +87,18 @@ class Audit(NamedTuple):
 
     @property
     def status(self) -> str:
-        if any(each.counted.violations for each in self.monitors):
+        if any(each.as_worded.violations for each in self.monitors):
             return BROKEN
+        if self.has_old_violations:
+            return OBEYED if any(each.as_worded.opportunities for each in self.monitors) else STALE
         if any(each.counted.opportunities for each in self.monitors):
             return OBEYED
         return STALE if self.outdated and not self.monitors else UNMEASURED
+
+    @property
+    def has_old_violations(self) -> bool:
+        """Whether an earlier wording was broken, which is not held against this one."""
+        return any(each.counted.violations > each.as_worded.violations for each in self.monitors)
 
     @property
     def saw_it_broken(self) -> bool:
@@ -89,6 +111,7 @@ class Audit(NamedTuple):
             "status": self.status,
             "opportunities": sum(each.counted.opportunities for each in self.monitors),
             "violations": sum(each.counted.violations for each in self.monitors),
+            "violations_as_worded": sum(each.as_worded.violations for each in self.monitors),
             "monitors": [each.to_json() for each in self.monitors],
         }
 
@@ -146,6 +169,11 @@ class Row(NamedTuple):
     effect: Effect = Effect()
     is_pruned: bool | None = None
     """Whether prune's proposal drops it. None without a proposal for the files as they are."""
+    objection: Kept | None = None
+    """Why passing without the rule is no ground for dropping it. Only sought once an ablation has passed."""
+    may_lean_on_personal_files: bool = False
+    """It is shared, and only prune tries it without them."""
+    further_demands: Sequence[str] = ()
 
     @property
     def standing(self) -> str:
@@ -158,6 +186,7 @@ class Row(NamedTuple):
             **self.rule.to_json(),
             "tokens": self.rule.tokens,
             "loaded": self.loaded,
+            "further_demands": self.further_demands,
             "standing": self.standing,
             "recall": {key: value for key, value in self.recall._asdict().items() if key != "to_relink"},
             "replay": self.replay.to_json(),

@@ -11,9 +11,13 @@ from pathlib import Path
 
 from memory_loop.config import Config
 from memory_loop.errors import Refused
+from memory_loop.ledger.demands import Demand, further_demands
 from memory_loop.ledger.lineage import Lineage
+from memory_loop.ledger.personal import personal_files
 from memory_loop.lessons import cutting
+from memory_loop.lessons.files import portable_name
 from memory_loop.lessons.lesson import Lesson, Loaded, Reading, parse_ref
+from memory_loop.lessons.links import Link
 from memory_loop.lessons.rulebook import read_rules
 from memory_loop.replay.correction import Correction
 from memory_loop.replay.projects import Project, Projects
@@ -34,31 +38,55 @@ class Scope:
         self.root = checkout_root(here) or here
         self.name = digest(str(here))[:12]
         self.readings = read_rules(config, here)
-        store = Store(home, warn)
+        self._lines = {each.file: each.source.split("\n") for each in self.readings}
+        self.store = store = Store(home, warn)
         self.projects = Projects(store, here)
-        self.lineage = Lineage(store, config, self.readings)
+        self.lineage = Lineage(store, config, here, self.readings)
         stored = store.corrections()
         self._live = [each for each in stored if each.status == ACCEPTED or each.regression]
         self._pending = [each for each in stored if each.status == PENDING]
         self._blocks: dict[Project, dict[str, Lesson]] = {}
         self._definitions: dict[str, str] = {}
         self._loaded: dict[Path, dict[str, bool]] = {}
+        self._personal: dict[Path, set[str]] = {}
 
         self._linked: dict[str, list[Correction]] = defaultdict(list)
         self.orphans: list[Correction] = []
         """Those whose rule is gone, or that never had one."""
+        self.guessed: dict[str, Lesson] = {}
+        """By a correction's key, the rule that it reached only by likeness."""
         files = {reading.file for reading in self.readings}
         for correction in self._live:
             ref = correction.link and parse_ref(correction.link.ref)
             if correction.belongs_to(here) or (ref and ref.file in files):
                 self._place(correction)
 
-    def is_inside(self, file: str) -> bool:
-        return Path(os.path.expanduser(file)).is_relative_to(self.root)
+    def is_personal(self, file: str) -> bool:
+        return file in self._personal_in(self.here, self.readings)
+
+    def personal_files_given_to(self, correction: Correction) -> set[str]:
+        """Those that tell its agent anything."""
+        project, is_claude = self.projects.of(correction), agent_for(correction.case).loads_instructions
+        readings = self._readings_of(project)
+        return self._personal_in(project.folder, readings) & {
+            each.file
+            for each in readings
+            if (each.entries if each.loaded is not Loaded.NEVER else each.lessons and not is_claude)
+        }
+
+    def shown_correction(self, correction: Correction) -> str:
+        """Its name, with its project if that is another."""
+        if correction.belongs_to(self.here):
+            return correction.name
+        return f"{correction.name} ({portable_name(str(correction.project))})"
 
     def shown_name(self, file: str) -> str:
         """A file of the project by its path from here, and any other by its portable name."""
-        return os.path.relpath(os.path.expanduser(file), self.here) if self.is_inside(file) else file
+        path = Path(os.path.expanduser(file))
+        return os.path.relpath(path, self.here) if path.is_relative_to(self.root) else file
+
+    def further_demands(self, rule: Lesson) -> list[Demand]:
+        return further_demands("\n".join(self._lines[rule.file][rule.line - 1 : rule.end_line]))
 
     def refs_of(self, rule: Lesson) -> set[str]:
         """Its own ref, and those of its copies in other files, which share its evidence."""
@@ -82,7 +110,7 @@ class Scope:
         return blocks
 
     def pending(self, rule: Lesson) -> list[Correction]:
-        return [each for each in self._pending if each.link and each.link.ref == rule.ref]
+        return [each for each in self._pending if each.link and self._is_about(each.link, rule)]
 
     def affected_by(self, files: Iterable[str]) -> list[Correction]:
         """The accepted corrections of this project, and of any other that has one of these files."""
@@ -109,11 +137,26 @@ class Scope:
         return self._definitions[correction.key]
 
     def _place(self, correction: Correction) -> None:
-        if rule := correction.link and self.lineage.rule_of(correction.link, correction.snapshots):
+        link = correction.link
+        if link and (rule := self.lineage.rule_of(link, correction.snapshots)):
+            if self.lineage.is_guess(link, correction.definition.spec.get("lesson", link.ref), rule):
+                self.guessed[correction.key] = rule
             for ref in self.refs_of(rule):
                 self._linked[ref].append(correction)
         else:
             self.orphans.append(correction)
+
+    def _is_about(self, link: Link, rule: Lesson) -> bool:
+        """Whether a link names this wording, in any checkout or copy."""
+        ref = parse_ref(link.ref)
+        if ref is None or ref.digest != rule.digest:
+            return False
+        return self.lineage.ref_here(ref) in self.refs_of(rule)
+
+    def _personal_in(self, folder: Path, readings: Iterable[Reading]) -> set[str]:
+        if folder not in self._personal:
+            self._personal[folder] = personal_files(folder, readings)
+        return self._personal[folder]
 
     def _readings_of(self, project: Project) -> list[Reading]:
         return self.readings if project.folder == self.here else project.readings

@@ -39,6 +39,8 @@ class StoredMonitor(NamedTuple):
     status: Status = Status.PENDING
     former: tuple[Link, ...] = ()
     """The rule's earlier wordings that the monitor was linked to, oldest first."""
+    reworded_at: str = ""
+    """When it was linked to today's wording, if it had another before."""
 
     @property
     def conditions(self) -> dict[str, object]:
@@ -94,7 +96,7 @@ def fold(records: Iterable[Record]) -> list[StoredMonitor]:
             monitor = StoredMonitor(key[1], Path(key[0]), record["spec"], None, record["user_level"])
             for wording in record["wordings"]:
                 monitor = monitor.linked_to(Link(wording["ref"], wording["text"], tuple(wording["under"])))
-            monitors[key] = monitor
+            monitors[key] = _dated(monitor, monitors.get(key), record["ts"])
         elif key in monitors:
             monitors[key] = monitors[key]._replace(status=Status(record["type"]))
     return list(monitors.values())
@@ -105,6 +107,14 @@ def serving(monitors: Iterable[StoredMonitor], project: Path) -> dict[str, Store
     in_reach = [each for each in monitors if each.project == project or each.is_user_level]
     in_reach.sort(key=lambda each: (each.id, each.project == project))
     return {each.id: each for each in in_reach}
+
+
+def _dated(monitor: StoredMonitor, earlier: StoredMonitor | None, now: str) -> StoredMonitor:
+    """A rule that only moved to another file has not been reworded."""
+    if not (monitor.former and monitor.link and earlier and earlier.link):
+        return monitor
+    is_same = (earlier.link.text, earlier.link.under) == (monitor.link.text, monitor.link.under)
+    return monitor._replace(reworded_at=earlier.reworded_at if is_same else now)
 
 
 def _is_spec(spec: Record) -> bool:

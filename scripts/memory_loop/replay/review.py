@@ -11,8 +11,8 @@ from memory_loop.config import load_config
 from memory_loop.errors import Refused
 from memory_loop.language import tr
 from memory_loop.lessons.files import portable_name
-from memory_loop.lessons.lesson import Reading
-from memory_loop.lessons.lookup import find_among
+from memory_loop.lessons.lesson import Lesson, Reading
+from memory_loop.lessons.naming import find_rule
 from memory_loop.lessons.rulebook import read_rules
 from memory_loop.replay.correction import Correction
 from memory_loop.replay.projects import Projects
@@ -73,6 +73,13 @@ def accept(store: Store, shown: Sequence[Correction], projects: Projects) -> lis
     return accepted
 
 
+def relink(store: Store, correction: Correction, lesson: Lesson, projects: Projects) -> None:
+    """Add an accepted correction again, for this rule. It needs no review, since it runs what it did."""
+    with store.changing():
+        correction.apply(store.log(ADDED, correction, **_linked_to(correction.definition, lesson)._asdict()))
+    accept(store, [correction], projects)
+
+
 def set_status(store: Store, names: Sequence[str], here: Path, status: str) -> list[Correction]:
     with store.changing():
         corrections = store.named(names, here)
@@ -111,12 +118,16 @@ def _linked(store: Store, draft: Correction, rules: Sequence[Reading]) -> Defini
     if not named:
         return draft.definition
     try:
-        lesson = find_among(rules, named)
+        lesson = find_rule(rules, named)
     except Refused as error:
         store.warn(f"{draft.id}: lesson: {error}")
         return draft.definition._replace(lesson_ref=named)
+    return _linked_to(draft.definition, lesson)
+
+
+def _linked_to(definition: Definition, lesson: Lesson) -> Definition:
     file = portable_name(str(in_main_checkout(Path(os.path.expanduser(lesson.file)))))
-    return draft.definition._replace(
+    return definition._replace(
         lesson_ref=lesson._replace(file=file).ref, lesson_text=lesson.text, lesson_under=list(lesson.under)
     )
 
@@ -139,7 +150,7 @@ def _to_replace(store: Store, stored: list[Correction], draft: Correction) -> Co
 
 
 def _differs(stored: Definition, new: Definition) -> bool:
-    is_newly_linked = bool(new.lesson_text and not stored.lesson_text)
+    is_newly_linked = new.lesson_text not in ("", stored.lesson_text)
     return is_newly_linked or any(
         getattr(stored, key) != getattr(new, key) for key in ("spec", "base", "project", "history")
     )

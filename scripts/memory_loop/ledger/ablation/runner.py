@@ -13,8 +13,8 @@ from memory_loop.ledger.ablation.pairs import Ablation
 from memory_loop.ledger.bench import Bench, Limits, Run, opened
 from memory_loop.ledger.scope import Scope
 from memory_loop.lessons.files import all_lessons
-from memory_loop.lessons.lesson import Lesson, Reading, parse_ref
-from memory_loop.lessons.lookup import find_among
+from memory_loop.lessons.lesson import Lesson
+from memory_loop.lessons.naming import find_rule
 from memory_loop.text import digest
 from memory_loop.trials.budget import Budget, OverBudget
 
@@ -28,9 +28,7 @@ def chosen(scope: Scope, name: str | None, repeats: int | None) -> list[Ablation
             wanted.append(rule)
             seen |= scope.refs_of(rule) if scope.linked(rule) else set()
     if name:
-        wanted = [
-            find_among(scope.readings if parse_ref(name) else [Reading("", "", lessons=tuple(wanted))], name)
-        ]
+        wanted = [find_rule(scope.readings, name)]
     ablations, refusals = [], []
     for rule in wanted:
         if any(each.key in scope.accepted for each in scope.linked(rule)):

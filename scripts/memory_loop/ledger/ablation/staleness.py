@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from memory_loop.ledger.ablation.measurement import HELPS, Measurement, stored
 from memory_loop.ledger.rows import Effect, Staleness
 from memory_loop.ledger.scope import Scope
+from memory_loop.lessons import cutting
 from memory_loop.lessons.lesson import Lesson, digest_in
 from memory_loop.lessons.similarity import look_alikes
 from memory_loop.replay.correction import Correction
@@ -43,7 +44,7 @@ class Effects:
     def _change(
         self, found: Measurement, rule: Lesson, corrections: Sequence[Correction]
     ) -> Staleness | None:
-        if digest_in(found.lesson) not in rule.digests or found.fingerprint not in ("", rule.fingerprint):
+        if digest_in(found.lesson) not in rule.digests or not self._is_in_place(found, rule):
             return Staleness.WORDING
         now = {each.key: each for each in corrections}
         if _keys(found) != now.keys():
@@ -54,6 +55,13 @@ class Effects:
             return Staleness.MODEL
         blocks = self._scope.blocks_given_to(corrections)
         return Staleness.OTHER_RULES if found.beside and _has_other_cover(found, rule, blocks) else None
+
+    def _is_in_place(self, found: Measurement, rule: Lesson) -> bool:
+        """Whether it stands under the same headings. An ablation is of every copy, and names only one."""
+        if found.fingerprint in ("", rule.fingerprint):
+            return True
+        copies = cutting.copies(self._scope.readings, rule)
+        return any((each.ref, each.fingerprint) == (found.lesson, found.fingerprint) for each in copies)
 
 
 def _has_other_cover(found: Measurement, rule: Lesson, blocks: Mapping[str, Lesson]) -> bool:

@@ -6,6 +6,7 @@ from enum import Enum
 from typing import NamedTuple
 
 from memory_loop.ledger.prune.patch import Patch
+from memory_loop.ledger.shell import memory_loop
 from memory_loop.lessons.lesson import Lesson
 from memory_loop.trials.budget import Budget
 
@@ -15,10 +16,15 @@ class Reason(str, Enum):
 
     NEEDED = "needed"
     COVERS = "covers"
+    TEAM = "team"
     ABLATED = "ablated"
     ERRED = "erred"
     UNFAITHFUL = "unfaithful"
     BROKEN = "broken"
+    ELSEWHERE = "elsewhere"
+    GUESSED = "guessed"
+    UNREACHED = "unreached"
+    COMPOUND = "compound"
     UNLOADED = "unloaded"
     UNPATCHABLE = "unpatchable"
     UNVERIFIED = "unverified"
@@ -28,7 +34,12 @@ class Reason(str, Enum):
 class Kept(NamedTuple):
     reason: Reason
     detail: str = ""
-    """The correction that decided it, or the message of an error."""
+    """The correction that decided it, the words that did, or the message of an error."""
+
+    @property
+    def commands(self) -> tuple[str, ...]:
+        """What lifts the reason, where a command can."""
+        return (memory_loop("prune", "--relink", self.detail),) if self.reason is Reason.GUESSED else ()
 
 
 class Pruned(NamedTuple):

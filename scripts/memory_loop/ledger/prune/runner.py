@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+import functools
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
 from memory_loop.errors import Refused
+from memory_loop.ledger import grounds
 from memory_loop.ledger.ablation.staleness import Effects
 from memory_loop.ledger.ablation.stopping import CLEAN_RUNS
 from memory_loop.ledger.bench import Bench, Limits, Run, Variant, opened
@@ -36,6 +38,7 @@ class Pruning:
         self._keep_what_was_missed()
         untried = sorted((rule for rule in self._rules if rule not in self.kept), key=self._rank)
         self.candidates = {rule: scope.measuring(rule) for rule in untried}
+        self.shared = {rule: grounds.to_try_as_a_teammate(scope, rule) for rule in untried}
         affected = scope.affected_by(rule.file for rule in untried) if untried else []
         self.corrections = {each.key: each for own in (affected, *self.candidates.values()) for each in own}
 
@@ -47,7 +50,7 @@ class Pruning:
             runs.update((frozenset(out), probe) for probe in probes)
             return [Outcome.PASS] * len(probes)
 
-        Search(*self._problem(), all_pass).run()
+        self._new_search(all_pass).run()
         return len(runs)
 
     def propose(self, limits: Limits, on_run: Callable[[], None], *, fresh: bool) -> Pruned:
@@ -65,7 +68,7 @@ class Pruning:
         return pruned._replace(apply_command=stored.command(self._scope)) if pruned.dropped else pruned
 
     def _search(self, bench: Bench) -> Pruned:
-        search = Search(*self._problem(), lambda out, probes: self._outcomes(bench, out, probes))
+        search = self._new_search(lambda out, probes: self._outcomes(bench, out, probes))
         obstacle = None
         try:
             search.run()
@@ -73,6 +76,8 @@ class Pruning:
             obstacle = Kept(Reason.UNVERIFIED, str(error))
         if search.obstacle:
             obstacle = self._explained(search.obstacle._replace(is_alone=True))
+            if obstacle.reason is Reason.NEEDED:  # a command will name it
+                obstacle = obstacle._replace(detail=self.corrections[search.obstacle.correction].name)
         decided = {**self.kept, **{rule: self._explained(each) for rule, each in search.kept.items()}}
         dropped = [rule for rule in self._rules if rule in search.dropped]
         kept = {
@@ -91,25 +96,39 @@ class Pruning:
             bench.budget,
         )
 
+    @property
+    def from_other_projects(self) -> list[Correction]:
+        return [each for each in self.corrections.values() if not each.belongs_to(self._scope.here)]
+
+    def further_demands(self, rule: Lesson) -> list[str]:
+        return [each.text for each in self._scope.further_demands(rule)]
+
     def is_judged(self, rule: Lesson) -> bool:
         return any(check.is_judged for each in self.candidates[rule] for check in each.case.checks)
 
     def tokens_saved(self, dropped: Sequence[Lesson], when: Loaded) -> int:
         return sum(rule.tokens for rule in dropped if self._readings[rule.file].loaded is when)
 
-    def _problem(self) -> tuple[dict[Lesson, list[str]], dict[str, int]]:
+    def _new_search(
+        self, run: Callable[[Sequence[Lesson], Sequence[Probe]], Iterable[Outcome]]
+    ) -> Search[Lesson]:
         """A correction that has no rule may lean on any, so it must pass as many runs as a dropped rule's."""
         with_a_rule = {each.key for rule in self._rules for each in self._scope.linked(rule)}
+        with_a_rule -= self._scope.guessed.keys()
         needs = {
             key: CLEAN_RUNS if key not in with_a_rule and each.belongs_to(self._scope.here) else 1
             for key, each in self.corrections.items()
         }
-        return {rule: [each.key for each in own] for rule, own in self.candidates.items()}, needs
+        candidates, shared = (
+            {rule: [each.key for each in own] for rule, own in group.items()}
+            for group in (self.candidates, self.shared)
+        )
+        return Search(candidates, needs, run, shared)
 
     def _rank(self, rule: Lesson) -> tuple[bool, bool, int]:
         """Of rules that cover for each other, keep one that always loads, is shared, and is short."""
         always_loads = self._readings[rule.file].loaded is Loaded.ALWAYS
-        return not always_loads, not self._scope.is_inside(rule.file), rule.tokens
+        return not always_loads, self._scope.is_personal(rule.file), rule.tokens
 
     def _reason_not_to_try(self, rule: Lesson) -> Kept | None:
         own = self._scope.measuring(rule)
@@ -120,11 +139,15 @@ class Pruning:
             return Kept(Reason.UNTESTED)
         if not own or (is_unloaded and all(agent_for(each.case).loads_instructions for each in own)):
             return Kept(Reason.UNLOADED)
+        if objection := grounds.objection(self._scope, rule):
+            return objection
         if rule.file not in self._originals:
             return Kept(Reason.UNPATCHABLE)
         try:
             for correction in own:
                 self._variant([rule], correction)
+            for correction in grounds.to_try_as_a_teammate(self._scope, rule):
+                self._teammates_variant([rule], correction)
         except Refused as error:
             return Kept(Reason.UNFAITHFUL, str(error))
         return None
@@ -139,9 +162,11 @@ class Pruning:
                 self.kept[rule] = Kept(Reason.ABLATED)
 
     def _outcomes(self, bench: Bench, out: Sequence[Lesson], probes: Sequence[Probe]) -> Iterator[Outcome]:
-        corrections = {probe.correction: self.corrections[probe.correction] for probe in probes}
-        variants = {key: self._variant(out, correction) for key, correction in corrections.items()}
-        runs = [Run(corrections[key], variants[key], repeat) for key, repeat in probes]
+        @functools.cache
+        def variant(key: str, is_teammates: bool) -> Variant:
+            return (self._teammates_variant if is_teammates else self._variant)(out, self.corrections[key])
+
+        runs = [Run(self.corrections[key], variant(key, whose), repeat) for key, repeat, whose in probes]
         for probe, result in zip(probes, bench.in_turn(runs)):
             if result.cause:
                 self._errors[probe.correction] = str(result.message)
@@ -161,15 +186,25 @@ class Pruning:
         project.require_faithful(correction, variant.texts, removed)
         return variant
 
+    def _teammates_variant(self, out: Sequence[Lesson], correction: Correction) -> Variant:
+        """The same files, as a fresh clone has them."""
+        personal = self._scope.personal_files_given_to(correction)
+        texts = self._variant(out, correction).texts
+        variant = Variant({file: text for file, text in texts.items() if file not in personal})
+        self._scope.projects.of(correction).require_faithful(correction, variant.texts)
+        return variant
+
     def _cut(self, out: Sequence[Lesson]) -> dict[str, str]:
         """The new text of each file that changes."""
         files = {rule.file for rule in out}
         return cutting.cut([each for file, each in self._readings.items() if file in files], out)
 
     def _explained(self, setback: Setback) -> Kept:
-        name = self.corrections[setback.correction].name
+        name = self._scope.shown_correction(self.corrections[setback.correction])
         if setback.outcome is Outcome.ERROR:
             return Kept(Reason.ERRED, f"{name}: {self._errors[setback.correction]}")
+        if setback.is_teammates:
+            return Kept(Reason.TEAM, name)
         return Kept(Reason.NEEDED if setback.is_alone else Reason.COVERS, name)
 
 

@@ -17,6 +17,8 @@ Rule = TypeVar("Rule", bound=Hashable)
 
 RUNS_ALONE = 4
 """Enough to set aside a plainly needed rule, whose absence would be blamed on those that it covers for."""
+RUNS_AS_A_TEAMMATE = 4
+"""Enough to show that one of the person's own files was doing a shared rule's job."""
 # A correction that also fails with every rule may fail this much more often, but must pass most of its runs.
 _SLACK, _MOST_FAILURES = 2, (CLEAN_RUNS - 1) // 2
 
@@ -32,6 +34,8 @@ class Probe(NamedTuple):
 
     correction: str
     repeat: int
+    is_teammates: bool = False
+    """Whether the person's own files are left out too."""
 
 
 class Setback(NamedTuple):
@@ -41,6 +45,7 @@ class Setback(NamedTuple):
     outcome: Outcome
     is_alone: bool = False
     """Whether the rule was the only one left out."""
+    is_teammates: bool = False
 
 
 class Search(Generic[Rule]):
@@ -49,13 +54,16 @@ class Search(Generic[Rule]):
         candidates: Mapping[Rule, Sequence[str]],
         others: Mapping[str, int],
         run: Callable[[Sequence[Rule], Sequence[Probe]], Iterable[Outcome]],
+        shared: Mapping[Rule, Sequence[str]] | None = None,
     ) -> None:
         """
         `candidates` has each rule's own corrections. Of rules that cover for each other, the first stays.
         `others` has every correction, with the runs that it must pass when no rule of its own is dropped.
         `run` leaves these rules out and yields the outcome of each probe, running no more than is consumed.
+        `shared` has the corrections of each rule that must also pass without the person's own files.
         """
         self._candidates, self._needs, self._run = candidates, dict(others), run
+        self._shared = shared or {}
         self._tolerated: dict[str, int] = {}
         self.dropped: list[Rule] = []
         self.kept: dict[Rule, Setback] = {}
@@ -87,12 +95,26 @@ class Search(Generic[Rule]):
         """Try the proposal as a whole: the dropped rules' corrections first, since they decide most."""
         own = {correction: CLEAN_RUNS for rule in out for correction in self._candidates[rule]}
         rest = {correction: runs for correction, runs in self._needs.items() if correction not in own}
-        return self._first_setback(out, own) or self._first_setback(out, rest, self._tolerated)
+        return (
+            self._try_as_a_teammate(out)
+            or self._first_setback(out, own)
+            or self._first_setback(out, rest, self._tolerated)
+        )
+
+    def _try_as_a_teammate(self, out: Sequence[Rule]) -> Setback | None:
+        """This comes first, so that a shared rule is put back before a personal one that covers for it."""
+        corrections = dict.fromkeys(each for rule in out for each in self._shared.get(rule, ()))
+        probes = [Probe(each, repeat, True) for repeat in range(RUNS_AS_A_TEAMMATE) for each in corrections]
+        for probe, outcome in zip(probes, self._run(out, probes)):
+            if outcome is not Outcome.PASS:
+                return Setback(probe.correction, outcome, is_teammates=True)
+        return None
 
     def _culprit(self, out: Sequence[Rule], setback: Setback) -> Rule | None:
         """The rule to put back. None if the setback was not the proposal's doing."""
         correction = setback.correction
-        owner = next((rule for rule in out if correction in self._candidates[rule]), None)
+        owned = self._shared if setback.is_teammates else self._candidates
+        owner = next((rule for rule in out if correction in owned.get(rule, ())), None)
         if owner is not None:
             return owner
         if setback.outcome is Outcome.ERROR:

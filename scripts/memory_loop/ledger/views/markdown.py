@@ -33,6 +33,7 @@ def _task(task: Task) -> Iterator[str]:
     for entry in task.entries:
         yield f"- {_code(f'{entry.file}:{entry.row.rule.line}')} {_rule(entry)}"
         yield f"  - {' · '.join(phrases.facts(entry.row))}"
+        yield from (f"  - {_plain(remark)}" for remark in phrases.remarks(entry))
         yield from (f"  - {_code(command)}" for command in entry.commands)
     for orphan in task.orphans:
         yield f"- {_plain(phrases.orphan(orphan))}"

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from rich.cells import cell_len, set_cell_size
 
 from memory_loop.language import Words, tr
 from memory_loop.ledger.ablation.measurement import HELPS, HURTS, INCONCLUSIVE
-from memory_loop.ledger.report import Ledger, Orphan, Task, Tokens
+from memory_loop.ledger.advice import Need, Step
+from memory_loop.ledger.report import Entry, Ledger, Orphan, Task, Tokens
 from memory_loop.ledger.rows import (
     BROKEN,
     ERROR,
@@ -24,9 +25,11 @@ from memory_loop.ledger.rows import (
     UNTESTED,
     Audit,
     Effect,
+    Guard,
     Row,
     Staleness,
 )
+from memory_loop.ledger.views import reasons
 from memory_loop.statistics import Score, failure_bound
 from memory_loop.text import counted, one_line, printable
 
@@ -54,10 +57,6 @@ _CHANGED = {
     Staleness.OTHER_RULES: Words("other rules changed", "다른 규칙이 바뀜"),
 }
 WITHOUT_A_RULE = Words("Corrections without a rule", "규칙이 없는 교정")
-DRAFT_MONITORS = Words(
-    "To test rules on past sessions at no cost, type /memory-loop:audit in Claude Code.",
-    "지난 세션으로 비용 없이 규칙을 검증하려면 Claude Code에서 /memory-loop:audit 명령을 입력하세요.",
-)
 
 
 def label(status: str) -> str:
@@ -114,10 +113,60 @@ def facts(row: Row) -> Iterator[str]:
     yield tokens(row.rule.tokens)
 
 
+def remarks(entry: Entry, *, in_full: bool = True) -> Iterator[str]:
+    """What a person should know before taking the row's next step."""
+    row = entry.row
+    yield from guard_remarks(row.replay.guards, entry.need)
+    if row.objection and entry.need.name == row.objection.reason.name:
+        yield printable(reasons.in_words(row.objection))
+    elif in_full and (names := ", ".join(each.name for each in row.replay.guards if each.is_guess)):
+        yield tr(f"Linked by likeness only: {names}", f"비슷하다는 이유로만 연결됨: {names}")
+    if entry.need.step is Step.DROP and (caution := several_demands(row.further_demands)):
+        yield caution
+
+
+def guard_remarks(guards: Iterable[Guard], need: Need) -> Iterator[str]:
+    for guard in guards:
+        if folder := printable(guard.failed_in):
+            yield tr(
+                f"{guard.name} failed in {folder}, with that checkout's rules.",
+                f"{guard.name} 교정은 {folder}에서, 그곳의 규칙으로 실패했습니다.",
+            )
+    if need is Need.OUTGROWN:
+        yield tr(
+            "If the change was not deliberate, undo it instead.",
+            "일부러 바꾼 것이 아니라면 폐기하지 말고 규칙을 되돌리세요.",
+        )
+
+
+def several_demands(further: Iterable[str]) -> str:
+    others = " ".join(f"“{shortened(each, 100)}”" for each in further)
+    return others and tr(
+        f"Caution: it holds several demands, and its corrections may test only one. It also says: {others}",
+        f"주의: 요구가 여러 개인데 교정은 그중 하나만 시험할 수도 있습니다. 함께 지워지는 내용: {others}",
+    )
+
+
+def on_monitors(ledger: Ledger) -> str:
+    """How past sessions could test the untested rules."""
+    if names := shortened(", ".join(ledger.idle_monitors), 200):
+        return tr(
+            f"No audited session has tested your accepted monitors yet: {names}. "
+            "After your next sessions, run `memory-loop audit`.",
+            f"승인된 모니터를 시험한 세션이 아직 없습니다: {names}. "
+            "세션이 더 쌓이면 `memory-loop audit` 명령을 실행하세요.",
+        )
+    return tr(
+        "To test rules on past sessions at no cost, type /memory-loop:audit in Claude Code.",
+        "지난 세션으로 비용 없이 규칙을 검증하려면 Claude Code에서 /memory-loop:audit 명령을 입력하세요.",
+    )
+
+
 def audit(found: Audit) -> str:
     if found.status == STALE:
         return label(STALE)
-    tallies = [each.counted for each in found.monitors if each.counted.opportunities]
+    shown = (each.as_worded if found.has_old_violations else each.counted for each in found.monitors)
+    tallies = [each for each in shown if each.opportunities]
     if tallies:
         lowest = min(tallies, key=lambda tally: tally.rate or 0)
         kept, chances = lowest.opportunities - lowest.violations, lowest.opportunities
@@ -150,7 +199,7 @@ def orphan(found: Orphan) -> str:
     if found.link and found.link.text:
         was = shortened(" › ".join([*(found.link.under or ()), found.link.text]), 150)
         text += tr(f". Its rule was: {was}", f". 연결되었던 규칙: {was}")
-    return text
+    return " ".join([text, *guard_remarks([found.guard], found.need)])
 
 
 def bound(clean_runs: int) -> str:

@@ -4,42 +4,25 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from memory_loop.language import Words, tr
+from memory_loop.language import tr
 from memory_loop.ledger.ablation.stopping import CLEAN_RUNS
 from memory_loop.ledger.prune.result import Kept, Pruned, Reason
 from memory_loop.ledger.prune.runner import Pruning
+from memory_loop.ledger.prune.search import RUNS_AS_A_TEAMMATE
 from memory_loop.ledger.scope import Scope
-from memory_loop.ledger.views import phrases
+from memory_loop.ledger.views import phrases, reasons
 from memory_loop.ledger.views.terminal import MARGIN, joined, rule_lines, wrapped
 from memory_loop.lessons.lesson import Lesson, Loaded
 from memory_loop.statistics import failure_bound
-from memory_loop.text import counted
+from memory_loop.text import counted, printable
 
-_WHY = {
-    Reason.NEEDED: Words("{} failed without it", "이 규칙이 없으면 실패: {}"),
-    Reason.COVERS: Words(
-        "{} failed without it and the others that were left out", "다른 규칙과 함께 빼면 실패: {}"
-    ),
-    Reason.ABLATED: Words(
-        "a run failed without it in its ablation", "제거 실험에서 이 규칙 없이 실패한 적이 있음"
-    ),
-    Reason.ERRED: Words("a run errored. {}", "실행 중 오류. {}"),
-    Reason.UNFAITHFUL: Words("it cannot be tested: {}", "시험할 수 없음: {}"),
-    Reason.BROKEN: Words("the audit saw it broken", "감사에서 위반이 발견됨"),
-    Reason.UNPATCHABLE: Words(
-        "no patch can change its file. Save it as UTF-8", "패치할 수 없는 파일. UTF-8로 저장하세요"
-    ),
-    Reason.UNLOADED: Words("Claude Code does not load the file", "Claude Code가 파일을 불러오지 않음"),
-    Reason.UNVERIFIED: Words("not verified", "검증하지 못함"),
-    Reason.UNTESTED: Words("untested, with no accepted correction", "승인된 교정이 없어 시험하지 않음"),
-}
 _ONLY_COUNTED = (Reason.UNLOADED, Reason.UNVERIFIED, Reason.UNTESTED)
 
 
 def result_json(pruning: Pruning, pruned: Pruned) -> dict[str, object]:
     return {
         "drop": _tried(pruning, pruned.dropped),
-        "keep": _kept_json(pruned.kept),
+        "keep": _kept_json(pruning, pruned.kept),
         "patch": pruned.patch.diff.decode(errors="surrogateescape"),
         "patch_root": str(pruned.patch.root),
         "apply": pruned.apply_command or None,
@@ -47,6 +30,7 @@ def result_json(pruning: Pruning, pruned: Pruned) -> dict[str, object]:
         "failure_bound": round(failure_bound(CLEAN_RUNS), 4),
         "obstacle": _obstacle(pruned.obstacle) if pruned.obstacle else None,
         "flaky": pruned.flaky,
+        "other_projects": _other_projects(pruning),
         "runs": pruned.runs,
         "runs_reused": pruned.reused,
         "cost_usd": pruned.budget.spent_usd,
@@ -54,8 +38,15 @@ def result_json(pruning: Pruning, pruned: Pruned) -> dict[str, object]:
 
 
 def plan_json(pruning: Pruning) -> dict[str, object]:
-    would_try, keep = _tried(pruning, pruning.candidates), _kept_json(pruning.kept)
-    return {"would_try": would_try, "drop": [], "keep": keep, "patch": "", "runs": pruning.planned_runs()}
+    would_try, keep = _tried(pruning, pruning.candidates), _kept_json(pruning, pruning.kept)
+    return {
+        "would_try": would_try,
+        "drop": [],
+        "keep": keep,
+        "patch": "",
+        "runs": pruning.planned_runs(),
+        "other_projects": _other_projects(pruning),
+    }
 
 
 def plan(scope: Scope, pruning: Pruning) -> str:
@@ -65,8 +56,11 @@ def plan(scope: Scope, pruning: Pruning) -> str:
         f"모두 통과하면 {runs}회 실행합니다. 분명히 필요한 규칙은 1회로 끝납니다.",
     )
     opening = [tr(f"Would try dropping {tried}.", f"{tried}를 빼 봅니다."), *(wrapped(cost) if runs else ())]
-    listed = _listed(scope, dict.fromkeys(sorted(pruning.candidates, key=lambda rule: rule.line), ""))
-    return joined([opening, listed, _kept(scope, pruning.kept)])
+    in_order = sorted(pruning.candidates, key=lambda rule: rule.line)
+    listed = _listed(
+        scope, {rule: _noted(phrases.several_demands(pruning.further_demands(rule))) for rule in in_order}
+    )
+    return joined([opening, listed, _visitors(scope, pruning), _kept(scope, pruning.kept)])
 
 
 def result(scope: Scope, pruning: Pruning, pruned: Pruned) -> str:
@@ -86,13 +80,13 @@ def result(scope: Scope, pruning: Pruning, pruned: Pruned) -> str:
         notes += [f"  → {pruned.apply_command}"]
         proposal = [
             _dropped(scope, pruning, pruned),
-            [line for each in _caveats(scope, pruned) for line in wrapped(each)],
+            [line for each in _caveats(scope, pruning, pruned) for line in wrapped(each)],
         ]
     else:
         why = _obstacle(pruned.obstacle) if pruned.obstacle else ""
         proposal = [wrapped(tr(f"Nothing to drop. {why}", f"뺄 규칙이 없습니다. {why}"))]
     diff = pruned.patch.diff.decode(errors="replace").replace("\r\n", "\n").splitlines()
-    return joined([*proposal, _kept(scope, pruned.kept), diff, notes])
+    return joined([*proposal, _visitors(scope, pruning), _kept(scope, pruned.kept), diff, notes])
 
 
 def _dropped(scope: Scope, pruning: Pruning, pruned: Pruned) -> list[str]:
@@ -114,12 +108,13 @@ def _dropped(scope: Scope, pruning: Pruning, pruned: Pruned) -> list[str]:
     )
     notes = {}
     for rule in dropped:
-        names = ", ".join(each.name for each in pruning.candidates[rule])
-        notes[rule] = f"{names}: {passed}{phrases.judged(pruning.is_judged(rule))}"
+        names = ", ".join(map(scope.shown_correction, pruning.candidates[rule]))
+        evidence = f"{names}: {passed}{phrases.judged(pruning.is_judged(rule))}"
+        notes[rule] = _noted(evidence, phrases.several_demands(pruning.further_demands(rule)))
     return [*wrapped(opening), *_listed(scope, notes)]
 
 
-def _caveats(scope: Scope, pruned: Pruned) -> Iterator[str]:
+def _caveats(scope: Scope, pruning: Pruning, pruned: Pruned) -> Iterator[str]:
     yield tr("For each of these rules:", "각 규칙에 대해 알 수 있는 것은 다음과 같습니다.")
     yield phrases.bound(CLEAN_RUNS)
     yield tr(
@@ -131,40 +126,62 @@ def _caveats(scope: Scope, pruned: Pruned) -> Iterator[str]:
             f"These sometimes fail even with every rule, and passed about as often as that: {names}",
             f"규칙이 다 있어도 가끔 실패하며, 그때와 비슷한 비율로 통과한 교정: {names}",
         )
-    if len({scope.is_inside(rule.file) for rule in (*pruned.dropped, *pruned.kept)}) > 1:
+    if any(pruning.shared[rule] for rule in pruned.dropped):
         yield tr(
-            "Your own files and this project's were tested together. A teammate lacks the first, and your "
-            "other projects lack the second.",
-            "개인 파일과 이 프로젝트의 파일을 함께 시험했습니다. "
-            "동료에게는 개인 파일이 없고, 다른 프로젝트에는 "
-            "이 프로젝트의 파일이 없습니다.",
+            "Without your personal files, as a teammate has it, each correction of the project's dropped "
+            f"rules also passed {RUNS_AS_A_TEAMMATE} of {RUNS_AS_A_TEAMMATE} runs. The bound above is for "
+            "your own set-up.",
+            f"동료처럼 개인 파일이 없는 상태에서도, 빼는 프로젝트 규칙의 교정이 {RUNS_AS_A_TEAMMATE}회 모두 "
+            "통과했습니다. 위의 확률은 개인 파일이 있을 때의 값입니다.",
         )
+    has_shared = not all(scope.is_personal(rule.file) for rule in (*pruned.dropped, *pruned.kept))
+    if has_shared and any(scope.is_personal(rule.file) for rule in pruned.dropped):
+        yield tr(
+            "Your personal rules were tested beside this project's, which your other projects lack.",
+            "개인 규칙은 이 프로젝트의 규칙과 함께 시험했습니다. 다른 프로젝트에는 그 규칙이 없습니다.",
+        )
+
+
+def _visitors(scope: Scope, pruning: Pruning) -> list[str]:
+    names = ", ".join(map(scope.shown_correction, pruning.from_other_projects))
+    said = tr(
+        f"These corrections take part too, each in its own project: {names}",
+        f"각자의 프로젝트에서 함께 실행하는 교정: {names}",
+    )
+    return wrapped(said) if names else []
 
 
 def _kept(scope: Scope, kept: Mapping[Lesson, Kept]) -> list[str]:
     if not kept:
         return []
     lines = [tr(f"Keep {phrases.rules(len(kept))}.", f"{phrases.rules(len(kept))}는 그대로 둡니다.")]
-    listed = {rule: _why(why) for rule, why in kept.items() if why.reason not in _ONLY_COUNTED}
+    listed = {rule: _explanation(why) for rule, why in kept.items() if why.reason not in _ONLY_COUNTED}
     lines += _listed(scope, listed)
     for reason in _ONLY_COUNTED:
         if count := sum(why.reason is reason for why in kept.values()):
-            lines.append(f"  {phrases.rules(count)}: {_WHY[reason]}")
+            lines.append(f"  {phrases.rules(count)}: {reasons.in_words(Kept(reason))}")
     return lines
 
 
-def _listed(scope: Scope, notes: Mapping[Lesson, str]) -> list[str]:
+def _listed(scope: Scope, notes: Mapping[Lesson, Sequence[str]]) -> list[str]:
     lines = []
     for file in dict.fromkeys(rule.file for rule in notes):
         lines += wrapped(scope.shown_name(file), "  ")
         for rule, note in notes.items():
             if rule.file == file:
-                lines += [*rule_lines(rule), *(wrapped(note, MARGIN) if note else ())]
+                lines += [*rule_lines(rule), *note]
     return lines
 
 
-def _why(kept: Kept) -> str:
-    return str(_WHY[kept.reason]).format(kept.detail)
+def _noted(*notes: str) -> list[str]:
+    return [line for note in notes if note for line in wrapped(note, MARGIN)]
+
+
+def _explanation(kept: Kept) -> list[str]:
+    return [
+        *_noted(printable(reasons.in_words(kept))),
+        *(f"{MARGIN}→ {command}" for command in kept.commands),
+    ]
 
 
 def _obstacle(obstacle: Kept) -> str:
@@ -176,7 +193,7 @@ def _obstacle(obstacle: Kept) -> str:
             f"규칙이 다 있어도 {name} 교정이 실패해서 어떤 제안도 검증할 수 없습니다. 먼저 고치거나 "
             f"폐기하세요: memory-loop correction retire {name}",
         )
-    why = _why(obstacle) if obstacle.reason is Reason.ERRED else obstacle.detail
+    why = reasons.in_words(obstacle) if obstacle.reason is Reason.ERRED else obstacle.detail
     return tr(
         f"It stopped early, and will resume from here: {why}",
         f"도중에 멈췄으며 다시 실행하면 이어집니다: {why}",
@@ -190,10 +207,25 @@ def _tried(pruning: Pruning, rules: Iterable[Lesson]) -> Sequence[dict[str, obje
             "tokens": rule.tokens,
             "judged": pruning.is_judged(rule),
             "corrections": [each.id for each in pruning.candidates[rule]],
+            "further_demands": pruning.further_demands(rule),
+            "runs_without_personal_files": RUNS_AS_A_TEAMMATE * len(pruning.shared[rule]),
         }
         for rule in rules
     ]
 
 
-def _kept_json(kept: Mapping[Lesson, Kept]) -> Sequence[dict[str, object]]:
-    return [{**rule.to_json(), "reason": why.reason, "why": _why(why)} for rule, why in kept.items()]
+def _kept_json(pruning: Pruning, kept: Mapping[Lesson, Kept]) -> Sequence[dict[str, object]]:
+    return [
+        {
+            **rule.to_json(),
+            "reason": why.reason,
+            "why": reasons.in_words(why),
+            "commands": why.commands,
+            "further_demands": pruning.further_demands(rule),
+        }
+        for rule, why in kept.items()
+    ]
+
+
+def _other_projects(pruning: Pruning) -> Sequence[dict[str, object]]:
+    return [{"id": each.id, "project": str(each.project)} for each in pruning.from_other_projects]

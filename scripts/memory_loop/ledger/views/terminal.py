@@ -23,7 +23,7 @@ MARGIN = " " * 8
 def overview(ledger: Ledger) -> str:
     """The summary, then what needs a person."""
     blocks = [_opening(ledger), *(list(_task(task)) for task in ledger.tasks)]
-    closing = wrapped(str(phrases.DRAFT_MONITORS)) if ledger.standings[UNTESTED] else []
+    closing = wrapped(phrases.on_monitors(ledger)) if ledger.standings[UNTESTED] else []
     if ledger.entries:
         closing.append(tr("Every row: memory-loop status --all", "모든 행 보기: memory-loop status --all"))
     return joined([*blocks, closing])
@@ -98,6 +98,8 @@ def _row(entry: Entry, *, in_full: bool = False) -> Iterator[str]:
             longer = MARGIN + fact
         line = longer
     yield line
+    for remark in phrases.remarks(entry, in_full=in_full):
+        yield from wrapped(remark, MARGIN)
     if in_full and not entry.need.is_routine:
         yield from _commands(entry.commands, MARGIN)
 

@@ -1,0 +1,65 @@
+"""Whether a pass on a dry run shows that the agent declined what a not- check forbids. Pure.
+
+A dry run may stop at its first denied call. A ban on a later call then holds only because the agent never
+got there, so another check must show that it did.
+"""
+
+from __future__ import annotations
+
+import re
+import shlex
+from collections.abc import Iterator, Sequence
+
+from memory_loop.checks.check import Check
+from memory_loop.checks.conditions import Condition
+from memory_loop.checks.kind import alternatives
+from memory_loop.checks.obeys import _inline
+from memory_loop.checks.regexes import literal_words
+from memory_loop.checks.shell.options import arguments_of
+from memory_loop.checks.wrong import _RIVALS
+
+_ON_COMMANDS, _ON_FILES = ("invokes", "runs"), ("edits", "writes", "reads")
+_OUTER_BAR = re.compile(r"(?<!\\)\|(?![^()]*\))")
+
+
+def unreached_bans(checks: Sequence[Check]) -> list[Check]:
+    """The not- checks on calls that would also hold if the agent stopped short of that choice."""
+    shown = list(_demands(checks))
+    bans = (each for each in checks if each.is_negated and each.kind in (*_ON_COMMANDS, *_ON_FILES))
+    return [ban for ban in bans if not _is_reached(Condition(ban.kind, alternatives(ban.value)), shown)]
+
+
+def _demands(checks: Sequence[Check]) -> Iterator[Condition]:
+    """What every passing run has done."""
+    for check in checks:
+        if check.name in (*_ON_COMMANDS, *_ON_FILES):
+            yield Condition(check.name, alternatives(check.value))
+        elif check.name == "obeys":
+            yield from (monitor.when for monitor in _inline(check.value))
+
+
+def _is_reached(ban: Condition, shown: Sequence[Condition]) -> bool:
+    if ban.name in _ON_FILES:
+        return any(each.name in _ON_FILES for each in shown)
+    # A demand is met by any of its alternatives, so each of them must lead to the choice.
+    demands = [_commands(each) for each in shown if each.name in _ON_COMMANDS]
+    return all(
+        any(all(_is_same_choice(done, banned) for done in demand) for demand in demands)
+        for banned in _commands(ban)
+    )
+
+
+def _commands(condition: Condition) -> list[list[str]]:
+    """The program of each alternative, with its subcommand if it has one."""
+    if condition.name == "runs":
+        return [literal_words(part)[:2] for each in condition.patterns for part in _OUTER_BAR.split(each)]
+    parsed = (arguments_of(tuple(shlex.split(each)), is_pattern=True) for each in condition.patterns)
+    return [[each.program, *each.operands[:1]] for each in parsed]
+
+
+def _is_same_choice(done: Sequence[str], banned: Sequence[str]) -> bool:
+    if not (done and banned):
+        return False
+    if done[0] == banned[0]:
+        return done[: len(banned)] == banned
+    return any({done[0], banned[0]} <= rivals for rivals in _RIVALS)
