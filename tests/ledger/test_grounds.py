@@ -5,7 +5,7 @@ import os
 import pytest
 
 from tests.ledger.world import ablate, correct, follow, knows, lines, printed_commands, rows
-from tests.support import bullets, write
+from tests.support import bullets, configure, write
 from tests.support.replay import accept
 from tests.support.sessions import git
 
@@ -126,6 +126,7 @@ def test_only_personal_files_make_a_shared_rule_dearer_to_drop(cli, tally):
     ],
 )
 def test_a_block_with_several_demands(cli, claude_md, more, demands, stays):
+    configure(language="en")
     write(claude_md, bullets(BLACK + more))
     correct(cli, "black", "black")
     found = cli.json("prune")
