@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import importlib
 import os
+import sys
 from collections.abc import Sequence
 from contextlib import suppress
 
 import click
 
-from memory_loop import __version__, console, language
+from memory_loop import __version__, console, language, usage
 from memory_loop.config import load_config
 from memory_loop.errors import MemoryLoopError, Unfinished, describe_os_error
 from memory_loop.interrupts import signals_as_interrupt
@@ -48,6 +49,10 @@ class _LazyGroup(click.Group):
 @click.version_option(__version__, prog_name="memory-loop")
 def cli() -> None:
     """Test your lessons: do you still know them, does your agent obey them, and do they help?"""
+    _choose_language()
+
+
+def _choose_language() -> None:
     language.choose(korean=load_config(os.getcwd()).speaks_korean(False))
 
 
@@ -55,7 +60,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     console.prepare_streams()
     try:
         with signals_as_interrupt():
-            return _run(arguments)
+            return _run(sys.argv[1:] if arguments is None else arguments)
     except (click.Abort, KeyboardInterrupt):
         message = tr(
             "interrupted. What had finished is stored.", "중단했습니다. 끝난 작업은 저장되어 있습니다."
@@ -70,11 +75,17 @@ def main(arguments: Sequence[str] | None = None) -> int:
         language.reset()
 
 
-def _run(arguments: Sequence[str] | None) -> int:
+def _run(arguments: Sequence[str]) -> int:
     try:
         return cli.main(arguments, prog_name="memory-loop", standalone_mode=False) or 0
-    except click.ClickException as error:
-        error.show()
+    except click.UsageError as error:
+        _choose_language()  # parsing may have stopped before that, or before it reached --json
+        # From 8.2 on, click shows a bare group's help by raising an error.
+        is_help = error.message.startswith("Usage:")
+        if language.in_korean() and "--json" not in arguments and not is_help:
+            console.note(usage.in_korean(error))
+        else:
+            error.show()
         return error.exit_code
 
 
