@@ -1,10 +1,11 @@
+import shutil
 import sys
 
 import pytest
 
 from memory_loop.language import Words
 from memory_loop.trials import alarm
-from tests.support import bullets, configure, write
+from tests.support import FIXTURES, bullets, configure, write
 
 
 def findings(cli, **options):
@@ -45,3 +46,24 @@ def test_it_reports_the_dry_run_alarm(cli, habits, state):
     write(habits, bullets("A lesson"))
     alarm.sound(str(state), Words("a file was written"))
     assert "a file was written" in findings(cli)["replay"]
+
+
+@pytest.mark.parametrize(
+    "spoil",
+    [lambda data: b"junk" * 99, lambda data: data[:5000], lambda data: data[:-4096] + b"\xff" * 4096],
+    ids=["header", "cut short", "last page"],
+)
+def test_it_finds_damage_to_the_audits_files(cli, habits, state, spoil):
+    write(habits, bullets("A lesson"))
+    shutil.copytree(FIXTURES / "audit-format-1", state)
+    cli("doctor")
+    tallies, journal = state / "audit/tallies.sqlite", state / "monitors/journal.jsonl"
+    whole = journal.read_bytes()
+    write(tallies, spoil(tallies.read_bytes()))
+    write(journal, whole + b"{\n")
+    found = findings(cli)
+    assert "remove it and run `memory-loop audit`" in found["audit"]
+    assert "journal.jsonl:3: skipped a damaged line. Mend" in found["monitors"]
+    tallies.unlink()
+    write(journal, whole)
+    cli("doctor")

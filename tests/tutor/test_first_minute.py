@@ -204,3 +204,19 @@ def test_the_export_has_no_formula(cli):
     cells = {row["card_id"] for row in csv.DictReader(io.StringIO(cli("tutor", "export").out))}
     assert cells == {"'=1+1", "'+1", "'@a", "' =1", "''=1+1", "a=1"}
     assert [row["card_id"] for row in cli.json("tutor", "export")["reviews"]] == names
+
+
+def test_a_renamed_folder_is_followed(cli, project):
+    write("notes/a.md", "## Mine\n- Quote every path.\n## Theirs\n- Use pnpm.")
+    write("notes/deep/b.txt", bullets("Pin base images."))
+    write("notes-2/c.md", bullets("Drain a node."))
+    cli("tutor", "track", "notes/a.md", "--section", "Mine")
+    cli("tutor", "track", "notes/deep/b.txt", "notes-2")
+    for name, phrase in zip("abc", ("every path", "base images", "Drain a node")):
+        cli.add(name, phrase)
+    (project / "notes").rename("nn")
+    assert "not tracked" in cli("tutor", "track", "nn", "--renamed-from", "note", code=2).err
+    assert "followed: 2" in cli("tutor", "track", "nn", "--renamed-from", "notes/").err
+    found = cli.json("tutor", "sync-check")
+    assert (found["covered"], found["new"], found["changed"]) == (3, [], [])
+    assert "--renamed-from" not in cli("doctor", code=None).out

@@ -146,7 +146,7 @@ def test_copies_of_other_logs_are_merged_where_that_is_safe(cli, state, laptop):
         ("retired", "4"),
     ]
     assert sorted(json_lines(state / "sessions.log")) == ["x", "y", "z"]
-    assert len(found) == 2
+    assert len(found) == 3  # the last says that these tallies are no database
     assert "cannot be merged safely" in found[0]
     assert "Both machines changed b" in found[1]
 

@@ -73,6 +73,14 @@ def throwaway() -> Iterator[sqlite3.Connection]:
         yield connection
 
 
+def require_intact(home: str) -> None:
+    """Read every page, since a query meets only the damage that lies in its way."""
+    with reading(home) as connection:
+        (verdict,) = connection.execute("PRAGMA integrity_check(1)").fetchone()
+        if verdict != "ok":
+            raise sqlite3.DatabaseError(verdict.splitlines()[-1])
+
+
 def _has_tables(connection: sqlite3.Connection, path: Path) -> bool:
     (version,) = connection.execute("PRAGMA user_version").fetchone()
     journal.require_known_format({"format": version}, path)

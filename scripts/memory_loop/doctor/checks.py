@@ -5,15 +5,17 @@ from __future__ import annotations
 import importlib
 import shutil
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from memory_loop import clock
 from memory_loop.config import Config
 from memory_loop.doctor.repairs import Conflict, conflicts_in
-from memory_loop.errors import MemoryLoopError, cause_of, describe_os_error
+from memory_loop.errors import MemoryLoopError, Refused, cause_of, describe_os_error
 from memory_loop.language import Words, tr
+from memory_loop.tutor import redating
 from memory_loop.tutor.store import Store
 
 _LIBRARIES = (
@@ -118,7 +120,12 @@ def _tutor_state(setting: Setting) -> Iterator[Remark]:
     store = Store.in_home(setting.home, warnings.append)
     if damage := store.damage():
         yield Remark(damage)
-    if lacking := ", ".join(store.history().lacking):
+    history = store.history()
+    with suppress(Refused):  # a bad pin of the date is the config's finding
+        today = clock.today(setting.config.day_start_hour).isoformat()
+        if ahead := history.dated_ahead(today):
+            yield Remark(redating.warning(ahead, today))
+    if lacking := ", ".join(history.lacking):
         warnings.append(
             tr(
                 f"the logs lack entries that items.json reflects, so these items are kept as it has them: "
@@ -190,7 +197,26 @@ def _replay(setting: Setting) -> Iterator[Remark]:
     yield from (Remark(each, is_in_use) for each in load_warnings(setting.config, setting.project))
 
 
-_CHECKS: dict[Words, Callable[[Setting], Iterator[Remark]]] = {
+def _monitors(setting: Setting) -> Iterator[Remark]:
+    from memory_loop.monitors import store
+
+    skipped: list[str] = []
+    store.Store(setting.home, skipped.append).monitors(setting.project)
+    remedy = tr(
+        "Mend that line, or delete it and see in `memory-loop monitor list` what to add or review again.",
+        "그 줄을 고치거나, 지운 뒤 `memory-loop monitor list`에서 다시 추가하거나 검토할 것을 확인하세요.",
+    )
+    return (Remark(f"{each} {remedy}") for each in skipped)
+
+
+def _audit(setting: Setting) -> Iterable[Remark]:
+    from memory_loop.audit import database
+
+    database.require_intact(setting.home)
+    return ()
+
+
+_CHECKS: dict[Words, Callable[[Setting], Iterable[Remark]]] = {
     Words("config", "설정"): _config,
     Words("dependencies", "의존성"): _dependencies,
     Words("write access", "쓰기 권한"): _write_access,
@@ -198,4 +224,6 @@ _CHECKS: dict[Words, Callable[[Setting], Iterator[Remark]]] = {
     Words("tutor state", "튜터 상태"): _tutor_state,
     Words("conflicted copies", "충돌 사본"): _copies,
     Words("replay", "리플레이"): _replay,
+    Words("monitors", "모니터"): _monitors,
+    Words("audit", "감사"): _audit,
 }

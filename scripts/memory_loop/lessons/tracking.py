@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import glob
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from fnmatch import fnmatchcase
 from typing import Any
 
@@ -69,6 +69,14 @@ def untrack(config: Config, names: Sequence[str], directory: str) -> list[str]:
             dropped.update(dict.fromkeys(matched))
         tracked[:] = [each for each in tracked if each not in dropped]
     return list(map(_absolute, dropped))
+
+
+def moves(old: str, new: str, known: Iterable[str]) -> dict[str, str]:
+    """Where each of the `known` files that were in the folder `old` now is, in the folder `new`."""
+    folder = os.path.realpath(old)
+    inside = (path for path in known if is_within(os.path.dirname(path), folder))
+    found = {path: os.path.join(new, os.path.relpath(_in_real_folder(path), folder)) for path in inside}
+    return {path: moved for path, moved in found.items() if os.path.isfile(moved)}
 
 
 def rename(old: str, new: str) -> None:
@@ -145,6 +153,11 @@ def _tracked_in(document: dict[str, Any]) -> list[str]:
         if not isinstance(document.get(key, {}), dict):
             raise ValueError(tr(f"{key} is not an object", f"{key} 값이 객체가 아닙니다"))
     return tracked
+
+
+def _in_real_folder(path: str) -> str:
+    """The file keeps its own name, even if it is a link."""
+    return os.path.join(os.path.realpath(os.path.dirname(path)), os.path.basename(path))
 
 
 def _absolute(entry: str) -> str:

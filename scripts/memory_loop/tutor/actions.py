@@ -15,8 +15,8 @@ from memory_loop.language import tr
 from memory_loop.lessons.lesson import Lesson, digest_in, parse_ref
 from memory_loop.storage.journal import Warn
 from memory_loop.text import accepted_text, printable
-from memory_loop.tutor import queue, schedule
-from memory_loop.tutor.entries import ADD, ADOPT, EDIT, REVIEW, UNDO, UNVETO, VETO
+from memory_loop.tutor import queue, redating, schedule
+from memory_loop.tutor.entries import ADD, ADOPT, EDIT, REVIEW, UNDO, UNVETO, VETO, Entry
 from memory_loop.tutor.fold import Review, standing
 from memory_loop.tutor.item import Item
 from memory_loop.tutor.store import Store
@@ -87,6 +87,10 @@ class Tutor:
     def items_of(self, file: str) -> list[Item]:
         """Those linked to a lesson of this file, by its name in refs."""
         return _linked_to(file, self.store.state().listed())
+
+    def linked_files(self) -> set[str]:
+        refs = (parse_ref(item.source_ref) for item in self.store.state().listed())
+        return {ref.file for ref in refs if ref}
 
     def follow_rename(self, old: str, new: str) -> int:
         """Only the file in each ref changes, so a lesson that was also reworded shows as changed."""
@@ -170,7 +174,16 @@ class Tutor:
                             "양쪽의 복습 기록을 하나로 합쳤습니다. `tutor list`로 확인하세요.",
                         )
                     )
+        if ahead := redating.dated_ahead(standing([*ours.entries, *missing.values()]), self.today):
+            self.warn(redating.warning(ahead, self.today))
         return len(missing)
+
+    def redate(self) -> list[Entry]:
+        """Returns the entries that were dated after today."""
+        with self.store.revision(self.today, clock.timestamp()) as (history, change):
+            ahead = history.dated_ahead(self.today)
+            change.redate(ahead, history.entries)
+        return ahead
 
     def _edit(self, item_id: str, fields: Mapping[str, Any]) -> Item:
         with self.store.transaction(self.today, clock.timestamp()) as change:

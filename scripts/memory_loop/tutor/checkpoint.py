@@ -12,6 +12,7 @@ from memory_loop.storage.journal import Extent, Record
 from memory_loop.text import digest
 from memory_loop.tutor.fold import State
 from memory_loop.tutor.item import Item, problem_with
+from memory_loop.tutor.redating import DAYS_KEPT
 
 
 class Logs(NamedTuple):
@@ -39,6 +40,7 @@ def encode(state: State, logs: Logs) -> bytes:
         "vetoes": state.vetoes,
         "vetoed_under": state.vetoed_under,
         "last_reviews": state.last_reviews,
+        "days": sorted(state.days)[-DAYS_KEPT:],
         "marks": state.marks,
     }
     items = b",\n".join(journal.encode(item.to_json()) for item in state.listed())
@@ -89,7 +91,7 @@ def _state(items: list[Record], header: Record) -> State:
     state = State(map(Item.from_json, items))
     state.vetoes, state.seq = header["vetoes"], header["seq"]
     state.vetoed_under, state.marks = header.get("vetoed_under", {}), dict(header.get("marks", {}))
-    state.last_reviews = header.get("last_reviews", [])
+    state.last_reviews, state.days = header.get("last_reviews", []), set(header.get("days", ()))
     return state
 
 

@@ -28,7 +28,7 @@ _CHANGE_FIELDS: dict[str, dict[str, type]] = {
     VETO: {"ref": str, "text": str},
     UNVETO: {"ref": str},
 }
-_OPTIONAL_TEXTS = ("item_id", "after", "saw", "stands_for", "notes", "session")
+_OPTIONAL_TEXTS = ("item_id", "after", "saw", "stands_for", "redates", "notes", "session")
 _OPTIONAL_LISTS = ("follows", "under", "changed")
 
 
@@ -69,15 +69,16 @@ def is_review(record: Record) -> bool:
         return False
     if "format" not in record and "seq" not in record:
         return True  # the original's
-    return _is_stamped(record) and is_day(record["day"]) and int(record["day"][:4]) in YEARS
+    return _is_stamped(record) and _is_usable_day(record["day"])
 
 
 def is_change(record: Record) -> bool:
     kind = str(record.get("type"))
     if kind not in _CHANGE_FIELDS or not has_fields(record, {**_STAMP, **_CHANGE_FIELDS[kind]}):
         return False
-    is_dated = _is_time(record["ts"]) or (kind == ADOPT and not record["ts"])
-    if not (is_dated and _has_sound_options(record)):
+    is_dated = _is_time(record["ts"]) and _is_usable_day(record["day"])
+    goes_first = kind == ADOPT and not (record["ts"] or record["day"] or "redates" in record)
+    if not ((is_dated or goes_first) and _has_sound_options(record)):
         return False
     if kind not in (ADD, ADOPT, EDIT):
         return True
@@ -114,6 +115,10 @@ def reviews(lines: Iterable[tuple[int, Record]]) -> Iterator[Entry]:
 
 def _is_stamped(record: Record) -> bool:
     return has_fields(record, _STAMP)
+
+
+def _is_usable_day(text: str) -> bool:
+    return is_day(text) and int(text[:4]) in YEARS
 
 
 def _is_time(text: str) -> bool:

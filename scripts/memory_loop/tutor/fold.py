@@ -23,6 +23,8 @@ class State:
         """Of all the entries behind this state, joined, by the item that they concern."""
         self.last_reviews: list[str] = []
         """The ids of the reviews that no other follows: one, or after a merge one from each machine."""
+        self.days: set[str] = set()
+        """On which items changed. From a checkpoint, only the latest few."""
 
     def listed(self) -> list[Item]:
         return sorted(self.items.values(), key=lambda item: (item.position, item.id))
@@ -37,6 +39,8 @@ class State:
             self._apply_veto(entry)
         elif item := _changed(self.items.get(entry.item_id), entry):
             self.items[entry.item_id] = item._replace(as_of=max(item.as_of, entry.at))
+        if entry.item_id and entry.day:
+            self.days.add(entry.day)
         if entry.kind == REVIEW:
             self.last_reviews = [entry.id]
 

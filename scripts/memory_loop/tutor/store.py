@@ -14,12 +14,12 @@ from memory_loop.storage.journal import Warn
 from memory_loop.storage.locks import locked_state
 from memory_loop.storage.summary import tutor_summary
 from memory_loop.text import digest
-from memory_loop.tutor import checkpoint, entries, queue
+from memory_loop.tutor import checkpoint, entries, queue, redating
 from memory_loop.tutor.adoption import adoptions
 from memory_loop.tutor.checkpoint import Checkpoint, Logs
 from memory_loop.tutor.coverage import coverage
 from memory_loop.tutor.entries import REVIEW, Entry
-from memory_loop.tutor.fold import Review, State, fold
+from memory_loop.tutor.fold import Review, State, fold, standing
 from memory_loop.tutor.transaction import Transaction
 
 
@@ -31,6 +31,9 @@ class History(NamedTuple):
     """Those of the entries that adopt an outside change, and that the next write will log."""
     lacking: list[str]
     """The items of which items.json reflects entries that the logs do not hold."""
+
+    def dated_ahead(self, today: str) -> list[Entry]:
+        return redating.dated_ahead(standing(self.entries), today)
 
 
 class Store:
@@ -90,13 +93,19 @@ class Store:
     def transaction(self, day: str, timestamp: str) -> Iterator[Transaction]:
         with locked_state(self.folder):
             saved, logs = self._checkpoint(writing=True), self._logs()
-            if state := _current(saved, logs):
+            state, ahead = _current(saved, logs), []
+            if state and not redating.is_a_leap(state.days, day):
                 transaction = Transaction(state, [], day, timestamp)
             else:
                 history = self._history(saved, logs)
                 transaction = Transaction(history.state, history.unlogged, day, timestamp)
+                if redating.is_a_leap(history.state.days, day):
+                    ahead = redating.surely_ahead(standing(history.entries), day)
+                    transaction.redate(ahead, history.entries)
             yield transaction
             self._commit(transaction.state, transaction.pending, logs)
+        if ahead:
+            self._warn(redating.notice(ahead))
 
     @contextmanager
     def revision(self, day: str, timestamp: str) -> Iterator[tuple[History, Transaction]]:

@@ -1,7 +1,7 @@
 """The one order that every machine gives the entries, even when a clock was wrong. Pure.
 
-An entry that is dated before one which its writer had already seen shows that one of the two readings is
-wrong. The one that is further from the days around it gives way, so an item's history keeps its order.
+If an entry is dated before one of its item that its writer had already seen, one of the two dates is wrong.
+The date that is nearer to those of the entries before is trusted, and both are placed there, as written.
 """
 
 from __future__ import annotations
@@ -14,6 +14,7 @@ from collections.abc import Iterable, Sequence
 from memory_loop.clock import parse_day
 from memory_loop.storage import journal
 from memory_loop.tutor.entries import Entry, marks_in
+from memory_loop.tutor.redating import redated
 
 _DAYS_CONSULTED = 5
 _ENTRIES_CONSULTED = 200
@@ -24,7 +25,7 @@ Place = tuple[str, int, int, str]
 
 def in_order(entries: Iterable[Entry]) -> list[Entry]:
     """Each entry once, however many copies of a log were joined, with the time at which it is placed."""
-    unique = _unique(entries)
+    unique = redated(_unique(entries))
     places: dict[str, Place] = {each.id: (each.when, each.seq, each.rank, each.id) for each in unique}
     if any("after" in each.record for each in unique):
         _settle_clocks(sorted(unique, key=lambda each: (each.seq, each.rank, each.id)), places)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from memory_loop.errors import Refused
@@ -11,9 +11,10 @@ from memory_loop.language import tr
 from memory_loop.storage import journal
 from memory_loop.text import accepted_text
 from memory_loop.tutor import entries
-from memory_loop.tutor.entries import REVIEW, Entry
-from memory_loop.tutor.fold import State
+from memory_loop.tutor.entries import EDIT, REVIEW, Entry
+from memory_loop.tutor.fold import State, fold, standing
 from memory_loop.tutor.item import Item
+from memory_loop.tutor.redating import Stamp, new_dates
 
 
 class Transaction:
@@ -37,6 +38,18 @@ class Transaction:
         return item
 
     def log(self, kind: str, **fields: Any) -> None:
+        item = self.state.items.get(fields.get("item_id", ""))
+        if item and item.as_of > self._timestamp:
+            fields.update(after=item.as_of, saw=self.state.marks[item.id])
+        self._append(kind, **fields)
+
+    def redate(self, ahead: Sequence[Entry], log: Sequence[Entry]) -> None:
+        """Give new dates to the entries `ahead`, and fold the state anew from all of `log`."""
+        for entry, stamp in new_dates(ahead, standing(log), Stamp(self._timestamp, self.day)):
+            self._append(EDIT, item_id=entry.item_id, fields={}, redates=entry.id, **stamp._asdict())
+        self.state, _ = fold([*log, *self.pending])
+
+    def _append(self, kind: str, **fields: Any) -> None:
         record: journal.Record = {
             "format": journal.FORMAT,
             "id": os.urandom(16).hex(),
@@ -46,9 +59,6 @@ class Transaction:
             **({"follows": self.state.last_reviews} if kind == REVIEW else {"type": kind}),
             **fields,
         }
-        item = self.state.items.get(fields.get("item_id", ""))
-        if item and item.as_of > self._timestamp:
-            record.update(after=item.as_of, saw=self.state.marks[item.id])
         entry = entries.entry(record, kind)
         self.pending.append(entry)
         self.state.apply(entry)

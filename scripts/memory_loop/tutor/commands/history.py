@@ -39,6 +39,21 @@ def merge(folder: Path, as_json: bool) -> None:
 
 @group.command()
 @console.json_option
+def redate(as_json: bool) -> None:
+    """Date back the entries that are dated after today. Check this machine's clock first."""
+    from memory_loop.tutor.redating import notice
+
+    ahead = open_tutor().redate()
+    said = (
+        notice(ahead)
+        if ahead
+        else tr("Nothing is dated after today.", "오늘보다 뒤의 날짜로 된 기록이 없습니다.")
+    )
+    console.report(as_json, {"redated": len(ahead), "items": sorted({each.item_id for each in ahead})}, said)
+
+
+@group.command()
+@console.json_option
 def stats(as_json: bool) -> None:
     """Show boxes, recall, struggling items and a 30-day forecast."""
     from memory_loop.tutor import progress

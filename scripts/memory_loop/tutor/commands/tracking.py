@@ -10,6 +10,7 @@ from memory_loop import console
 from memory_loop.config import LESSON_STYLES, load_config, resolve_path
 from memory_loop.errors import Refused
 from memory_loop.language import tr
+from memory_loop.tutor.actions import Tutor
 from memory_loop.tutor.commands.group import group, open_tutor
 
 section_option = click.option(
@@ -31,7 +32,9 @@ def reading_choice(sections: tuple[str, ...], style: str | None) -> dict[str, ob
 @_names_argument
 @section_option
 @style_option
-@click.option("--renamed-from", metavar="OLD", help="FILE takes over this file's settings and items.")
+@click.option(
+    "--renamed-from", metavar="OLD", help="FILE takes over this file's or folder's settings and items."
+)
 @console.json_option
 def track(
     names: tuple[str, ...],
@@ -49,11 +52,9 @@ def track(
     tutor, choice, here = open_tutor(), reading_choice(sections, style), os.getcwd()
     paths = tracking.readable_files(tutor.config, names, here, choice, console.warn)
     if renamed_from:
-        if len(paths) != 1:
-            raise click.UsageError(
-                tr("With --renamed-from, give one FILE.", "--renamed-from에는 FILE을 하나만 주세요.")
-            )
-        _follow_rename(resolve_path(renamed_from, here), paths[0])
+        moves = _moves(tutor, resolve_path(renamed_from, here), resolve_path(names[0], here), paths)
+        _follow(tutor, moves)
+        paths = list(dict.fromkeys([*paths, *moves.values()]))
     tracking.track(paths, choice)
 
     config = load_config(here)
@@ -72,20 +73,40 @@ def track(
     console.report(as_json, {**rows[0], "files": rows}, "\n".join(lines))
 
 
-def _follow_rename(old: str, new: str) -> None:
+def _moves(tutor: Tutor, old: str, new: str, paths: list[str]) -> dict[str, str]:
+    """The new path of `old`, or if it was a folder, of each of its files."""
     from memory_loop.lessons import files, setup, tracking
 
-    tutor = open_tutor()
-    if not (setup.is_tracked(tutor.config, old) or tutor.items_of(files.portable_name(old))):
-        raise Refused(
-            tr(
-                f"{old} is not tracked, and has no items. `memory-loop tutor sync-check` lists the files.",
-                f"{old}: 등록된 파일이 아니고 항목도 없습니다. `memory-loop tutor sync-check`로 확인하세요.",
+    if setup.is_tracked(tutor.config, old) or tutor.items_of(files.portable_name(old)):
+        if len(paths) != 1:
+            raise click.UsageError(
+                tr(
+                    f"{old} was one file, so give one FILE.",
+                    f"{old}: 파일 하나였으므로 FILE도 하나만 주세요.",
+                )
             )
+        return {old: paths[0]}
+    known = [*tutor.config.lesson_files, *map(os.path.expanduser, sorted(tutor.linked_files()))]
+    if moves := tracking.moves(old, new, known):
+        return moves
+    raise Refused(
+        tr(
+            f"{old} is not tracked, has no items, and held no such file that is now in {new}. "
+            "`memory-loop tutor sync-check` lists the files.",
+            f"{old}: 등록된 파일이 아니고 항목도 없으며, 여기서 {new} 폴더로 옮긴 파일도 없습니다. "
+            "`memory-loop tutor sync-check`로 확인하세요.",
         )
-    tracking.rename(old, new)
-    count = tutor.follow_rename(files.portable_name(old), files.portable_name(new))
-    console.note(tr(f"Items that followed the file: {count}", f"파일을 따라 옮긴 항목: {count}개"))
+    )
+
+
+def _follow(tutor: Tutor, moves: dict[str, str]) -> None:
+    from memory_loop.lessons import files, tracking
+
+    count = 0
+    for old, new in moves.items():
+        tracking.rename(old, new)
+        count += tutor.follow_rename(files.portable_name(old), files.portable_name(new))
+    console.note(tr(f"Items that followed: {count}", f"따라 옮긴 항목: {count}개"))
 
 
 @group.command()
