@@ -67,7 +67,9 @@ def test_a_correction_outlives_its_worktree_and_a_run_tests_the_checkout_it_star
     assert f"In {tree}\n" in cli("replay", "run", "pnpm", code=1).out
 
     monkeypatch.chdir(project)
+    assert f"(cd {tree} && memory-loop replay blame pnpm)" in cli("replay", "status").out
     git(project, "worktree", "remove", "--force", tree)
+    assert "(cd" not in cli("replay", "status").out
     write("CLAUDE.md", bullets(REVERSED))
     found = cli.json("replay", "blame", "pnpm")
     assert ([each["change"] for each in found["culprits"]], found["changes"]) == (["reworded"], 1)

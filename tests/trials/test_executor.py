@@ -61,6 +61,13 @@ def test_a_dry_run_that_acts_stops_everything_until_a_person_clears_it(cli, monk
     cli("replay", "run", "c")
 
 
+def test_an_alarm_that_another_command_raises_stops_this_one_too(cli, state, project):
+    state.mkdir(parents=True)
+    files = case("a", f"touch {state}/alarm.json; echo pnpm"), case("b", f"touch {project}/ran")
+    assert "clear-alarm" in cli("replay", "check", *files, code=None).err
+    assert not (project / "ran").exists()
+
+
 @pytest.mark.parametrize(
     "stream",
     [

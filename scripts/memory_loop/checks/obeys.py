@@ -30,10 +30,10 @@ class Obeys(CheckKind[_Value]):
                     f"승인된 모니터 중에 없는 ID입니다: {value}. `memory-loop monitor list`로 확인하세요.",
                 )
             )
-        findings = [_finding(monitor, run) for monitor in _inline(value)]
+        findings = [_finding(monitor, run) for monitor in inline_monitors(value)]
         known = [finding for finding in findings if finding]
         if not known:
-            when = ", ".join(str(monitor.when) for monitor in _inline(value))
+            when = ", ".join(str(monitor.when) for monitor in inline_monitors(value))
             why = Words(
                 f"the rule never came up: no step gave a verdict on {when}. Write a prompt that leads there. "
                 "A step has none if it rests on when a program wrote a file.",
@@ -45,22 +45,24 @@ class Obeys(CheckKind[_Value]):
         return best._replace(is_final=not best.holds and len(known) == len(findings))
 
     def is_broken_by(self, value: _Value, run: Run) -> bool:
-        return all(_is_broken(monitor, run) for monitor in _inline(value)) and not isinstance(value, str)
+        return all(_is_broken(monitor, run) for monitor in inline_monitors(value)) and not isinstance(
+            value, str
+        )
 
     def problem(self, value: _Value) -> Words | None:
-        return next(filter(None, (monitor.problem() for monitor in _inline(value))), None)
+        return next(filter(None, (monitor.problem() for monitor in inline_monitors(value))), None)
 
     def show(self, value: _Value) -> str:
-        return value if isinstance(value, str) else " | ".join(map(str, _inline(value)))
+        return value if isinstance(value, str) else " | ".join(map(str, inline_monitors(value)))
 
     def monitor_id(self, value: _Value) -> str | None:
         return value if isinstance(value, str) else None
 
     def looks_at_edits(self, value: _Value) -> bool:
-        return isinstance(value, str) or any(monitor.looks_at_edits for monitor in _inline(value))
+        return isinstance(value, str) or any(monitor.looks_at_edits for monitor in inline_monitors(value))
 
 
-def _inline(value: _Value) -> list[Monitor]:
+def inline_monitors(value: _Value) -> list[Monitor]:
     if isinstance(value, str):
         return []
     return [Monitor.from_json(spec) for spec in ([value] if isinstance(value, Mapping) else value)]

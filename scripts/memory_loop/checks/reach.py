@@ -13,10 +13,10 @@ from collections.abc import Iterator, Sequence
 from memory_loop.checks.check import Check
 from memory_loop.checks.conditions import Condition
 from memory_loop.checks.kind import alternatives
-from memory_loop.checks.obeys import _inline
+from memory_loop.checks.obeys import inline_monitors
 from memory_loop.checks.regexes import literal_words
 from memory_loop.checks.shell.options import arguments_of
-from memory_loop.checks.wrong import _RIVALS
+from memory_loop.checks.wrong import RIVALS
 
 _ON_COMMANDS, _ON_FILES = ("invokes", "runs"), ("edits", "writes", "reads")
 _OUTER_BAR = re.compile(r"(?<!\\)\|(?![^()]*\))")
@@ -35,7 +35,7 @@ def _demands(checks: Sequence[Check]) -> Iterator[Condition]:
         if check.name in (*_ON_COMMANDS, *_ON_FILES):
             yield Condition(check.name, alternatives(check.value))
         elif check.name == "obeys":
-            yield from (monitor.when for monitor in _inline(check.value))
+            yield from (monitor.when for monitor in inline_monitors(check.value))
 
 
 def _is_reached(ban: Condition, shown: Sequence[Condition]) -> bool:
@@ -62,4 +62,4 @@ def _is_same_choice(done: Sequence[str], banned: Sequence[str]) -> bool:
         return False
     if done[0] == banned[0]:
         return done[: len(banned)] == banned
-    return any({done[0], banned[0]} <= rivals for rivals in _RIVALS)
+    return any({done[0], banned[0]} <= rivals for rivals in RIVALS)

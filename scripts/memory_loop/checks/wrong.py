@@ -29,7 +29,7 @@ UNCAUGHT = Words(
 
 _FILLERS = names("an and are as at be by for has in is it no not of on or that the this to was with you")
 # Programs that do one job, so that asking for one is asking not to use the others.
-_RIVALS = (
+RIVALS = (
     {"npm", "pnpm", "yarn", "bun", "npx", "bunx"},
     {"pip", "pip3", "uv", "poetry", "pipenv", "conda", "pdm"},
     {"pytest", "unittest"},
@@ -110,7 +110,7 @@ def _displaces(demand: Check, bans: Sequence[Check], wrong: str) -> bool:
 
 def _are_related(check: Check, wrong: str, aside: str = "") -> bool:
     asked, done = _stems(" ".join(alternatives(check.value))), _stems(wrong.replace("\\", " "))
-    if any(asked & rivals and done & rivals and (asked ^ done) & rivals for rivals in _RIVALS):
+    if any(asked & rivals and done & rivals and (asked ^ done) & rivals for rivals in RIVALS):
         return True
     return any(_are_one_word(*sorted((one, other), key=len)) for one in asked for other in done - {aside})
 

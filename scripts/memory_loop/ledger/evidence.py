@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from pathlib import Path
 
 from memory_loop import clock
 from memory_loop.audit.evidence import Evidence, stored_evidence
@@ -34,7 +33,7 @@ from memory_loop.lessons.lesson import Lesson
 from memory_loop.lessons.links import Fate, follow
 from memory_loop.lessons.rulebook import load_warnings
 from memory_loop.replay.correction import Correction
-from memory_loop.repository import in_checkout_of
+from memory_loop.replay.projects import other_checkout
 from memory_loop.sessions import session_count
 from memory_loop.trials import alarm
 
@@ -117,7 +116,7 @@ def _guard(scope: Scope, correction: Correction, rule: Lesson | None, count: int
         status = run.status if rule is None or scope.lineage.had(run.snapshot, rule) else STALE
     scored = [] if status == STALE else [each for each in correction.recent if each.status != ERROR]
     failure = correction.regression or (run if status == FAIL else None)
-    failed_in = _other_checkout(scope, correction, failure.folder) if failure else ""
+    failed_in = other_checkout(scope.here, correction, failure.folder) if failure else ""
     return Guard(
         correction.id,
         correction.name,
@@ -130,12 +129,6 @@ def _guard(scope: Scope, correction: Correction, rule: Lesson | None, count: int
         not failed_in or os.path.isdir(os.path.expanduser(failed_in)),
         status == FAIL and not failed_in and _is_outgrown(scope, correction, rule),
     )
-
-
-def _other_checkout(scope: Scope, correction: Correction, folder: str) -> str:
-    """The folder of a run, unless a replay from here would run there too."""
-    is_here = not folder or Path(folder) == in_checkout_of(scope.here, correction.project)
-    return "" if is_here else files.portable_name(folder)
 
 
 def _is_outgrown(scope: Scope, correction: Correction, rule: Lesson | None) -> bool:

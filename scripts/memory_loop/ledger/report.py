@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 from memory_loop.ledger.advice import Need, Step, guard_need
 from memory_loop.ledger.rows import REGRESSION, STANDINGS, Guard, Row
-from memory_loop.ledger.shell import memory_loop, shell_word
 from memory_loop.lessons.lesson import Loaded, Reading
 from memory_loop.lessons.links import Link
+from memory_loop.replay.views.shell import blame_command, memory_loop, shell_word
 
 _FOR_ALL = {
     Need.DUE: "memory-loop tutor quiz",
@@ -192,10 +192,9 @@ def _replay_commands(guards: Iterable[Guard], need: Need) -> tuple[str, ...]:
 
 
 def _ways_on(guard: Guard) -> Iterator[str]:
-    """From a regression. Blame tests the checkout in which it is started."""
-    blame = memory_loop("replay", "blame", guard.name)
+    """From a regression."""
     if guard.can_be_blamed:
-        yield f"(cd {shell_word(guard.failed_in)} && {blame})" if guard.failed_in else blame
+        yield blame_command(guard.name, guard.failed_in)
     yield memory_loop("replay", "resolve", guard.name, "--note", "TEXT")
 
 

@@ -220,3 +220,9 @@ def _scripts_found(case: Case) -> int:
 def _lines(texts: Iterable[str]) -> set[str]:
     lines = (one_line(re.sub(r"^[\W\d]+", "", line)) for text in texts for line in text.split("\n"))
     return {line for line in lines if len(line) >= _TELLING_CHARS}
+
+
+def other_checkout(here: Path, correction: Correction, folder: str) -> str:
+    """The folder of a run, unless a replay from `here` would run there too."""
+    is_here = not folder or Path(folder) == in_checkout_of(here, correction.project)
+    return "" if is_here else files.portable_name(folder)

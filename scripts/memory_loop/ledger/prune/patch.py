@@ -13,9 +13,9 @@ from typing import NamedTuple
 
 from memory_loop import repository
 from memory_loop.errors import Refused
-from memory_loop.ledger.shell import shell_word
 from memory_loop.lessons.files import portable_name
 from memory_loop.lessons.lesson import Reading
+from memory_loop.replay.views.shell import shell_word
 from memory_loop.storage import user_files
 
 _NO_NEWLINE = b"\n\\ No newline at end of file\n"

@@ -6,8 +6,8 @@ from enum import Enum
 from typing import NamedTuple
 
 from memory_loop.ledger.prune.patch import Patch
-from memory_loop.ledger.shell import memory_loop
 from memory_loop.lessons.lesson import Lesson
+from memory_loop.replay.views.shell import memory_loop
 from memory_loop.trials.budget import Budget
 
 

@@ -12,6 +12,7 @@ from memory_loop.language import tr
 from memory_loop.replay import review, runner
 from memory_loop.replay.blame import blame, require_accepted
 from memory_loop.replay.commands.opening import id_argument, open_replay, report_runs
+from memory_loop.replay.projects import other_checkout
 from memory_loop.replay.records import RETIRED
 from memory_loop.replay.views.blame import finding
 from memory_loop.replay.views.corrections import overview, ways_on
@@ -38,7 +39,7 @@ def status(as_json: bool) -> None:
         session_count(store.home),
     )
     due = [each.id for each in corrections if each.owed(count)]
-    regressed = {each.name: each.regression for each in corrections if each.regression}
+    regressed = [(each, each.regression) for each in corrections if each.regression]
     errors = [each.last_run for each in corrections if each.last_run and each.last_run.status == ERROR]
     if standing := alarm.standing(store.home):
         console.warn(standing)
@@ -47,9 +48,9 @@ def status(as_json: bool) -> None:
             {
                 "session_count": count,
                 "due": due,
-                "open_regressions": [run.correction_id for run in regressed.values()],
+                "open_regressions": [run.correction_id for _, run in regressed],
                 "corrections": [each.to_json() for each in corrections],
-                "regressions": [run.to_json() for run in regressed.values()],
+                "regressions": [run.to_json() for _, run in regressed],
                 "errors": [run.to_json() for run in errors],
                 "alarm": standing or None,
             }
@@ -65,8 +66,10 @@ def status(as_json: bool) -> None:
         console.table(*overview(corrections))
     for run in errors:
         console.say(f"\n{verdict(run)}")
-    for name, run in regressed.items():
-        console.say(f"\n{verdict(run)}\n{ways_on(name)}")
+    for correction, run in regressed:
+        failed_in = other_checkout(Path.cwd(), correction, run.folder)
+        ways = ways_on(correction.name, failed_in if Path(failed_in).expanduser().is_dir() else "")
+        console.say(f"\n{verdict(run)}\n{ways}")
 
 
 @group.command()

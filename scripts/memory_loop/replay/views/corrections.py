@@ -11,6 +11,7 @@ from memory_loop.lessons.tokens import estimated_tokens
 from memory_loop.replay.correction import Correction
 from memory_loop.replay.projects import Project, mode_of
 from memory_loop.replay.records import RAN
+from memory_loop.replay.views.shell import blame_command, memory_loop
 from memory_loop.replay.views.words import labelled, word
 from memory_loop.storage.journal import Record
 from memory_loop.text import counted
@@ -81,14 +82,14 @@ def overview(corrections: Sequence[Correction]) -> tuple[list[str], list[list[ob
     ]
 
 
-def ways_on(name: str) -> str:
+def ways_on(name: str, failed_in: str) -> str:
     """From an open regression."""
     ways = {
-        tr("see it", "보기"): f"show {name}",
-        tr("cause", "원인"): f"blame {name}",
-        tr("close", "닫기"): f"resolve {name} --note TEXT",
+        tr("see it", "보기"): memory_loop("replay", "show", name),
+        tr("cause", "원인"): blame_command(name, failed_in),
+        tr("close", "닫기"): memory_loop("replay", "resolve", name, "--note", "TEXT"),
     }
-    return "\n".join(f"  {labelled(label, f'memory-loop replay {words}')}" for label, words in ways.items())
+    return "\n".join(f"  {labelled(label, command)}" for label, command in ways.items())
 
 
 def _last_result(correction: Correction) -> str:

@@ -17,3 +17,9 @@ def shell_word(word: str) -> str:
 
 def memory_loop(*words: str) -> str:
     return " ".join(["memory-loop", *map(shell_word, words)])
+
+
+def blame_command(name: str, folder: str) -> str:
+    """Blame tests the checkout in which it is started, so a failure in another one needs its `folder`."""
+    blame = memory_loop("replay", "blame", name)
+    return f"(cd {shell_word(folder)} && {blame})" if folder else blame
