@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from tests.support import FIXTURES, contents
+from tests.support import FIXTURES, contents, write
 
 
 def still_says(actual, expected):
@@ -32,3 +32,12 @@ def test_stored_state_opens_whole(cli, state, habits, project, stored, from_the_
 
     cli("experiment", "run", "e.json", "--out", "results")
     assert contents(project / "results") == contents(stored / "results")
+
+
+def test_stored_corrections_and_their_conversations_still_run(cli, state, habits, project):
+    shutil.copytree(FIXTURES / "format-2/state", state)
+    shutil.copy(FIXTURES / "format-2/HABITS.md", habits)
+    journal = state / "replay/journal.jsonl"
+    write(journal, journal.read_text(encoding="utf-8").replace('"/shop"', json.dumps(str(project))))
+    runs = cli.json("replay", "run", "gently", "moment", "use-pnpm", code=1)["runs"]
+    assert [run["status"] for run in runs] == ["fail", "pass", "pass"]
