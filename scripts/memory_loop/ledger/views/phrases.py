@@ -157,8 +157,8 @@ def on_monitors(ledger: Ledger) -> str:
             "세션이 더 쌓이면 `memory-loop audit` 명령을 실행하세요.",
         )
     return tr(
-        "To test rules on past sessions at no cost, type /memory-loop:audit in Claude Code.",
-        "지난 세션으로 비용 없이 규칙을 검증하려면 Claude Code에서 /memory-loop:audit 명령을 입력하세요.",
+        "To test rules on past sessions, type /memory-loop:audit in Claude Code.",
+        "지난 세션으로 규칙을 검증하려면 Claude Code에서 /memory-loop:audit 명령을 입력하세요.",
     )
 
 
