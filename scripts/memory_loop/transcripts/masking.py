@@ -28,24 +28,44 @@ _NAME = r"""
     (?: _\w{1,20} )?
 """
 _QUOTED = r""" \\?"[^"\n]{1,2000}" | '[^'\n]{1,2000}' """
+# In these programs, and in few others, one letter names a password.
+_SHORT_FLAGS = r"""
+    \b (?: sshpass\ -p
+         | (?: (?:docker|podman|helm|az|oc)\ (?:registry\ )?login | mongo\w{0,8} ) (?=\ )
+           [^\n|;&]{0,200}?\ (?-i:-p)
+         | (?:redis|valkey)-cli (?=\ ) [^\n|;&]{0,200}?\ (?:-a|--pass(?=\ )) )
+"""
+_READS_A_SECRET = r"""
+    \b (?: sudo (?:\ -\w{1,8}){0,4}? \ (?-i:-[a-z]{0,4}S|--stdin)
+         | \w[^\n|;&]{0,200}?\ --(?:with-token|password-stdin) )
+"""
 # Known by what stands before them, which is kept, so that the reader can tell what was there.
 _LABELLED = rf"""(?ix)
     ( {_NAME} \\?["']? \]? [ \t]{{0,8}} (?: := | => | =(?!=) | : ) [ \t]{{0,8}}
     | (?: --[\w-]{{0,20}}(?:password|token|api-key|secret)
-      | \bsshpass\ -p | _(?:access_key|token) ) \ {{1,8}} (?!-)
+      | _(?:access_key|token|auth(?:token)?|password) ) \ {{1,8}} (?!-)
+    | {_SHORT_FLAGS} [ =]{{0,8}} (?![ -])
+    | [?&](?:key|sig|signature|auth|pass|pwd)=
     | \b(?:password|passphrase)\ is\ | 비밀번호는\ (?=[!-~])
     | \b(?:bearer|authorization\\?["']?:\ ?\\?["']?(?:basic|token))\ {{1,8}}(?=[^\s"']{{8}})
     | \bmysql\w{{0,8}}\ [^\n|;&]{{0,200}}?(?<=\ )-p
-    | (?<=\ )(?:-u|--user)\ ["']?[^\s:"']{{1,100}}:(?!\d{{1,5}}\b) )
+    | (?: \ (?:-u\ |--(?:proxy-)?user[ =]) | \bcurl(?=\ )[^\n|;&]{{0,200}}?\ -[a-z]{{0,8}}u\ ? )
+      ["']?[^\s:"']{{1,100}}:(?!\d{{1,5}}\b|//) )
     (?! \[masked\] | \\?["']?\$[A-Z({{] )  # done already, or a variable that only names the secret
     (?: {_QUOTED} | (?:\\?["'])?[^\s"'\\&;,)]{{4,}} )
-    | ( ://[^\s/:@]{{0,100}}: ) [^\s/]{{1,200}} (?=@)
+    | ( ://[^\s/:@\[]{{0,100}}: ) (?: (?!\d{{1,5}}/|[$%{{<:])[^\s"']{{1,200}} | [^\s/]{{1,200}} ) (?=@)
     | ( \bcookie:\ ? ) (?=[\w.-]{{1,100}}=) [^\n"']+
+    | ( \b(?:echo(?:\ -n)?|printf(?:\ ["']?%s(?:\\n)?["']?)?)\ {{1,8}} ) (?! ["']?\$ )
+      (?: {_QUOTED} | [^\s"'|;&]{{1,2000}} ) (?= \ {{0,8}}\|\ {{0,8}}{_READS_A_SECRET} )
+    | ( {_READS_A_SECRET} [^\n|;&<]{{0,200}} <<<\ {{0,8}} ) (?! ["']?\$ ) (?: {_QUOTED} | [^\s"'|;&]+ )
 """
 # Every label holds one of these. Most text holds none, and this is far quicker to look for.
-_HINT = "secret|token|pass|pwd|credential|auth|key|bearer|mysql|cookie|://|-u|비밀번호|암호|토큰"
+_HINT = (
+    "secret|token|pass|pwd|credential|auth|key|sig|bearer|cookie|login|mysql|mongo|-cli|sudo|://"
+    "|curl|-u|비밀번호|암호|토큰"
+)
 
 
 def masked(text: str) -> str:
     text = re.sub(_TOKENS, MASK, text)
-    return re.sub(_LABELLED, rf"\1\2\3{MASK}", text) if re.search(_HINT, text.lower()) else text
+    return re.sub(_LABELLED, rf"\1\2\3\4\5{MASK}", text) if re.search(_HINT, text.lower()) else text
