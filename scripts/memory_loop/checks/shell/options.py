@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from memory_loop.checks.shell.programs import FORWARDING, GLOBALS_COME_FIRST, UNBUNDLED, VALUED
+from memory_loop.checks.shell.programs import FORWARDING, GLOBALS_COME_FIRST, SAME_FLAGS, UNBUNDLED, VALUED
 
 Argv = tuple[str, ...]
 
@@ -54,7 +54,7 @@ def arguments_of(argv: Argv, *, is_pattern: bool = False) -> Arguments:
             valued = _NONE
         elif is_flag(word):
             for flag, attached in split_flag(word, valued, is_bundled=program not in UNBUNDLED):
-                flags.add(flag)
+                flags.add(SAME_FLAGS.get((program, flag), flag))
                 if attached is not None:
                     values.append((flag, attached))
                 elif flag in valued and position < len(argv) and not (is_pattern and is_flag(argv[position])):

@@ -127,6 +127,9 @@ _VALUED = {
 
 VALUED = {name: names(flags) for programs, flags in _VALUED.items() for name in programs.split(", ")}
 
+SAME_FLAGS = {("rm", "-R"): "-r"}
+"""By program and flag: the usual spelling of one that differs from it only in case."""
+
 GLOBALS_COME_FIRST = frozenset(("git", "docker", "podman"))
 """After the subcommand, the same letters mean something else."""
 

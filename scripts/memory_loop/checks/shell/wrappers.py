@@ -48,11 +48,12 @@ _PREFIXES = {
     ),
     **dict.fromkeys(("flock", "gtimeout", "taskset", "timeout"), 1),
 }
-# Each runs the command that follows one of these subcommands.
+# Each runs the command that follows one of these subcommands. `*` is any one word.
 _RUNNERS = {
     **dict.fromkeys(
         (
             "conda",
+            "devbox",
             "coverage",
             "hatch",
             "mamba",
@@ -63,6 +64,7 @@ _RUNNERS = {
             "pixi",
             "poetry",
             "rye",
+            "volta",
         ),
         ("run",),
     ),
@@ -72,10 +74,13 @@ _RUNNERS = {
     "pnpm": ("exec", "dlx"),
     "yarn": ("exec", "dlx"),
     "bun": ("x",),
+    "direnv": ("exec *",),
+    "rustup": ("run *",),
+    "git": ("bisect run",),
 }
 # Each runs the command that follows `--`.
 _AFTER_DASHES = names("aws-vault doppler dotenvx infisical mise op")
-# `pnpm NAME` runs a script, or else a package's program. Only these are taken to be programs.
+# `pnpm NAME` and `bun run NAME` run a script, or else a package's program. Only these are taken for programs.
 _NODE_TOOLS = names(
     "biome cypress eslint jest mocha next nx playwright prettier prisma tsc tsx turbo vite vitest"
 )
@@ -83,6 +88,7 @@ _SHELLS = ("sh", "bash", "zsh", "dash", "ksh")
 # With these flags, it only says what it would run.
 _INERT = {"command": {"-v", "-V"}, "sudo": {"-l", "-e"}, **{shell: {"-n"} for shell in _SHELLS}}
 _SCRIPT_FLAGS = {"env": ("-S", "--split-string"), "npx": ("-c", "--call"), "su": ("-c", "--command")}
+_NIX_FLAGS = ("-c", "--command", "--run")
 _PYTHON = re.compile(r"(python|pypy|py)[\d.]*")
 _ASSIGNMENT = re.compile(r"\w+=")
 
@@ -122,6 +128,12 @@ def _inner(argv: Argv, stdin: str | None) -> Iterator[_Inner]:
         yield _command(argv[argv.index("--") :])
     elif program == "yarn" and rest[:1] == ("workspace",):
         yield (program, *rest[2:])
+    elif program == "git" and rest[:1] == ("submodule",) and "foreach" in rest:
+        words = _after_flags("", rest[rest.index("foreach") + 1 :])[1]
+        yield words[0] if len(words) == 1 else words
+    elif program in ("nix", "nix-shell"):
+        words = tuple(dropwhile(lambda word: word not in _NIX_FLAGS, argv))[1:]
+        yield from [words] if program == "nix" else words[:1]
     elif program in _RUNNERS:
         yield _run_by(program, rest)
     elif program in ("eval", "watch"):
@@ -163,8 +175,14 @@ def _after_flags(program: str, words: Argv) -> tuple[dict[str, str], Argv]:
 
 def _run_by(program: str, words: Argv) -> Argv:
     for subcommand in map(str.split, _RUNNERS[program]):
-        if list(words[: len(subcommand)]) == subcommand:
-            return _command(_after_flags(program, words[len(subcommand) :])[1])
+        rest = words
+        for expected in subcommand:
+            is_next = rest and expected in ("*", rest[0])
+            rest = _after_flags(program, rest[1:])[1] if is_next else ()
+        if rest:
+            return _command(rest)
+    if program in ("yarn", "bun") and words[:1] == ("run",):
+        words = _after_flags(program, words[1:])[1]
     return words if program in ("pnpm", "yarn", "bun") and words and words[0] in _NODE_TOOLS else ()
 
 
