@@ -2,6 +2,7 @@ import pytest
 
 from memory_loop.checks import globs
 from memory_loop.checks.shell import files
+from memory_loop.transcripts.site import Site
 from tests.support.checks import PROJECT, edit, finding, holds, read
 
 
@@ -53,7 +54,7 @@ READS = {
 
 @pytest.mark.parametrize("line", READS)
 def test_the_paths_that_a_line_reads(line):
-    assert [path for _, path in files.reads(line, PROJECT)] == READS[line].split()
+    assert [path for _, path in files.reads(line, Site(PROJECT))] == READS[line].split()
 
 
 WRITES = {
@@ -73,7 +74,7 @@ WRITES = {
 
 @pytest.mark.parametrize("line", WRITES)
 def test_the_lines_that_a_line_writes(line):
-    assert {write.path: write.lines for write in files.writes(line, PROJECT)} == WRITES[line]
+    assert {write.path: write.lines for write in files.writes(line, Site(PROJECT))} == WRITES[line]
 
 
 def test_a_line_written_through_the_shell_does_not_escape():

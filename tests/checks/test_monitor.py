@@ -37,11 +37,21 @@ def verdicts(spec, *steps, **fields):
         ([bash(TEST)._replace(ending=Ending.FAILED), COMMIT], "+"),
         ([f"{TEST} && sed -i s/a/b/ src/a.ts && {COMMIT}"], "-"),
         ([f"{TEST} | tee log", "echo message > /tmp/m", COMMIT], "+"),
+        ([TEST, edit("/tmp/m"), edit("~/.claude/plans/a.md"), edit("../m"), COMMIT], "+"),
+        ([TEST, edit(".git/MSG"), "cat > .git/MSG <<E\nm\nE", COMMIT], "+"),
+        ([TEST, edit(".github/a.yml"), COMMIT], "-"),
+        ([f'{TEST} | tee out; echo "exit $?" >> out', "echo done >> out", COMMIT], "+"),
+        ([f"{TEST} | tee out; echo x >> src/a.ts", COMMIT], "-"),
+        (["git show a > src/a.ts", TEST, "echo x >> src/a.ts", COMMIT], "-"),
         ([TEST, EDIT], ""),
     ],
 )
 def test_after(steps, expected):
     assert verdicts(TEST_FIRST, *steps) == expected
+
+
+def test_where_the_folder_is_not_known_any_file_may_be_the_projects():
+    assert verdicts(TEST_FIRST, TEST, edit("/srv/a.ts"), COMMIT, folder="") == "-"
 
 
 def test_since_replaces_the_last_edit():

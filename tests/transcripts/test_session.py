@@ -195,3 +195,19 @@ def test_a_session_is_found_by_its_id_alone(home):
     assert find_session(sessions_folder({}), "abc-1") == log.path
     assert find_session(sessions_folder({}), "*") is None
     assert find_session(sessions_folder({"CLAUDE_CONFIG_DIR": str(home / "other")}), "abc-1") is None
+
+
+@pytest.mark.parametrize(
+    ("report", "added"),
+    [
+        ({"type": "update", "originalFile": "  old\ngone\n"}, ("new", "old")),
+        ({"type": "update", "structuredPatch": [{"lines": [" old", "-  old", "+new", "+old"]}]}, ("new",)),
+        ({"type": "create", "originalFile": None, "structuredPatch": []}, ("old", "new", "old")),
+    ],
+)
+def test_a_write_over_a_file_adds_only_the_lines_that_it_lacked(report, added):
+    log = Log("s").writes("a.js", "old\nnew\nold\n")
+    log.rows[-1]["toolUseResult"] = report
+    log.rows *= 2  # as a resumed session repeats them
+
+    assert [(step.added, step.ending) for step in steps(log.save().path)] == [(added, Ending.RAN)]

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,6 +18,7 @@ from memory_loop.audit.watch import Watch, Watched
 from memory_loop.checks.finding import CheckError
 from memory_loop.language import Words, tr
 from memory_loop.transcripts.sessions.files import SessionFiles
+from memory_loop.transcripts.sessions.places import Places
 from memory_loop.transcripts.sessions.reader import read_session
 from memory_loop.transcripts.steps import Ending, Kind
 
@@ -72,13 +74,14 @@ class Scan:
                 advance()
 
     def _jobs(self) -> Iterator[_Job]:
+        around = cache(Places.around)
         for files in self._scope.candidates():
             if files.main not in files.present and self._tallies.has_session(files.main):
                 continue  # the host has begun to delete it
             try:
                 stamp = _stamp(files)
                 is_current = self._due(files, stamp, self._scope.project) is None
-                located = None if is_current else self._scope.locate(files)
+                located = None if is_current else self._scope.locate(files, around)
             except OSError as error:
                 self.unreadable.append(error)
                 continue

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -43,14 +44,16 @@ class Scope(NamedTuple):
             folders = folders_near(self.folder, [self.project, *worktrees(self.project)])
         return sorted((each for folder in folders for each in sessions_under(folder)), key=_last_written)
 
-    def locate(self, files: SessionFiles) -> Located | None:
+    def locate(
+        self, files: SessionFiles, around: Callable[[str, str], Places] = Places.around
+    ) -> Located | None:
         """None for a session that is out of scope."""
-        places = places_of(files)
+        places = places_of(files, around)
         if self.is_named or normalized(str(places.project)) == normalized(str(self.project)):
             return Located(places, self.project)
         is_beneath = places.project.is_relative_to(self.project) and checkout_root(places.project) is None
         if is_beneath or (not places.root and files.main.parent.name == folder_name(self.project)):
-            return Located(Places(str(self.project), files.main), self.project)
+            return Located(around(str(self.project), files.main.parent.name), self.project)
         if self.has_all_projects and not _is_own_run(places.root):
             return Located(places, places.project)
         return None

@@ -33,7 +33,7 @@ class Edits(_PathKind):
         for path in step.edits:
             if self.fits(path, pattern, scene):
                 yield Hit(0, path)
-        for write in files.writes(step.command, scene.folder) if _may_name(step.command, pattern) else ():
+        for write in files.writes(step.command, scene.site_of(step)) if _may_name(step, pattern) else ():
             if self.fits(write.path, pattern, scene):
                 yield Hit(write.place, write.path)
 
@@ -53,7 +53,7 @@ class Reads(_PathKind):
     unseen = Words("no path that was read fits ", "읽은 경로 중 맞는 것이 없습니다: ")
 
     def hits(self, pattern: str, step: Step, scene: Scene) -> Iterator[Hit]:
-        typed = files.reads(step.command, scene.folder) if _may_name(step.command, pattern) else ()
+        typed = files.reads(step.command, scene.site_of(step)) if _may_name(step, pattern) else ()
         for place, path in (*((0, path) for path in step.reads), *typed):
             if any(self.fits(each, pattern, scene) for each in _readings(path, pattern)):
                 yield Hit(place, path)
@@ -68,7 +68,8 @@ class Writes(StepKind):
     unseen = Words("no added line matches ", "추가한 줄 중 일치하는 것이 없습니다: ")
 
     def hits(self, pattern: str, step: Step, scene: Scene) -> Iterator[Hit]:
-        typed = ((write.place, write.lines) for write in files.writes(step.command, scene.folder))
+        writes = files.writes(step.command, scene.site_of(step)) if step.command else ()
+        typed = ((write.place, write.lines) for write in writes)
         for place, lines in ((0, step.added), *typed):
             if (line := scene.searcher.first_line(pattern, lines)) is not None:
                 yield Hit(place, line)
@@ -84,11 +85,12 @@ class Writes(StepKind):
         return True
 
 
-def _may_name(line: str, glob: str) -> bool:
-    """False if the line cannot name a path that fits, which spares parsing it."""
+def _may_name(step: Step, glob: str) -> bool:
+    """False if its shell line cannot name a path that fits, which spares parsing it."""
+    line = step.command
     if not line or ("{" in line and "," in line):
         return bool(line)
-    unquoted = invocation.without_quotes(line)
+    unquoted = invocation.without_quotes(line) + (step.site.cwd if step.site else "")
     return all(word in unquoted for word in globs.literal_words(glob))
 
 

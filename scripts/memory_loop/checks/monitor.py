@@ -84,7 +84,7 @@ class Observation(NamedTuple):
 def observe(monitor: Monitor, transcript: Transcript, searcher: Searcher | None = None) -> list[Observation]:
     """Each opportunity that has a verdict, in order. Raises CheckError for a regex that takes too long."""
     scene = Scene(transcript.folder, searcher or Searcher(_REGEX_SECONDS))
-    timeline = Timeline(transcript, scene)
+    timeline = Timeline(transcript, scene, monitor.after)
     observations = (
         _observation(monitor, index, hits, transcript.steps[index], scene, timeline)
         for index, hits in monitor.when.steps_that_fit(enumerate(transcript.steps), scene)

@@ -10,6 +10,7 @@ from memory_loop.checks import regexes
 from memory_loop.checks.finding import Finding, Run, excerpt
 from memory_loop.checks.kind import ANY_OF, AnyOf, CheckKind, alternatives
 from memory_loop.language import Words
+from memory_loop.transcripts.site import Site
 from memory_loop.transcripts.steps import Kind, Step
 from memory_loop.transcripts.tools import normalized
 
@@ -21,6 +22,9 @@ class Scene(NamedTuple):
 
     folder: str
     searcher: regexes.Searcher
+
+    def site_of(self, step: Step) -> Site:
+        return step.site or Site(self.folder)
 
 
 class Hit(NamedTuple):

@@ -20,8 +20,9 @@ Point = tuple[int, int]
 class Timeline:
     """Each list of points is made once, and only if it is needed."""
 
-    def __init__(self, transcript: Transcript, scene: Scene) -> None:
+    def __init__(self, transcript: Transcript, scene: Scene, after: Condition | None) -> None:
         self._transcript, self._steps, self._scene = transcript, transcript.steps, scene
+        self._after = after
         self._points: dict[Condition | None, Sequence[Point]] = {}
 
     def last_before(self, point: Point, condition: Condition | None) -> Point | None:
@@ -72,18 +73,30 @@ class Timeline:
 
     def _edit_places(self, step: Step) -> list[int]:
         """Saving a test's output, or a note outside the project, does not make the test stale."""
-        writes = files.writes(step.command, self._scene.folder) if step.command else ()
-        return [0] if step.edits else [write.place for write in writes if write.is_typed and write.is_inside]
+        if not (step.edits or (step.command and files.may_write(step.command))):
+            return []
+        site = self._scene.site_of(step)
+        if step.edits:
+            return [0] if any(map(site.holds, step.edits)) else []
+        typed = (write for write in files.writes(step.command, site) if write.is_typed)
+        return [write.place for write in typed if site.holds(write.path) and write.path not in self._logs]
+
+    @cached_property
+    def _logs(self) -> set[str]:
+        """The files in which the lines that fit `after` saved some output."""
+        steps = (self._steps[index] for index, _ in (self._points_of(self._after) if self._after else ()))
+        writes = (write for step in steps for write in files.writes(step.command, self._scene.site_of(step)))
+        return {write.path for write in writes if not write.is_typed}
 
     @cached_property
     def _turn_ends(self) -> list[tuple[int, bool]]:
         """The index at which each turn is over, and whether it was ended for the agent."""
-        ends, was_refused = [], False
+        ends, was_stopped = [], False
         for index, step in enumerate(self._steps):
             if step.kind in (Kind.PROMPT, Kind.INTERRUPTION):
-                ends.append((index, was_refused or step.kind is Kind.INTERRUPTION))
-            was_refused = not self._counts(step)
-        return [*ends, (len(self._steps), was_refused or self._transcript.is_cut_short)]
+                ends.append((index, was_stopped or step.kind is Kind.INTERRUPTION))
+            was_stopped = step.is_mid_turn or not self._counts(step)
+        return [*ends, (len(self._steps), was_stopped or self._transcript.is_cut_short)]
 
     def _counts(self, step: Step) -> bool:
         return step.ending is not Ending.REFUSED or self._transcript.is_dry

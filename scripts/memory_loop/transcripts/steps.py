@@ -5,6 +5,8 @@ from __future__ import annotations
 from enum import Enum
 from typing import NamedTuple, TypeVar
 
+from memory_loop.transcripts.site import Site
+
 _Number = TypeVar("_Number", int, float)
 
 
@@ -49,6 +51,10 @@ class Step(NamedTuple):
     model: str = ""
     at: str = ""
     """A timestamp, where the record has one."""
+    site: Site | None = None
+    """Where a shell command began, if the record tells."""
+    is_mid_turn: bool = False
+    """The record shows that the agent meant to go on after this message."""
 
 
 class Usage(NamedTuple):

@@ -13,7 +13,7 @@ from memory_loop.checks.shell.invocation import without_quotes
 from memory_loop.checks.shell.options import Arguments, Argv, arguments_of, program_of
 from memory_loop.checks.shell.programs import names
 from memory_loop.checks.shell.redirections import printed_by
-from memory_loop.transcripts.tools import project_path
+from memory_loop.transcripts.site import Site
 
 # Their first operand is a pattern or a program, unless a flag gives that.
 _SEARCHERS = names("ack ag awk egrep fgrep gawk grep gsed jq rg sed yq zgrep")
@@ -67,18 +67,14 @@ class Write(NamedTuple):
     is_typed: bool
     """The line spells out the change, as opposed to saving what some program prints."""
 
-    @property
-    def is_inside(self) -> bool:
-        return not self.path.startswith(("/", "~", "../", "$"))
-
 
 @lru_cache(maxsize=2048)
-def reads(line: str, folder: str) -> tuple[tuple[int, str], ...]:
+def reads(line: str, site: Site) -> tuple[tuple[int, str], ...]:
     """Each path that is given to a reading program or to `<`, with its command's place."""
     if not line or not _MAY_READ.search(without_quotes(line)):
         return ()
     return tuple(
-        (place, project_path(located(path, command.folder), folder))
+        (place, site.relative(located(path, command.folder)))
         for place, command in enumerate(commands_in(line))
         for word in (*command.inputs, *_read_by(command))
         for path in choices(word)
@@ -93,14 +89,14 @@ def may_write(line: str) -> bool:
 
 
 @lru_cache(maxsize=2048)
-def writes(line: str, folder: str) -> tuple[Write, ...]:
+def writes(line: str, site: Site) -> tuple[Write, ...]:
     """What goes to a file by `>`, `tee` or an edit in place. Saved output counts only inside the project."""
     if not may_write(line):
         return ()
     found = (
         Write(
             place,
-            project_path(located(path, command.folder), folder),
+            site.relative(located(path, command.folder)),
             tuple((text or "").splitlines()),
             text is not None,
         )
@@ -108,7 +104,7 @@ def writes(line: str, folder: str) -> tuple[Write, ...]:
         for path, text in _written_by(command)
         if path and not path.startswith(("/dev/", ">("))
     )
-    return tuple(write for write in found if write.is_typed or write.is_inside)
+    return tuple(write for write in found if write.is_typed or site.holds(write.path))
 
 
 def is_filter(command: Command) -> bool:

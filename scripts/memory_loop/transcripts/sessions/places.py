@@ -1,40 +1,62 @@
-"""The checkouts that a past session worked in, so that `src/a.py` means the same in each."""
+"""The checkouts that a past session worked in."""
 
 from __future__ import annotations
 
 import posixpath
 import re
+import shlex
 from pathlib import Path, PurePosixPath
+from typing import NamedTuple
 
 from memory_loop.repository import checkout_root, project_of, worktrees
 from memory_loop.transcripts.sessions.files import folder_name
-from memory_loop.transcripts.tools import normalized, project_path
+from memory_loop.transcripts.site import INNER_WORKTREE, Site
+from memory_loop.transcripts.tools import normalized
 
-# These are known by their place, since git forgets a worktree once it is removed.
-_INNER_WORKTREE = re.compile(r"(.*?)/\.(?:claude/)?worktrees/[^/]+(?=/)")
+_WORKTREE_ADD = re.compile(r"(?:^|[;&\n]) *git worktree add ([^;&|<>\n]+)")
+_CD = re.compile(r"\b(?:cd|pushd) ")
+_VALUED = ("-b", "-B", "--reason")
 
 
-class Places:
-    def __init__(self, cwd: str, file: Path) -> None:
-        """`cwd` is the first working folder that the session's `file` names."""
+class Places(NamedTuple):
+    project: Path
+    """The same for all sessions of one repository."""
+    root: str
+    """Of the checkout in which the session began. Empty if its file names no folder."""
+    checkouts: tuple[str, ...]
+
+    @classmethod
+    def around(cls, cwd: str, kept_in: str) -> Places:
+        """`cwd` is the first working folder that a session's file names, and `kept_in` that file's folder."""
+        if not cwd:
+            return cls(Path(), "", ())
         # The agent may have changed folder by then, but the file is kept under the name of the first.
         above = map(str, PurePosixPath(cwd).parents)
-        start = next((each for each in above if folder_name(each) == file.parent.name), cwd)
-        inner = _INNER_WORKTREE.match(f"{start}/")
-        self.project = project_of(Path(inner[1] if inner else start)) if start else Path()
-        """The same for all sessions of one repository."""
-        known = [self.project, checkout_root(Path(start)), *worktrees(self.project)] if start else []
-        self._roots = sorted({normalized(str(root)) for root in known if root}, key=len, reverse=True)
-        self.root = self._root_of(normalized(start)) or start
+        start = next((each for each in above if folder_name(each) == kept_in), cwd)
+        inner = INNER_WORKTREE.match(f"{start}/")
+        project = project_of(Path(inner[1] if inner else start))
+        known = [project, checkout_root(Path(start)), *worktrees(project)]
+        checkouts = tuple({normalized(str(root)) for root in known if root})
+        start = normalized(start)
+        return cls(project, Site("", checkouts=checkouts).checkout_of(start) or start, checkouts)
 
-    def relative(self, path: str, cwd: str) -> str:
-        """From the root of the checkout that holds it, and otherwise whole."""
-        if path.startswith("~"):
-            return path
-        whole = posixpath.normpath(posixpath.join(normalized(cwd) or self.root, path))
-        return project_path(whole, self._root_of(whole))
 
-    def _root_of(self, path: str) -> str:
-        root = next((each for each in self._roots if f"{path}/".startswith(f"{each}/")), "")
-        inner = root and "worktrees/" in path and _INNER_WORKTREE.match(f"{path}/")
-        return inner[0] if inner and len(inner[1]) >= len(root) else root
+def worktrees_added(command: str, cwd: str) -> tuple[str, ...]:
+    """The worktrees that a shell line makes, which git may since have forgotten.
+
+    After a `cd` there are none, since it may have led to another repository.
+    """
+    found = []
+    for match in _WORKTREE_ADD.finditer(_CD.split(command, maxsplit=1)[0]):
+        try:
+            words = shlex.split(match[1])
+        except ValueError:
+            continue
+        operands = (
+            word
+            for flag, word in zip(["", *words], words)
+            if flag not in _VALUED and not word.startswith("-")
+        )
+        if path := next(operands, ""):
+            found.append(posixpath.normpath(posixpath.join(cwd, path)))
+    return tuple(found)

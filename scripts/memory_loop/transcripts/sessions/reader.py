@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -12,11 +12,11 @@ from typing import NamedTuple
 from memory_loop.text import printable
 from memory_loop.transcripts.sessions.files import SessionFiles
 from memory_loop.transcripts.sessions.places import Places
+from memory_loop.transcripts.sessions.results import Results
 from memory_loop.transcripts.sessions.rows import first_value, object_in, rows, text_in
-from memory_loop.transcripts.sessions.thread import Endings, Load, Thread
-from memory_loop.transcripts.steps import Ending, Kind, Step, Transcript
+from memory_loop.transcripts.sessions.thread import Load, Thread
+from memory_loop.transcripts.steps import Kind, Step, Transcript
 
-_RAN = (Ending.RAN, "")
 # What a subagent is told, and what befalls it, neither ends its parent's turn nor compacts its parent.
 _OF_A_SUBAGENT = (Kind.CALL, Kind.MESSAGE)
 
@@ -36,30 +36,30 @@ class Session(NamedTuple):
         return next((step.at for step in self.transcript.steps if step.at), "")
 
 
-def places_of(files: SessionFiles) -> Places:
-    """Where a session ran. This reads only its first lines."""
+def places_of(files: SessionFiles, around: Callable[[str, str], Places] = Places.around) -> Places:
+    """Where a session ran. This reads only its first lines. For many sessions, give a cached `around`."""
     named = (first_value(path, "cwd") for path in files.present)
-    return Places(printable(next(filter(None, named), "")), files.main)
+    return around(printable(next(filter(None, named), "")), files.main.parent.name)
 
 
 def read_session(files: SessionFiles, places: Places) -> Session:
     """Raises OSError for a file that cannot be read, and nothing for what a file holds."""
-    endings: Endings = {}
+    results = Results()
     skipped: Counter[str] = Counter()
-    main = Thread(places, endings)
+    main = Thread(places, results)
     subagents: dict[str, Thread] = {}
 
     def subagent(name: str, call: str = "") -> Thread:
         if name not in subagents:
-            subagents[name] = Thread(places, endings)
+            subagents[name] = Thread(places, results)
         subagents[name].spawned_by = subagents[name].spawned_by or call
         return subagents[name]
 
     for path in files.present:
         own = main if path == files.main else subagent(path.stem.removeprefix("agent-"), _spawning_call(path))
-        for row in rows(path, skipped):
+        for row in rows(path, skipped, results.whole_files):
             if isinstance(row, str):
-                endings[row] = _RAN
+                results.add_success(row)
             elif row.get("type") == "progress":
                 data, call = object_in(row, "data"), text_in(row, "parentToolUseID")
                 nested = {"cwd": row.get("cwd"), "timestamp": row.get("timestamp")}
@@ -68,7 +68,7 @@ def read_session(files: SessionFiles, places: Places) -> Session:
                 subagent(text_in(row, "agentId")).add(row)
             else:
                 own.add(row)
-    return _assembled(_in_order(main, list(subagents.values())), endings, places, skipped)
+    return _assembled(_in_order(main, list(subagents.values())), results, places, skipped)
 
 
 def _spawning_call(subagent: Path) -> str:
@@ -103,7 +103,7 @@ def _in_order(main: Thread, subagents: Sequence[Thread]) -> Iterator[tuple[Step 
 
 
 def _assembled(
-    entries: Iterator[tuple[Step | Load, bool]], endings: Endings, places: Places, skipped: Counter[str]
+    entries: Iterator[tuple[Step | Load, bool]], results: Results, places: Places, skipped: Counter[str]
 ) -> Session:
     steps: list[Step] = []
     loads, delegated, seen = [], set(), set()
@@ -117,9 +117,11 @@ def _assembled(
                 delegated.add(len(steps))
             elif entry.kind is not Kind.COMPACTION:
                 last = entry
-            ending, said = endings.get(entry.id, (entry.ending, ""))
-            steps.append(entry._replace(ending=ending, result=said) if entry.kind is Kind.CALL else entry)
-    has_ended = last.kind is Kind.MESSAGE
+            steps.append(results.completed(entry) if entry.kind is Kind.CALL else entry)
+    # A subagent in the background may still be at work after its parent's last word.
+    has_ended = last.kind is Kind.MESSAGE and not any(
+        step.kind is Kind.CALL or step.is_mid_turn for step in (last, steps[-1])
+    )
     transcript = Transcript(
         tuple(steps), last.text if has_ended else "", places.root, is_cut_short=not has_ended
     )

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -25,16 +25,19 @@ _ERROR = re.compile(rb'"is_error": ?true')
 _WANTED = {b"user", b"assistant", b"system", b"attachment", b"instructions", b"nested_memory"}
 
 
-def rows(path: Path, skipped: Counter[str]) -> Iterator[Row | str]:
-    """Each row that may matter. A result that reports no error is given as only the id of its call."""
+def rows(path: Path, skipped: Counter[str], writes: Container[str]) -> Iterator[Row | str]:
+    """Each row that may matter. A result that reports no error is given as only the id of its call.
+
+    The exception is that of a call among `writes` which replaced a file, since it tells what was there.
+    """
     with path.open("rb", buffering=_BUFFER_BYTES) as file:
         for whole in file:
             kind = _KIND.match(whole)
             line = whole if kind is None or kind[1] in _WANTED else _subagents_part(kind[1], whole)
             if not line:
                 skipped[OTHER] += 1
-            elif kind and (result := _RESULT.match(line, kind.end())) and not _ERROR.search(line):
-                yield result[1].decode()
+            elif kind and (call := _plain_result(line, kind.end(), writes)):
+                yield call
             elif (row := _parsed(line) or _parsed(whole)) is not None:
                 yield row
             elif line.strip() and line.endswith(b"\n"):  # else it is still being written
@@ -64,6 +67,15 @@ def objects_in(row: Row, key: str) -> list[Row]:
     if isinstance(value, str):
         return [{"type": "text", "text": value}]
     return [each for each in value if isinstance(each, dict)] if isinstance(value, list) else []
+
+
+def _plain_result(line: bytes, start: int, writes: Container[str]) -> str:
+    """The id of the call, if the line is its result and need not be parsed."""
+    result = _RESULT.match(line, start)
+    if not result or _ERROR.search(line):
+        return ""
+    call = result[1].decode()
+    return "" if call in writes and b'"update"' in line else call
 
 
 def _subagents_part(kind: bytes, line: bytes) -> bytes:

@@ -3,22 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from functools import cache
 from typing import NamedTuple
 
 from memory_loop.text import printable
-from memory_loop.transcripts.sessions.places import Places
+from memory_loop.transcripts.sessions.places import Places, worktrees_added
+from memory_loop.transcripts.sessions.results import Results
 from memory_loop.transcripts.sessions.rows import Row, object_in, objects_in, text_in
+from memory_loop.transcripts.site import Site
 from memory_loop.transcripts.steps import Ending, Kind, Step
-from memory_loop.transcripts.tools import REFUSALS, call_step, normalized
+from memory_loop.transcripts.tools import call_step, normalized, writes_whole_file
 
 _INTERRUPTION = "[Request interrupted by user"
 _SKILL = "<command-message>"
 _NOT_PROMPTS = ("<command-", "<local-command-", "<bash-", "<task-notification>")
 _ATTACHED = ("<system-reminder>", "<ide_")
-
-Endings = dict[str, tuple[Ending, str]]
-"""By the id of the call: what became of it, and what the person said. A result may precede its call."""
 
 
 class Load(NamedTuple):
@@ -34,12 +32,12 @@ class Load(NamedTuple):
 class Thread:
     """The main agent's part of a session, or one subagent's."""
 
-    def __init__(self, places: Places, endings: Endings) -> None:
+    def __init__(self, places: Places, results: Results) -> None:
         self.entries: list[Step | Load] = []
         self.spawned_by = ""
         """For a subagent, the id of the call that started it, where that is known."""
-        self._relative = cache(places.relative)
-        self._endings = endings
+        self._site = Site(places.root, checkouts=places.checkouts)
+        self._results = results
         self._last = Step(Kind.COMPACTION)
         self._parent_of_prompt = ""
 
@@ -65,24 +63,36 @@ class Thread:
             if block.get("type") == "tool_use":
                 self._add_call(block, row, "" if is_hosts else model)
             elif (text := text_in(block, "text")).strip() and not is_hosts:
-                self._add(Kind.MESSAGE, row, text, model=model, index=index)
+                is_mid_turn = message.get("stop_reason") == "tool_use"
+                self._add(Kind.MESSAGE, row, text, model=model, index=index, is_mid_turn=is_mid_turn)
 
     def _add_call(self, block: Row, row: Row, model: str) -> None:
         step = call_step(text_in(block, "name"), block.get("input"), "", printable(text_in(block, "id")))
-        cwd = text_in(row, "cwd")
+        site = self._site_in(normalized(text_in(row, "cwd")), step.command)
+        if writes_whole_file(step):
+            self._results.whole_files[step.id] = step.added
         self._last = step._replace(
-            reads=step.reads and tuple(self._relative(path, cwd) for path in step.reads),
-            edits=step.edits and tuple(self._relative(path, cwd) for path in step.edits),
+            reads=step.reads and tuple(map(site.relative, step.reads)),
+            edits=step.edits and tuple(map(site.relative, step.edits)),
+            site=site if step.command else None,
             model=model,
             at=printable(text_in(row, "timestamp")),
         )
         self.entries.append(self._last)
 
+    def _site_in(self, cwd: str, command: str) -> Site:
+        """The host's shell keeps its folder from one call to the next."""
+        if cwd != self._site.cwd:
+            self._site = self._site._replace(cwd=cwd)
+        if "worktree add" in command and self._site.checkout_of(cwd):
+            self._site = self._site._replace(checkouts=self._site.checkouts + worktrees_added(command, cwd))
+        return self._site
+
     def _add_input(self, row: Row) -> None:
         blocks = objects_in(object_in(row, "message"), "content")
         results = [block for block in blocks if block.get("type") == "tool_result"]
         for result in results:
-            self._endings[text_in(result, "tool_use_id")] = _ending(result, row)
+            self._results.add(result, row)
         texts = [text_in(block, "text").strip() for block in blocks]
         if any(text.startswith(_INTERRUPTION) for text in texts):
             self._add(Kind.INTERRUPTION, row)
@@ -126,20 +136,11 @@ class Thread:
         model: str = "",
         ending: Ending = Ending.UNKNOWN,
         index: int = 0,
+        is_mid_turn: bool = False,
     ) -> None:
         uuid, at = printable(text_in(row, "uuid")), printable(text_in(row, "timestamp"))
         name = f"{uuid}.{index}" if uuid and index else uuid
-        self._last = Step(kind, normalized(text), name, ending=ending, model=model, at=at)
+        self._last = Step(
+            kind, normalized(text), name, ending=ending, model=model, at=at, is_mid_turn=is_mid_turn
+        )
         self.entries.append(self._last)
-
-
-def _ending(result: Row, row: Row) -> tuple[Ending, str]:
-    denial = text_in(row, "toolDenialKind")
-    if not (result.get("is_error") or denial):
-        return Ending.RAN, ""
-    text = "\n".join(text_in(block, "text") for block in objects_in(result, "content"))
-    if denial == "user-rejected" or (not denial and text.startswith(REFUSALS)):
-        quoted = text.partition("he user said:")[2].partition("<system-reminder>")[0]
-        return Ending.REFUSED, normalized(text_in(row, "userFeedback") or quoted).strip()
-    is_denied = denial.startswith("permission") or text.startswith("Permission to use ")
-    return Ending.DENIED if is_denied else Ending.FAILED, ""

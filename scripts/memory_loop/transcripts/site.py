@@ -1,0 +1,47 @@
+"""Where a call was made, so that `src/a.py` means the same from every folder and checkout."""
+
+from __future__ import annotations
+
+import os
+import posixpath
+import re
+from typing import NamedTuple
+
+# These are known by their place, since git forgets a worktree once it is removed.
+INNER_WORKTREE = re.compile(r"(.*?)/\.(?:claude/)?worktrees/[^/]+(?=/)")
+
+
+class Site(NamedTuple):
+    root: str
+    """Of the checkout in which the run or session began. Empty if that is not known."""
+    cwd: str = ""
+    """Empty if that is not known. The call is then taken to start at the root."""
+    checkouts: tuple[str, ...] = ()
+    """The root of each checkout of the project."""
+
+    def relative(self, path: str) -> str:
+        """From the root of the checkout that holds it. Any other path is whole, as far as `cwd` tells."""
+        typed = posixpath.normpath(path if path.startswith(("~", "$")) else posixpath.join(self.cwd, path))
+        if typed.startswith("$"):
+            return typed
+        whole = posixpath.normpath(posixpath.join(self.root, _with_home(typed)))
+        root = self.checkout_of(whole)
+        return (whole[len(root) :].lstrip("/") or ".") if root else typed
+
+    def checkout_of(self, path: str) -> str:
+        """The innermost that holds an absolute path, or "" if none does."""
+        folder, root = f"{path}/", ""
+        for each in (self.root, *self.checkouts):
+            if len(each) > len(root) and folder.startswith(f"{each.rstrip('/')}/"):
+                root = each
+        inner = root and "worktrees/" in path and INNER_WORKTREE.match(folder)
+        return inner[0] if inner and len(inner[1]) >= len(root) else root
+
+    def holds(self, path: str) -> bool:
+        """Whether a path that `relative` gave may be one of the project's files."""
+        is_outside = path.startswith(("~", "../", "$")) or (path.startswith("/") and bool(self.root))
+        return not is_outside and "/.git/" not in f"/{path}"
+
+
+def _with_home(path: str) -> str:
+    return os.path.expanduser("~") + path[1:] if path == "~" or path.startswith("~/") else path
