@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import gc
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, contextmanager
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -26,6 +27,7 @@ Progress = Callable[[str, int], AbstractContextManager[Callable[[], None]]]
 
 _SESSIONS_PER_COMMIT = 100
 _SESSIONS_PER_WORKER = 10
+_OBJECTS_PER_COLLECTION = 100_000
 
 
 class _Job(NamedTuple):
@@ -63,6 +65,7 @@ class Scan:
         jobs = list(self._jobs())
         count = min(workers.available(), len(jobs) // _SESSIONS_PER_WORKER)
         with (
+            _fewer_collections(),
             workers.results(self._examine, jobs, count) as results,
             progress(tr("Reading sessions", "세션 읽는 중"), len(jobs)) as advance,
         ):
@@ -132,6 +135,17 @@ class Scan:
             self.empty.append(path)
         if self.read % _SESSIONS_PER_COMMIT == 0:
             tallies.commit()
+
+
+@contextmanager
+def _fewer_collections() -> Iterator[None]:
+    """Reading makes millions of short-lived objects, and next to no cycles among them."""
+    usual = gc.get_threshold()
+    gc.set_threshold(_OBJECTS_PER_COLLECTION)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
 
 
 def _stamp(files: SessionFiles) -> str:

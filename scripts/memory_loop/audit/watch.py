@@ -14,6 +14,7 @@ from memory_loop.audit.history import History
 from memory_loop.audit.presence import Rule
 from memory_loop.audit.records import Event, Presence
 from memory_loop.checks.monitor import Monitor, observe
+from memory_loop.checks.timeline import Found
 from memory_loop.language import Words
 from memory_loop.lessons.lesson import parse_ref
 from memory_loop.lessons.links import Match
@@ -62,6 +63,7 @@ class Watched:
         )
         self._session, self._name = session, printable(name)
         self._transcript = session.transcript._replace(steps=steps)
+        self._found: Found = {}
         self._calls_before = [0, *accumulate(int(step.kind is Kind.CALL) for step in steps)]
         compactions = (index for index, step in enumerate(steps) if step.kind is Kind.COMPACTION)
         self._first_compaction = next(compactions, len(steps))
@@ -70,7 +72,7 @@ class Watched:
         """Raises CheckError for a regex that takes too long."""
         presence_at = watch.rule.presence_in(self._session) if watch.rule else lambda _: Presence.THERE
         events: list[Event] = []
-        for observation in observe(watch.monitor, self._transcript):
+        for observation in observe(watch.monitor, self._transcript, found=self._found):
             index, step = observation.step, self._transcript.steps[observation.step]
             # One obeyed step in a session is enough to show what the monitor catches.
             why = _NO_EXCERPT if observation.obeyed and events else _storable(observation.why)

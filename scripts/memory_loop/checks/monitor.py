@@ -9,7 +9,7 @@ from memory_loop.checks.conditions import Condition
 from memory_loop.checks.finding import excerpt
 from memory_loop.checks.regexes import Searcher
 from memory_loop.checks.step_kind import Hit, Scene, StepKind
-from memory_loop.checks.timeline import Timeline
+from memory_loop.checks.timeline import Found, Timeline
 from memory_loop.language import Words
 from memory_loop.transcripts.steps import Step, Transcript
 
@@ -81,13 +81,18 @@ class Observation(NamedTuple):
         return self.kind.seen + Words(excerpt(self.text)) + self.lack
 
 
-def observe(monitor: Monitor, transcript: Transcript, searcher: Searcher | None = None) -> list[Observation]:
-    """Each opportunity that has a verdict, in order. Raises CheckError for a regex that takes too long."""
+def observe(
+    monitor: Monitor, transcript: Transcript, searcher: Searcher | None = None, found: Found | None = None
+) -> list[Observation]:
+    """Each opportunity that has a verdict, in order. Raises CheckError for a regex that takes too long.
+
+    The monitors of one transcript may share `found`.
+    """
     scene = Scene(transcript.folder, searcher or Searcher(_REGEX_SECONDS))
-    timeline = Timeline(transcript, scene, monitor.after)
+    timeline = Timeline(transcript, scene, monitor.after, {} if found is None else found)
     observations = (
         _observation(monitor, index, hits, transcript.steps[index], scene, timeline)
-        for index, hits in monitor.when.steps_that_fit(enumerate(transcript.steps), scene)
+        for index, hits in timeline.steps_that_fit(monitor.when)
     )
     return [each for each in observations if each]
 

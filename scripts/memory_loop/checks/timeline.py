@@ -10,20 +10,27 @@ from memory_loop.checks.conditions import Condition
 from memory_loop.checks.lookups import may_write_files
 from memory_loop.checks.shell import files
 from memory_loop.checks.shell.commands import commands_in
-from memory_loop.checks.step_kind import Scene
+from memory_loop.checks.step_kind import Hit, Scene
 from memory_loop.transcripts.steps import Ending, Kind, Step, Transcript
 
 Point = tuple[int, int]
 """The index of a step, and a place in its shell line."""
+Found = dict[Condition, list[tuple[int, list[Hit]]]]
+"""The steps of one transcript that fit each condition. Monitors often have a condition in common."""
 
 
 class Timeline:
     """Each list of points is made once, and only if it is needed."""
 
-    def __init__(self, transcript: Transcript, scene: Scene, after: Condition | None) -> None:
+    def __init__(self, transcript: Transcript, scene: Scene, after: Condition | None, found: Found) -> None:
         self._transcript, self._steps, self._scene = transcript, transcript.steps, scene
-        self._after = after
+        self._after, self._found = after, found
         self._points: dict[Condition | None, Sequence[Point]] = {}
+
+    def steps_that_fit(self, condition: Condition) -> list[tuple[int, list[Hit]]]:
+        if condition not in self._found:
+            self._found[condition] = list(condition.steps_that_fit(enumerate(self._steps), self._scene))
+        return self._found[condition]
 
     def last_before(self, point: Point, condition: Condition | None) -> Point | None:
         """With no condition, the last edit."""
@@ -62,13 +69,16 @@ class Timeline:
 
     def _points_of(self, condition: Condition | None) -> Sequence[Point]:
         if condition not in self._points:
-            counted = [(index, step) for index, step in enumerate(self._steps) if self._counts(step)]
             if condition is None:
-                points = [(index, place) for index, step in counted for place in self._edit_places(step)]
+                points = [
+                    (index, place)
+                    for index, step in enumerate(self._steps)
+                    for place in self._edit_places(step)
+                ]
             else:
-                found = condition.steps_that_fit(counted, self._scene)
+                found = self.steps_that_fit(condition)
                 points = [(index, hit.place) for index, hits in found for hit in hits]
-            self._points[condition] = points
+            self._points[condition] = [point for point in points if self._counts(self._steps[point[0]])]
         return self._points[condition]
 
     def _edit_places(self, step: Step) -> list[int]:

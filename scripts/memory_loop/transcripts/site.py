@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import posixpath
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 # These are known by their place, since git forgets a worktree once it is removed.
@@ -19,6 +20,7 @@ class Site(NamedTuple):
     checkouts: tuple[str, ...] = ()
     """The root of each checkout of the project."""
 
+    @lru_cache(maxsize=2048)  # noqa: B019 (a site is a small value)
     def relative(self, path: str) -> str:
         """From the root of the checkout that holds it. Any other path is whole, as far as `cwd` tells."""
         typed = posixpath.normpath(path if path.startswith(("~", "$")) else posixpath.join(self.cwd, path))

@@ -7,7 +7,7 @@ import posixpath
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 
 from memory_loop.text import clip
 from memory_loop.transcripts.steps import Kind, Step
@@ -18,6 +18,7 @@ ACTING_TOOLS = ("Bash", "Edit", "Write")
 REFUSALS = ("The user doesn't want to", "Permission for this tool use was denied")
 _WRITING_TOOLS = ("Edit", "Write", "MultiEdit", "NotebookEdit")
 _BRIEF_BYTES = 300
+_as_json = json.JSONEncoder(ensure_ascii=False).encode
 
 
 def normalized(text: str) -> str:
@@ -27,17 +28,14 @@ def normalized(text: str) -> str:
 def call_step(tool: str, given: object, folder: str, call_id: str = "") -> Step:
     """`given` is the call's input. A command agent may give a bare command or path instead."""
     fields = given if isinstance(given, dict) else {"command": given, "path": given}
-    step = Step(Kind.CALL, id=call_id, tool=tool)
     if tool == "Bash":
-        return step._replace(command=_text(fields, "command"))
+        return Step(Kind.CALL, "", call_id, tool, command=_text(fields, "command"))
     named = _text(fields, "file_path") or _text(fields, "notebook_path") or _text(fields, "path")
     paths = (project_path(named, folder),) if named else ()
     if tool in _WRITING_TOOLS:
-        return step._replace(edits=paths, added=tuple(_added_by(fields)))
-    if tool == "Read":
-        return step._replace(reads=paths)
-    brief = clip(json.dumps(given, ensure_ascii=False), _BRIEF_BYTES)
-    return step._replace(text=brief, reads=paths if tool == "Grep" else ())
+        return Step(Kind.CALL, "", call_id, tool, edits=paths, added=_added_by(fields))
+    brief = "" if tool == "Read" else clip(_as_json(given), _BRIEF_BYTES)
+    return Step(Kind.CALL, brief, call_id, tool, reads=paths if tool in ("Read", "Grep") else ())
 
 
 def writes_whole_file(step: Step) -> bool:
@@ -46,9 +44,11 @@ def writes_whole_file(step: Step) -> bool:
 
 def project_path(path: str, folder: str) -> str:
     """From `folder` if it lies inside, and otherwise as it was given."""
+    if not folder:
+        return posixpath.normpath(path)
     root = normalized(folder).rstrip("/") + "/"
     absolute = posixpath.normpath(posixpath.join(root, path))
-    if folder and not path.startswith("~") and f"{absolute}/".startswith(root):
+    if not path.startswith("~") and f"{absolute}/".startswith(root):
         return absolute[len(root) :] or "."
     return posixpath.normpath(path)
 
@@ -60,21 +60,26 @@ def with_paths_moved(text: str, was: str, now: str) -> str:
     )
 
 
-def added_lines(old: str, new: str) -> Iterator[str]:
+def added_lines(old: str, new: str) -> list[str]:
     """The lines of `new` that do not merely repeat one of `old`, however it is indented."""
-    before = Counter(line.strip() for line in old.splitlines())
+    if not old:
+        return new.splitlines()
+    before, added = Counter(map(str.strip, old.splitlines())), []
     for line in new.splitlines():
-        before[line.strip()] -= 1
-        if before[line.strip()] < 0:
-            yield line
+        if before.get(bare := line.strip()):
+            before[bare] -= 1
+        else:
+            added.append(line)
+    return added
 
 
-def _added_by(fields: Mapping[str, object]) -> Iterator[str]:
-    several = fields.get("edits")
+def _added_by(fields: Mapping[str, object]) -> tuple[str, ...]:
+    several, added = fields.get("edits"), []
     for edit in several if isinstance(several, list) else [fields]:
         if isinstance(edit, dict):
             new = _text(edit, "new_string") or _text(edit, "content") or _text(edit, "new_source")
-            yield from added_lines(_text(edit, "old_string"), new)
+            added += added_lines(_text(edit, "old_string"), new)
+    return tuple(added)
 
 
 def _text(fields: Mapping[str, object], key: str) -> str:

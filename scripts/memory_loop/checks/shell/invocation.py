@@ -65,6 +65,7 @@ def _parsed(pattern: str) -> tuple[Arguments, list[str]]:
     return wanted, [without_quotes(word) for word in needed]
 
 
+@lru_cache(maxsize=2048)
 def _fits(wanted: Arguments, argv: Argv) -> bool:
     if program_of(argv) != wanted.program:
         return False

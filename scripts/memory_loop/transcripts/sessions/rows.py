@@ -72,7 +72,8 @@ def objects_in(row: Row, key: str) -> list[Row]:
 def _plain_result(line: bytes, start: int, writes: Container[str]) -> str:
     """The id of the call, if the line is its result and need not be parsed."""
     result = _RESULT.match(line, start)
-    if not result or _ERROR.search(line):
+    flag = line.find(b'"is_error"', start) if result else -1  # far quicker than a regex
+    if not result or (flag >= 0 and _ERROR.search(line, flag)):
         return ""
     call = result[1].decode()
     return "" if call in writes and b'"update"' in line else call
