@@ -35,9 +35,9 @@ _SHORT_FLAGS = r"""
            [^\n|;&]{0,200}?\ (?-i:-p)
          | (?:redis|valkey)-cli (?=\ ) [^\n|;&]{0,200}?\ (?:-a|--pass(?=\ )) )
 """
+# With these, a program reads a secret from its input.
 _READS_A_SECRET = r"""
-    \b (?: sudo (?:\ -\w{1,8}){0,4}? \ (?-i:-[a-z]{0,4}S|--stdin)
-         | \w[^\n|;&]{0,200}?\ --(?:with-token|password-stdin) )
+    (?: \bsudo (?:\ -\w{1,8}){0,4}? \ (?-i:-[a-z]{0,4}S|--stdin) | --with-token | --password-stdin )
 """
 # Known by what stands before them, which is kept, so that the reader can tell what was there.
 _LABELLED = rf"""(?ix)
@@ -56,7 +56,7 @@ _LABELLED = rf"""(?ix)
     | ( ://[^\s/:@\[]{{0,100}}: ) (?: (?!\d{{1,5}}/|[$%{{<:])[^\s"']{{1,200}} | [^\s/]{{1,200}} ) (?=@)
     | ( \bcookie:\ ? ) (?=[\w.-]{{1,100}}=) [^\n"']+
     | ( \b(?:echo(?:\ -n)?|printf(?:\ ["']?%s(?:\\n)?["']?)?)\ {{1,8}} ) (?! ["']?\$ )
-      (?: {_QUOTED} | [^\s"'|;&]{{1,2000}} ) (?= \ {{0,8}}\|\ {{0,8}}{_READS_A_SECRET} )
+      (?: {_QUOTED} | [^\s"'|;&]{{1,2000}} ) (?= \ {{0,8}}\|[^\n|;&]{{0,200}}?{_READS_A_SECRET} )
     | ( {_READS_A_SECRET} [^\n|;&<]{{0,200}} <<<\ {{0,8}} ) (?! ["']?\$ ) (?: {_QUOTED} | [^\s"'|;&]+ )
 """
 # Every label holds one of these. Most text holds none, and this is far quicker to look for.
