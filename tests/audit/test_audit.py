@@ -65,6 +65,24 @@ def test_no_opportunity_is_not_a_perfect_score(cli):
     assert "never came up" in cli("audit").out
 
 
+def test_a_monitor_that_saw_no_session_was_not_applied(cli):
+    def audit():
+        out = cli("audit").out
+        return found(cli)["sessions_seen"], "not applied" in out, "never came up" in out
+
+    watch(cli, TESTED)
+    assert audit() == (0, True, False)
+    expiring = Log("a").bash(COMMIT).save()
+    assert audit() == (1, False, False)
+    assert "Applied to" not in cli("audit").out
+    expiring.path.unlink()
+    watch(cli, {**TESTED, "after": {"invokes": "tox"}})
+    assert audit() == (0, True, False)
+    Log("b").bash("ls").save()
+    assert audit() == (1, False, True)
+    assert "Applied to 1 of 2 sessions." in cli("audit").out
+
+
 def test_it_reads_this_projects_sessions_and_no_others(cli, project, tmp_path):
     commit(project, "2026-01-01", {"web/a": ""})
     git(project, "worktree", "add", tmp_path / "tree")

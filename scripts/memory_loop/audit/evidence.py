@@ -46,6 +46,8 @@ class Evidence(NamedTuple):
     audited_at: str = ""
     as_worded: Tally = Tally()
     """The part of `counted` since the monitor was linked to the rule's present wording."""
+    seen: int = 0
+    """The sessions that it was applied to. Those that expired before it was written are not among them."""
 
     def to_json(self) -> dict[str, object]:
         return {
@@ -60,6 +62,7 @@ class Evidence(NamedTuple):
                 for split, groups in self.splits.items()
             },
             "latest": [hit.to_json() for hit in self.latest],
+            "sessions_seen": self.seen,
             "marked": self.marked,
             "audited_at": self.audited_at or None,
         }
@@ -94,6 +97,7 @@ def evidence_of(monitor: StoredMonitor, tallies: Tallies) -> Evidence:
         tallies.marked(monitor),
         tallies.audited_at(monitor),
         Tally.of(tallies.since_reworded(monitor)) if monitor.reworded_at else _tally(counted),
+        tallies.sessions_seen(monitor),
     )
 
 

@@ -95,6 +95,11 @@ class Tallies:
             self._select("SELECT max(at) FROM audits WHERE monitor = :version", monitor).fetchone()[0] or ""
         )
 
+    def sessions_seen(self, monitor: StoredMonitor) -> int:
+        query = f"""SELECT count(*) FROM applied JOIN sessions ON sessions.id = session
+            WHERE monitor = :version AND steps AND {_IN_SCOPE}"""
+        return int(self._select(query, monitor).fetchone()[0])
+
     def cells(self, monitor: StoredMonitor) -> list[Cell]:
         query = f"""
             SELECT session, presence, model, calls_before >= {LATE_FROM_CALL}, compacted,

@@ -52,7 +52,7 @@ def show(report: Report, *, is_trial: bool) -> None:
         )
         console.table(headers.split("|"), (row for each in monitors for row in _rows(each)))
     for each in monitors:
-        if details := list(_details(each, is_trial=is_trial)):
+        if details := list(_details(each, report.totals.sessions, is_trial=is_trial)):
             title = f"{each.monitor.id}: {clip(rule_of(each.monitor, each.match), _LINE_BYTES)}"
             console.say("\n  ".join([f"\n{title}", *details]))
     for paragraph in () if is_trial else (*_unmonitored(report), *_next_steps(report)):
@@ -93,6 +93,8 @@ def _rows(audited: Audited) -> Iterator[Sequence[object]]:
     }
     if audited.error:
         yield (evidence.id, "", "", "", tr("could not be applied", "적용하지 못함"))
+    elif not evidence.seen:
+        yield (evidence.id, "", "", "", tr("not applied", "적용 안 됨"))
     elif not evidence.counted.opportunities and any(tally.opportunities for tally in apart.values()):
         yield (evidence.id, 0, 0, 0, tr("no verdict", "판정 없음"))
     else:
@@ -100,13 +102,18 @@ def _rows(audited: Audited) -> Iterator[Sequence[object]]:
     yield from (row(f"  {label}", tally) for label, tally in apart.items() if tally.opportunities)
 
 
-def _details(audited: Audited, *, is_trial: bool) -> Iterator[str]:
+def _details(audited: Audited, sessions: int, *, is_trial: bool) -> Iterator[str]:
     evidence = audited.evidence
     if audited.match.fate is Fate.CHANGED and not is_trial:
         advice = tr(
             "The rule has changed. If the monitor still fits", "규칙이 바뀌었습니다. 모니터가 여전히 맞으면"
         )
         yield f"{advice}: memory-loop monitor accept {evidence.id}"
+    if evidence.seen < sessions and not audited.error:
+        yield tr(
+            f"Applied to {evidence.seen} of {counted(sessions, 'session')}.",
+            f"세션 {sessions}개 중 {evidence.seen}개에 적용했습니다.",
+        )
     for split, groups in evidence.splits.items() if evidence.counted.violations else ():
         labels = [name for name in _GROUPS if name in groups] if split != "model" else groups
         yield "; ".join(f"{_GROUPS.get(name, name)} {groups[name].in_words()}" for name in labels)
