@@ -1,4 +1,5 @@
 import re
+from pathlib import Path
 
 import pytest
 from markdown_it import MarkdownIt
@@ -101,3 +102,14 @@ def test_the_page_is_self_contained_and_has_the_evidence(cli, ledger, project, h
     cli("status", "--html", "ko.html")
     assert '<html lang="ko">' in (project / "ko.html").read_text(encoding="utf-8")
     assert "규칙 파일" in cli("status", "--html", "CLAUDE.md", code=2).err
+
+
+def test_a_monitor_that_saw_no_session_is_not_said_to_have_never_come_up(cli):
+    write("CLAUDE.md", bullets(RULE))
+    watch(cli, LINKED)
+    cli("audit")
+    cli("status", "--html", "page.html")
+    assert "never came up" not in cli("status", "--all").out + Path("page.html").read_text(encoding="utf-8")
+    Log("a").given(bullets(RULE)).bash("ls").save()
+    cli("audit")
+    assert "never came up" in cli("status", "--all").out

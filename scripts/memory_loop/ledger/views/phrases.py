@@ -173,7 +173,7 @@ def audit(found: Audit) -> str:
         return tr(f"obeyed {kept} of {chances}, ", f"{chances}번 중 {kept}번 준수, ") + lowest.in_words()
     if any(each.unknown.opportunities for each in found.monitors):
         return tr("not known if the agent had the rule", "당시 규칙이 있었는지 알 수 없음")
-    return next((each.counted.in_words() for each in found.monitors if each.audited_at), "")
+    return next((each.counted.in_words() for each in found.monitors if each.seen), "")
 
 
 def effect(found: Effect) -> str:
