@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from memory_loop.errors import Refused, Unfinished
+from memory_loop.errors import Unfinished
 from memory_loop.language import tr
 from memory_loop.lessons.changes import Change
 from memory_loop.replay import search
 from memory_loop.replay.correction import Correction
 from memory_loop.replay.projects import Projects
-from memory_loop.replay.records import ACCEPTED
+from memory_loop.replay.review import require_accepted
 from memory_loop.trials.agents import agent_for
 from memory_loop.trials.executor import Executor
 from memory_loop.trials.result import ERROR, FAIL, Result
@@ -42,16 +42,6 @@ class Blame(NamedTuple):
             "culprits": [change.to_json() for change in self.culprits],
             "agent_changes": [each._asdict() for each in self.agent_changes],
         }
-
-
-def require_accepted(correction: Correction) -> None:
-    if correction.status != ACCEPTED:
-        raise Refused(
-            tr(
-                f"{correction.name} is {correction.status}, and only accepted corrections are run.",
-                f"{correction.name}은(는) 승인된 상태가 아닙니다. 승인된 교정만 실행합니다.",
-            )
-        )
 
 
 def blame(correction: Correction, projects: Projects, executor: Executor, *, confirm: bool) -> Blame:

@@ -7,12 +7,12 @@ import re
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from memory_loop.config import Config, load_config
 from memory_loop.errors import Refused
 from memory_loop.language import Words, tr
 from memory_loop.lessons import files, rulebook
-from memory_loop.lessons.changes import Revision
 from memory_loop.lessons.lesson import Lesson, Reading
 from memory_loop.replay.correction import Baseline, Correction
 from memory_loop.replay.store import Store
@@ -24,6 +24,9 @@ from memory_loop.trials.case import Case, Mode
 from memory_loop.trials.environment import Checkout
 from memory_loop.trials.rules import Instructions
 from memory_loop.trials.trial import Trial
+
+if TYPE_CHECKING:
+    from memory_loop.lessons.changes import Revision
 
 Texts = Mapping[str, str]
 """The text of each rule file, by its portable name."""
@@ -57,6 +60,8 @@ class Project:
         return self._store.save_snapshot(self.texts)
 
     def revision_since(self, baseline: Baseline) -> Revision:
+        from memory_loop.lessons.changes import Revision  # with the parser, which a pass never needs
+
         texts, has_every_file = self._store.snapshot(baseline.snapshot)
         earlier = _moved(texts, Path(baseline.folder or self.folder), self.folder)
         if not has_every_file:

@@ -12,7 +12,6 @@ from memory_loop.errors import Refused
 from memory_loop.language import tr
 from memory_loop.lessons.files import portable_name
 from memory_loop.lessons.lesson import Lesson, Reading
-from memory_loop.lessons.naming import find_rule
 from memory_loop.lessons.rulebook import read_rules
 from memory_loop.replay.correction import Correction
 from memory_loop.replay.projects import Projects
@@ -80,6 +79,16 @@ def relink(store: Store, correction: Correction, lesson: Lesson, projects: Proje
     accept(store, [correction], projects)
 
 
+def require_accepted(correction: Correction) -> None:
+    if correction.status != ACCEPTED:
+        raise Refused(
+            tr(
+                f"{correction.name} is {correction.status}, and only accepted corrections are run.",
+                f"{correction.name}은(는) 승인된 상태가 아닙니다. 승인된 교정만 실행합니다.",
+            )
+        )
+
+
 def set_status(store: Store, names: Sequence[str], here: Path, status: str) -> list[Correction]:
     with store.changing():
         corrections = store.named(names, here)
@@ -114,6 +123,8 @@ def _rules_of(folder: Path) -> list[Reading]:
 
 
 def _linked(store: Store, draft: Correction, rules: Sequence[Reading]) -> Definition:
+    from memory_loop.lessons.naming import find_rule
+
     named = draft.definition.spec.get("lesson")
     if not named:
         return draft.definition

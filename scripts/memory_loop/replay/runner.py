@@ -5,6 +5,7 @@ from __future__ import annotations
 import threading
 from collections import deque
 from collections.abc import Callable, Collection, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 from memory_loop import clock
@@ -101,10 +102,14 @@ class Batch:
     def __init__(self, store: Store, keys: Collection[str] = (), *, settles: bool) -> None:
         self._store, self._settles, self._shelf = store, settles, transcripts(store)
         self._count = session_count(store.home)
-        corrections = store.publish_missing()
+        store.publish_missing()
+        corrections = store.corrections()
         self.chosen = select(corrections, self._count, keys, every=not settles)
         self._number = max((each.last_batch for each in corrections), default=0) + 1
         self.runs: dict[str, Run] = {}
+        # A transcript is written while the next run is under way.
+        self._writer = ThreadPoolExecutor(1)
+        self._writes: list[Future[str]] = []
 
     def run(self, executor: Executor, projects: Projects, advance: Progress) -> Halt | None:
         unpublished = deque(each.key for each in self.chosen)
@@ -136,11 +141,15 @@ class Batch:
             events=events_for(correction, owed, self._count, verdict),
         )
         self._store.log_run(correction, run)
-        self._shelf.put(correction.key, self._number, verdict.result.transcript)
+        transcript = verdict.result.transcript
+        self._writes.append(self._writer.submit(self._shelf.put, correction.key, self._number, transcript))
         self.runs[correction.key] = run
 
     def close(self) -> None:
+        self._writer.shutdown()
         self._store.publish_missing()
+        for write in self._writes:
+            write.result()
         self._shelf.trim()
 
     def _changes(self, correction: Correction, project: Project) -> Sequence[Mapping[str, Any]] | None:

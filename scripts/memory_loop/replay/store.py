@@ -37,6 +37,7 @@ class Store:
         self._journal = self.folder / "journal.jsonl"
         self._events = self.folder / "events.jsonl"
         self._folded = Summary(home, "replay-corrections", (str(self._journal),))
+        self._published = Summary(home, "replay-published", (str(self._journal), str(self._events)))
         self._warned: set[str] = set()
 
     def corrections(self) -> list[Correction]:
@@ -82,11 +83,14 @@ class Store:
         # Not synced: `publish_missing` restores whatever a crash takes.
         journal.append(self._events, run.events, sync=False)
 
-    def publish_missing(self) -> list[Correction]:
-        """Add the events of runs that were cut short, and return the corrections as they stand."""
+    def publish_missing(self) -> None:
+        """Add the events of runs that were cut short. Neither log is read unless one has changed since."""
+        self._published.get(self._compare_logs)
+
+    def _compare_logs(self) -> dict[str, int]:
         with locked_state(self.folder):
             records = self._records()
-            corrections = self._refresh(records)
+            self._refresh(records)
         runs = [record for record in records if record["type"] == RAN]
         published = Counter(files.read_or_empty(self._events).splitlines())
         missing = []
@@ -98,7 +102,7 @@ class Store:
                     missing.append(event)
         if missing:
             journal.append(self._events, missing)
-        return corrections
+        return {"restored": len(missing)}
 
     def save_snapshot(self, texts: Mapping[str, str]) -> str:
         return self._save("snapshots", json.dumps({"format": FORMAT, "files": texts}).encode())

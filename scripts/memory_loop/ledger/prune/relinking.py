@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from memory_loop.language import tr
 from memory_loop.ledger.scope import Scope
 from memory_loop.replay import review
-from memory_loop.replay.blame import require_accepted
+from memory_loop.replay.review import require_accepted
 
 
 def relink(scope: Scope, names: Sequence[str]) -> None:

@@ -10,11 +10,9 @@ from memory_loop import console
 from memory_loop.errors import Refused
 from memory_loop.language import tr
 from memory_loop.replay import review, runner
-from memory_loop.replay.blame import blame, require_accepted
 from memory_loop.replay.commands.opening import id_argument, open_replay, report_runs
 from memory_loop.replay.projects import other_checkout
 from memory_loop.replay.records import RETIRED
-from memory_loop.replay.views.blame import finding
 from memory_loop.replay.views.corrections import overview, ways_on
 from memory_loop.replay.views.runs import verdict
 from memory_loop.sessions import session_count
@@ -91,7 +89,7 @@ def run(
     replay = open_replay()
     store, named = replay.store, replay.named(*names) if names else []
     for correction in named:
-        require_accepted(correction)
+        review.require_accepted(correction)
     keys = {each.key for each in named}
     if dry_run:
         chosen = runner.select(store.corrections(), session_count(store.home), keys, every=every)
@@ -188,6 +186,9 @@ def resolve(name: str, note: str, as_json: bool) -> None:
 @console.json_option
 def blame_command(name: str, confirm: bool, max_cost: float | None, as_json: bool) -> None:
     """Name the change to your rules that broke a correction."""
+    from memory_loop.replay.blame import blame
+    from memory_loop.replay.views.blame import finding
+
     replay = open_replay()
     [correction] = replay.named(name)
     with console.progress(tr("Searching", "찾는 중"), None) as advance:

@@ -7,7 +7,6 @@ from collections.abc import Iterator, Sequence
 from textwrap import indent
 
 from memory_loop.language import Words, tr
-from memory_loop.lessons.changes import describe
 from memory_loop.replay.records import Run
 from memory_loop.replay.views.words import LABEL_WIDTH, labelled, word
 from memory_loop.trials.result import ERROR, FAIL, PASS
@@ -57,6 +56,8 @@ def _details(record: Run) -> Iterator[str]:
     yield str(Words(record.message, record.message_ko))
     if record.status != FAIL or record.lesson_changes is None:
         return
+    from memory_loop.lessons.changes import describe
+
     changes = record.lesson_changes
     if record.never_passed:
         yield tr(
