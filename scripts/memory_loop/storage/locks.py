@@ -4,16 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from memory_loop.errors import Unfinished
 from memory_loop.language import tr
 from memory_loop.storage.files import PRIVATE_FILE, PRIVATE_FOLDER, make_private_folder
-
-if TYPE_CHECKING:
-    from filelock import BaseFileLock
 
 LOCK_SECONDS = 20.0
 STATE_LOCK = ".lock"
@@ -21,11 +16,11 @@ STATE_LOCK = ".lock"
 
 @contextmanager
 def locked(path: Path) -> Iterator[None]:
-    from filelock import Timeout
+    from filelock import FileLock, Timeout
 
     make_private_folder(path.parent)
     try:
-        held = _lock_at(path).acquire(timeout=LOCK_SECONDS, poll_interval=0.02)
+        held = FileLock(path, mode=PRIVATE_FILE).acquire(timeout=LOCK_SECONDS, poll_interval=0.02)
     except Timeout:
         raise Unfinished(
             tr(
@@ -35,14 +30,6 @@ def locked(path: Path) -> Iterator[None]:
         ) from None
     with held:
         yield
-
-
-@cache
-def _lock_at(path: Path) -> BaseFileLock:
-    """Making one takes longer than taking it, and a replay takes it for each run."""
-    from filelock import FileLock
-
-    return FileLock(path, mode=PRIVATE_FILE)
 
 
 @contextmanager
