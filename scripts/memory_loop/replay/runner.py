@@ -5,7 +5,6 @@ from __future__ import annotations
 import threading
 from collections import deque
 from collections.abc import Callable, Collection, Mapping, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 from memory_loop import clock
@@ -107,9 +106,6 @@ class Batch:
         self.chosen = select(corrections, self._count, keys, every=not settles)
         self._number = max((each.last_batch for each in corrections), default=0) + 1
         self.runs: dict[str, Run] = {}
-        # A transcript is written while the next run is under way.
-        self._writer = ThreadPoolExecutor(1)
-        self._writes: list[Future[str]] = []
 
     def run(self, executor: Executor, projects: Projects, advance: Progress) -> Halt | None:
         unpublished = deque(each.key for each in self.chosen)
@@ -141,15 +137,11 @@ class Batch:
             events=events_for(correction, owed, self._count, verdict),
         )
         self._store.log_run(correction, run)
-        transcript = verdict.result.transcript
-        self._writes.append(self._writer.submit(self._shelf.put, correction.key, self._number, transcript))
+        self._shelf.put(correction.key, self._number, verdict.result.transcript)
         self.runs[correction.key] = run
 
     def close(self) -> None:
-        self._writer.shutdown()
         self._store.publish_missing()
-        for write in self._writes:
-            write.result()
         self._shelf.trim()
 
     def _changes(self, correction: Correction, project: Project) -> Sequence[Mapping[str, Any]] | None:
