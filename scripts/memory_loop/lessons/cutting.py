@@ -9,6 +9,7 @@ from textwrap import dedent
 
 from memory_loop.lessons import wording
 from memory_loop.lessons.discovery import content
+from memory_loop.lessons.discovery.content import has_suffix
 from memory_loop.lessons.lesson import Lesson, Reading, place
 from memory_loop.lessons.pieces import Piece, joined, may_touch, pieces_of
 from memory_loop.lessons.vocabulary import LESSON_SECTION_MARKS
@@ -87,7 +88,7 @@ def _remains(piece: Piece, file_names: Collection[str], *, leads_on: bool) -> tu
     bullet = re.match(r"[>\s]*([-*+]|\d+[.)])\s+", piece.lines[0])
     imports = content.imports(dedent("\n".join(piece.lines)))  # indented, it would be taken for code
     # "@kim" and "@types/node" are spelled like imports, but name no file.
-    real = (each for each in imports if PurePath(each).suffix or PurePath(each).name in file_names)
+    real = (each for each in imports if has_suffix(each) or PurePath(each).name in file_names)
     lines = [f"{bullet[0] if bullet else ''}@{spelling}" for spelling in real]
     if leads_on and piece.entry:
         lines.append(wording.sentences(piece.entry.text)[-1])

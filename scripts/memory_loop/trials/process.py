@@ -121,6 +121,10 @@ def _stream(mark: str, *, on_disk: bool) -> IO[bytes]:
     if sys.platform == "linux" and not on_disk:
         with suppress(AttributeError, OSError):  # an old C library or kernel
             return open(os.memfd_create(mark), "w+b")
+        with suppress(OSError):
+            descriptor, path = tempfile.mkstemp(prefix=mark, dir="/dev/shm")
+            os.unlink(path)
+            return open(descriptor, "w+b")
     return tempfile.TemporaryFile()
 
 

@@ -35,7 +35,7 @@ _TEXT_SUFFIXES = """
 
 
 def can_be_imported(path: Path) -> bool:
-    return not path.suffix or path.suffix[1:].lower() in _TEXT_SUFFIXES.split()
+    return not has_suffix(path.name) or path.suffix[1:].lower() in _TEXT_SUFFIXES.split()
 
 
 def body(text: str) -> str:
@@ -90,9 +90,14 @@ def imports(text: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys(_CLOSING_MARKS.sub(r"\1", each.partition("#")[0]) for each in found))
 
 
+def has_suffix(spelling: str) -> bool:
+    """From Python 3.14 on, the full stop of "Ask @kim." is a suffix to pathlib."""
+    return len(Path(spelling).suffix) > 1
+
+
 def imports_a_file(text: str) -> bool:
     """Judged by spelling alone: "@kim" and "@types/node" look like imports too, but have no suffix."""
-    return any(Path(spelling).suffix for spelling in imports(text))
+    return any(has_suffix(spelling) for spelling in imports(text))
 
 
 def import_target(spelling: str, folder: Path) -> Path:
