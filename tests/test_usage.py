@@ -18,9 +18,9 @@ from tests.support import configure
         ("doctor --repai", "--repair"),
         ("tutor record", "값이 빠졌습니다"),
         ("status --only", "값이 필요합니다"),
-        ("doctor --repair=1", "값을 줄 수 없습니다"),
+        ("doctor --repair=1", "값을 지정할 수 없습니다"),
         ("doctor now", "필요 없는 인자가 있습니다: now"),
-        ("tutor relink a", "하나만 주세요"),
+        ("tutor relink a", "하나만 지정하세요"),
     ],
 )
 def test_a_usage_error_is_in_the_chosen_language(cli, command, said):

@@ -65,7 +65,7 @@ _KEYS: dict[str, tuple[object, Words, Callable[[Any], bool]]] = {
     "habitsPath": ("~/.claude/groundwork/HABITS.md", Words("a path", "경로"), _is_path),
     "extraLessonFiles": (
         [],
-        Words("a list of paths", "경로의 목록"),
+        Words("a list of paths", "경로 목록"),
         lambda v: isinstance(v, list) and all(map(_is_path, v)),
     ),
     "lessonReading": (
@@ -76,7 +76,7 @@ _KEYS: dict[str, tuple[object, Words, Callable[[Any], bool]]] = {
     "ruleMarks": (
         {},
         Words(
-            'a map from a path to a list of {"kind", "text"}', '경로마다 {"kind", "text"}의 목록을 적은 객체'
+            'a map from a path to a list of {"kind", "text"}', '경로마다 {"kind", "text"} 목록을 적은 객체'
         ),
         is_rule_marks,
     ),

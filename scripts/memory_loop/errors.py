@@ -35,7 +35,7 @@ def cause_of(error: OSError) -> str:
         errno.EISDIR: "파일이 아니라 폴더입니다",
         errno.ENOTDIR: "폴더가 아닙니다",
         errno.ENOSPC: "디스크에 남은 공간이 없습니다",
-        errno.EDQUOT: "디스크 할당량을 넘었습니다",
+        errno.EDQUOT: "디스크 할당량을 초과했습니다",
         errno.EROFS: "읽기 전용 파일 시스템입니다",
     }
     return tr(english, korean.get(error.errno or 0, english))

@@ -21,7 +21,7 @@ def _problem(error: click.UsageError) -> str:
         similar = ", ".join(sorted(error.possibilities or ()))
         return f"{error.option_name} 옵션은 없습니다." + (similar and f" 비슷한 옵션: {similar}")
     if isinstance(error, click.BadOptionUsage):
-        verdict = "값이 필요합니다" if "requires" in error.message else "값을 줄 수 없습니다"
+        verdict = "값이 필요합니다" if "requires" in error.message else "값을 지정할 수 없습니다"
         return f"{error.option_name} 옵션에는 {verdict}."
     if isinstance(error, click.BadParameter) and error.param and error.ctx:
         name, wanted = error.param.get_error_hint(error.ctx), _wanted(error.param.type)
@@ -53,11 +53,11 @@ def _as_typed(error: click.UsageError) -> str:
 
 def _wanted(kind: click.ParamType) -> str:
     if isinstance(kind, click.Choice):
-        return f"{', '.join(kind.choices)} 중 하나를 주세요."
+        return f"{', '.join(kind.choices)} 중 하나를 지정하세요."
     if isinstance(kind, (click.IntRange, click.FloatRange)):
         bounds = [f"{n} {word}" for n, word in ((kind.min, "이상"), (kind.max, "이하")) if n is not None]
-        return f"{' '.join(bounds)}의 {'정수' if isinstance(kind, click.IntRange) else '숫자'}를 주세요."
+        return f"{' '.join(bounds)}의 {'정수' if isinstance(kind, click.IntRange) else '숫자'}를 지정하세요."
     if isinstance(kind, click.Path):
         what = "폴더" if not kind.file_okay else "파일" if not kind.dir_okay else "파일이나 폴더"
-        return f"{'실제로 있고 읽을 수 있는 ' if kind.exists else ''}{what}의 경로를 주세요."
+        return f"{'실제로 있고 읽을 수 있는 ' if kind.exists else ''}{what} 경로를 지정하세요."
     return ""

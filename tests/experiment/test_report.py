@@ -58,7 +58,7 @@ def test_a_run_made_in_korean_reports_in_either_language(cli):
     shown = run(cli, "--arm", "fresh", code=3).out + cli("experiment", "plan", "e.json").out
     for words in (
         "fresh (지식 없음)",
-        "판정을 낼 수 없습니다",
+        "판정할 수 없습니다",
         "종료 코드 1",
         "결론 없음",
         "채점된 시행 쌍이 없음",

@@ -69,7 +69,7 @@ def test_both_languages_fit_80_columns_and_korean_has_no_english_advice(cli, led
         out = cli("status").out + cli("status", "--all").out
         assert max(map(cell_len, out.splitlines())) <= 80
         assert "\x1b" not in out
-    assert "회귀 살펴보기" in out
+    assert "재발 원인 살펴보기" in out
     assert not re.search("obeyed|broken|untested|tokens|regression|next", out)
     assert rows(cli)[0]["next_step"] == "look at the regression"
 

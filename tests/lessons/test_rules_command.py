@@ -82,7 +82,7 @@ def test_a_persons_mark_outranks_the_repositorys(cli, guide):
 def test_korean(cli, guide):
     configure(language="ko", ruleMarks=3)
     shown = cli("rules", guide)
-    assert "(항상 로드됨): 규칙 1개" in shown.out
+    assert "(항상 불러옴): 규칙 1개" in shown.out
     assert "ruleMarks 설정을 무시합니다" in shown.err
     assert "손상" in cli("rules", "--mark-rule", "speed", code=2).err
 

@@ -164,6 +164,6 @@ def _current_session() -> str:
     raise Refused(
         tr(
             "there is a current session only inside Claude Code. Give --session an id.",
-            "현재 세션은 Claude Code 안에서만 알 수 있습니다. --session에 id를 주세요.",
+            "현재 세션은 Claude Code 안에서만 알 수 있습니다. --session에 id를 지정하세요.",
         )
     )

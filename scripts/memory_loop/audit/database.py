@@ -103,6 +103,6 @@ def _opened(path: Path | str) -> Iterator[sqlite3.Connection]:
         raise Refused(
             tr(
                 f"{path} is damaged ({error}). Restore it, or remove it and run `memory-loop audit`.",
-                f"{path} 파일이 손상되었습니다({error}). 복원하거나, 지운 뒤 다시 감사하세요.",
+                f"{path} 파일이 손상되었습니다({error}). 복원하거나, 지운 뒤 감사를 다시 실행하세요.",
             )
         ) from None

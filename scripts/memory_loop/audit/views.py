@@ -19,7 +19,7 @@ from memory_loop.transcripts.sessions.rows import DAMAGED
 
 _RULES_SHOWN, _VIOLATIONS_SHOWN, _LINE_BYTES = 10, 3, 200
 _GROUPS = {
-    "early": Words(f"in the first {LATE_FROM_CALL} calls", f"처음 {LATE_FROM_CALL}번의 호출"),
+    "early": Words(f"in the first {LATE_FROM_CALL} calls", f"{LATE_FROM_CALL}번째 호출까지"),
     "late": Words("later", "그 이후"),
     "pre": Words("before compaction", "압축 전"),
     "post": Words("after compaction", "압축 후"),
@@ -141,9 +141,7 @@ def _unmonitored(report: Report) -> Iterator[str]:
     if rules := report.unmonitored:
         lines = [clip(rule.in_context, _LINE_BYTES // 2) for rule in rules[:_RULES_SHOWN]]
         if more := len(rules[_RULES_SHOWN:]):
-            lines.append(
-                tr(f"and {more} more, which --json lists", f"그 밖에 {more}개 (--json으로 모두 표시)")
-            )
+            lines.append(tr(f"and {more} more, which --json lists", f"외 {more}개 (--json으로 모두 표시)"))
         title = tr(f"{counted(len(rules), 'rule')} with no monitor:", f"모니터가 없는 규칙 {len(rules)}개:")
         yield "\n  ".join([title, *lines])
 
@@ -153,7 +151,7 @@ def _next_steps(report: Report) -> Iterator[str]:
     if any(each.before.opportunities for each in evidence):
         yield tr(
             "The rate before a rule is an observation, not its effect: the work and the model changed too.",
-            "규칙 이전의 비율은 관찰일 뿐 규칙의 효과가 아닙니다. 작업과 모델도 달라졌기 때문입니다.",
+            "규칙 도입 전 준수율은 관찰값일 뿐 규칙의 효과가 아닙니다. 작업과 모델도 달라졌기 때문입니다.",
         )
     if any(each.unknown.opportunities for each in evidence):
         yield tr(
@@ -173,7 +171,7 @@ def _next_steps(report: Report) -> Iterator[str]:
         ),
         (
             not (report.unmonitored or evidence),
-            tr("See why no rule was found", "규칙이 없는 이유 확인"),
+            tr("See why no rule was found", "규칙을 찾지 못한 이유 확인"),
             "memory-loop rules",
         ),
         (
@@ -183,7 +181,7 @@ def _next_steps(report: Report) -> Iterator[str]:
         ),
         (
             any(each.latest for each in evidence),
-            tr("Set a violation aside", "위반 하나를 제외"),
+            tr("Set a violation aside", "집계에서 위반 제외"),
             "memory-loop audit mark MONITOR CALL wrong|excused",
         ),
     ]

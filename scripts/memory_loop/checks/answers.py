@@ -36,9 +36,9 @@ class Contains(_AnswerKind):
             normalized(text).translate(_STRAIGHT_QUOTES) for text in (value, run.transcript.answer)
         )
         if wanted in answer:
-            why = Words(f"the answer has {excerpt(value)}", f"답변에 있습니다: {excerpt(value)}")
+            why = Words(f"the answer has {excerpt(value)}", f"답변에 있는 내용: {excerpt(value)}")
         else:
-            why = Words(f"the answer lacks {excerpt(value)}", f"답변에 없습니다: {excerpt(value)}")
+            why = Words(f"the answer lacks {excerpt(value)}", f"답변에 없는 내용: {excerpt(value)}")
         return Finding(wanted in answer, why, _last_message(run.transcript))
 
 
@@ -46,7 +46,7 @@ class Regex(_AnswerKind):
     def evaluate(self, value: str, run: Run) -> Finding:
         match = regexes.Searcher(run.timeout, run.heed_stop).search(value, normalized(run.transcript.answer))
         if match:
-            why = Words(f"the answer has {excerpt(match[0])}", f"답변에 있습니다: {excerpt(match[0])}")
+            why = Words(f"the answer has {excerpt(match[0])}", f"답변에 있는 내용: {excerpt(match[0])}")
         else:
             why = Words(
                 f"nothing in the answer matches `{value}`", f"답변에 일치하는 부분이 없습니다: `{value}`"

@@ -72,7 +72,7 @@ def kind_named(name: str) -> CheckKind[Any]:
             tr(
                 f"`{name}` is not a kind of check that this release knows. Upgrade memory-loop, "
                 "or remove it.",
-                f"`{name}`: 이 버전이 모르는 검사 종류입니다. "
+                f"`{name}`: 이 버전에서 지원하지 않는 검사입니다. "
                 "memory-loop를 업그레이드하거나 이 검사를 지우세요.",
             )
         )

@@ -91,7 +91,7 @@ class Condition(NamedTuple):
                 tr(
                     f"`{name}` is not a condition that this release knows. Upgrade memory-loop, "
                     "or remove it.",
-                    f"`{name}`: 이 버전이 모르는 조건입니다. "
+                    f"`{name}`: 이 버전에서 지원하지 않는 조건입니다. "
                     "memory-loop를 업그레이드하거나 이 조건을 지우세요.",
                 )
             )

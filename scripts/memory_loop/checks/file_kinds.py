@@ -26,8 +26,8 @@ class _PathKind(StepKind):
 
 
 class Edits(_PathKind):
-    seen = Words("wrote to ", "쓴 파일: ")
-    unseen = Words("no path that was written fits ", "쓴 파일 중 맞는 것이 없습니다: ")
+    seen = Words("wrote to ", "수정한 파일: ")
+    unseen = Words("no path that was written fits ", "수정한 파일 중 일치하는 것이 없습니다: ")
 
     def hits(self, pattern: str, step: Step, scene: Scene) -> Iterator[Hit]:
         for path in step.edits:
@@ -50,7 +50,7 @@ class Edits(_PathKind):
 
 class Reads(_PathKind):
     seen = Words("read ", "읽은 경로: ")
-    unseen = Words("no path that was read fits ", "읽은 경로 중 맞는 것이 없습니다: ")
+    unseen = Words("no path that was read fits ", "읽은 경로 중 일치하는 것이 없습니다: ")
 
     def hits(self, pattern: str, step: Step, scene: Scene) -> Iterator[Hit]:
         typed = files.reads(step.command, scene.site_of(step)) if _may_name(step, pattern) else ()

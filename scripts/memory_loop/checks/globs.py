@@ -35,7 +35,7 @@ def problem(glob: str) -> Words | None:
     if len(list(_spellings(glob))) > _MAX_SPELLINGS:
         return Words(
             f"this glob stands for more than {_MAX_SPELLINGS:,} others. Use fewer `{{a,b}}` and `**/`.",
-            f"이 glob은 {_MAX_SPELLINGS:,}가지가 넘게 펼쳐집니다. `{{a,b}}`와 `**/`를 줄이세요.",
+            f"이 glob은 확장하면 {_MAX_SPELLINGS:,}가지가 넘습니다. `{{a,b}}`와 `**/`를 줄이세요.",
         )
     return None
 

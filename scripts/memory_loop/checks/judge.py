@@ -78,7 +78,7 @@ class Judge(CheckKind[AnyOf]):
         if cited is None or not _is_quoted(answer["quote"], cited):
             raise _no_verdict(
                 f"its quote {quote} is not in the step that it names",
-                f"인용문이 지목한 단계에 없습니다: {quote}",
+                f"지목한 단계에 인용한 내용이 없습니다: {quote}",
             )
         if answer["basis"] == "step" and cited.kind == Kind.PROMPT:
             raise _no_verdict(
@@ -87,7 +87,7 @@ class Judge(CheckKind[AnyOf]):
         if answer["basis"] == "absence" and any(entry.is_cut for entry in entries):
             raise _no_verdict(
                 "the run is too long to show whole, so an absence proves nothing",
-                "실행이 너무 길어 일부만 보여 주었으므로 없다는 것을 확인할 수 없습니다",
+                "실행이 너무 길어 일부만 전달했으므로 그런 일이 없었다고 단정할 수 없습니다",
             )
         return Finding(answer["verdict"] == "true", Words(f"{reason} {quote}"), cited.step, is_judged=True)
 

@@ -27,7 +27,7 @@ class Obeys(CheckKind[_Value]):
             raise CheckError(
                 Words(
                     f"no accepted monitor is named {value}. See `memory-loop monitor list`.",
-                    f"승인된 모니터 중에 없는 ID입니다: {value}. `memory-loop monitor list`로 확인하세요.",
+                    f"승인된 모니터 중에 없는 id입니다: {value}. `memory-loop monitor list`로 확인하세요.",
                 )
             )
         findings = [_finding(monitor, run) for monitor in inline_monitors(value)]
@@ -37,8 +37,8 @@ class Obeys(CheckKind[_Value]):
             why = Words(
                 f"the rule never came up: no step gave a verdict on {when}. Write a prompt that leads there. "
                 "A step has none if it rests on when a program wrote a file.",
-                f"규칙을 적용할 상황이 없었습니다: {when}. 그 상황으로 이어지는 프롬프트를 쓰세요. "
-                "프로그램이 파일을 쓴 시점에 달린 단계는 판정하지 않습니다.",
+                f"규칙을 적용할 상황이 없었습니다: {when}. 그 상황을 유도하는 프롬프트를 쓰세요. "
+                "프로그램이 파일을 쓴 시점에 따라 결과가 달라지는 단계는 판정하지 않습니다.",
             )
             raise CheckError(why, NOT_EXERCISED)
         best = max(known, key=lambda finding: finding.holds)

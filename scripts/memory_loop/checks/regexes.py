@@ -41,7 +41,7 @@ def problem(pattern: str) -> Words | None:
     if _unrolled_length(pattern) > _MAX_UNROLLED:
         return Words(
             f"this regex repeats something more than {_MAX_UNROLLED:,} times. Lower its counts.",
-            f"이 정규식은 {_MAX_UNROLLED:,}번 넘게 반복합니다. 반복 횟수를 줄이세요.",
+            f"정규식의 반복이 {_MAX_UNROLLED:,}번을 넘습니다. 반복 횟수를 줄이세요.",
         )
     return None
 

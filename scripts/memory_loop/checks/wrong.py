@@ -23,8 +23,8 @@ from memory_loop.transcripts.tools import normalized
 UNCAUGHT = Words(
     "the checks let it pass, or fail it only for lacking something unrelated, so they cannot catch the "
     "mistake. Add a not- check that matches it.",
-    "검사가 이것을 통과시키거나 무관한 이유로만 떨어뜨리므로 실수를 잡을 수 없습니다. "
-    "이것과 일치하는 not- 검사를 추가하세요.",
+    "이 틀린 예가 검사를 통과하거나 무관한 이유로만 실패하므로 실수를 잡을 수 없습니다. "
+    "이 예와 일치하는 not- 검사를 추가하세요.",
 )
 
 _FILLERS = names("an and are as at be by for has in is it no not of on or that the this to was with you")

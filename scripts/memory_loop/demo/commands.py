@@ -70,7 +70,7 @@ def _tutor(stage: Stage) -> None:
             if item in ("idempotent", "revert"):
                 box, due = after["box"], after["due"]
                 moved = tr(
-                    f"rated {rating} -> box {box}, due {due}", f"평가 {rating} -> 상자 {box}, 다음 {due}"
+                    f"rated {rating} -> box {box}, due {due}", f"평가 {rating} -> 상자 {box}, 다음 복습 {due}"
                 )
                 say(f"{day}  {item:<10}  {moved}")
     stage.show("tutor", "stats")
@@ -89,7 +89,7 @@ def _replay(stage: Stage, habits: Path) -> None:
         stage.quietly("correction", "add", _write("correction.json", {**correction, "agent": _AGENT}))
         stage.quietly("correction", "accept", correction["id"])
     reach_session(5)
-    say(tr("\nThree corrections are accepted. Five sessions later:", "\n교정 셋을 승인하고 다섯 세션 뒤:"))
+    say(tr("\nThree corrections are accepted. Five sessions later:", "\n교정 3개를 승인하고 5세션 뒤:"))
     stage.show("replay", "run")
 
     edited = habits.read_text(encoding="utf-8").replace("packages with pnpm.", "packages with care.")
@@ -98,7 +98,7 @@ def _replay(stage: Stage, habits: Path) -> None:
     say(
         tr(
             "\nSomeone rewords a lesson, and adds one. At session 25:",
-            "\n누군가 교훈 하나를 고치고 하나를 더했습니다. 25번째 세션:",
+            "\n누군가 교훈 하나를 고치고 하나를 추가했습니다. 25번째 세션:",
         )
     )
     stage.show("replay", "run", expect=1)
@@ -137,7 +137,7 @@ def demo(context: click.Context) -> None:
         say(
             tr(
                 "Sample rules, in a scratch folder. None of your files is read or written.",
-                "임시 폴더의 예제 규칙입니다. 여러분의 파일은 읽지도 쓰지도 않습니다.",
+                "임시 폴더의 예제 규칙입니다. 사용자의 파일은 읽지도 쓰지도 않습니다.",
             )
         )
         _audit(stage)

@@ -56,7 +56,7 @@ def examine(setting: Setting) -> Iterator[tuple[Words, list[Remark]]]:
         except ImportError as error:
             message = tr(
                 f"not checked: {error}. Mend the dependencies first.",
-                f"검사하지 못했습니다({error}). 먼저 의존성을 고치세요.",
+                f"검사하지 못했습니다({error}). 의존성 문제부터 해결하세요.",
             )
             remarks.append(Remark(message, is_finding=False))
         yield name, remarks
@@ -137,7 +137,7 @@ def _tutor_state(setting: Setting) -> Iterator[Remark]:
         warnings.append(
             tr(
                 "the logs were merged or edited after items.json was written. The items follow the logs.",
-                "items.json을 쓴 뒤에 로그가 병합되거나 수정되었습니다. 항목은 로그를 따릅니다.",
+                "items.json을 쓴 뒤에 로그가 병합되거나 수정되었습니다. 항목은 로그를 기준으로 맞춥니다.",
             )
         )
     # The logs are append-only, so a damaged line stays, harmless, for good.

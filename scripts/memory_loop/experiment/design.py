@@ -63,7 +63,7 @@ class Design(NamedTuple):
                 yield Words(
                     f"{scenario} cannot reach a verdict with {counted(len(tasks), 'task')} and "
                     f"{counted(self.repeats, 'repeat')}. It takes 6 tasks, or one task with 4 repeats.",
-                    f"{scenario}: 과제 {len(tasks)}개와 반복 {self.repeats}회로는 판정을 낼 수 없습니다. "
+                    f"{scenario}: 과제 {len(tasks)}개와 반복 {self.repeats}회로는 판정할 수 없습니다. "
                     "과제 6개, 또는 과제 하나에 반복 4회가 필요합니다.",
                 )
         if unused := ", ".join(sorted(set(self.tasks) - {*self.learning, *self.measured})):
@@ -78,7 +78,7 @@ class Design(NamedTuple):
                 "The external store is shared: memory-loop cannot isolate it, freeze it or roll it back. "
                 "The arms differ only if the agent honours MEMORY_LOOP_KNOWLEDGE_ACCESS.",
                 "외부 저장소는 공유되므로 memory-loop가 격리하거나 고정하거나 되돌릴 수 없습니다. "
-                "에이전트가 MEMORY_LOOP_KNOWLEDGE_ACCESS를 지켜야만 군 사이에 차이가 생깁니다.",
+                "에이전트가 MEMORY_LOOP_KNOWLEDGE_ACCESS를 지켜야만 그룹 간에 차이가 생깁니다.",
             )
 
 

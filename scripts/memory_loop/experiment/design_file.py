@@ -37,7 +37,7 @@ def read_design(given: Path, warn: Warn) -> Design:
     if not (spec.get("learning") or knowledge.get(key) or external is not None):
         problem = tr(
             "the arms would not differ. Give `learning` tasks, `knowledge`, or both.",
-            "군 사이에 차이가 없습니다. `learning` 과제나 `knowledge`를 지정하세요.",
+            "그룹 간에 차이가 없습니다. `learning` 과제나 `knowledge`를 지정하세요.",
         )
         raise document.error((), problem)
     return Design(
@@ -65,7 +65,7 @@ def _tasks(document: Document, base: Path, warn: Warn) -> dict[str, Case]:
         if case.id in tasks:
             problem = tr(
                 f"two tasks are called {case.id!r}. Rename one.",
-                f"{case.id!r} 과제가 둘입니다. 하나의 이름을 바꾸세요.",
+                f"{case.id!r} 과제가 중복됩니다. 한쪽 이름을 바꾸세요.",
             )
             raise document.error(("tasks", index, "id"), problem)
         vet_checks(document, ("tasks", index), case)
@@ -76,7 +76,7 @@ def _tasks(document: Document, base: Path, warn: Warn) -> dict[str, Case]:
         if unknown := next(filter(None, (check.monitor_id for check in case.all_checks)), None):
             problem = tr(
                 f"no accepted monitor is called {unknown!r}. Accept it, or write it out here.",
-                f"승인된 모니터 중에 {unknown!r}이(가) 없습니다. 승인하거나 여기에 직접 적으세요.",
+                f"{unknown!r} 모니터는 승인 목록에 없습니다. 승인하거나 여기에 직접 적으세요.",
             )
             raise document.error(("tasks", index), problem)
         tasks[case.id] = case
@@ -105,7 +105,7 @@ def _vet_instructions(document: Document, setting: Case) -> None:
         problem = tr(
             "needs the claude agent, `mode: sandbox` and a `workspace`. Give those, or use `files`.",
             "claude 에이전트와 `mode: sandbox`, `workspace`가 필요합니다. "
-            "이를 지정하거나 `files`를 사용하세요.",
+            "모두 지정하거나 `files`를 사용하세요.",
         )
     else:
         return
@@ -139,7 +139,7 @@ def _vet_roles(document: Document, tasks: Mapping[str, Case]) -> None:
 def _misplaced(scenario: str, is_defined: bool, is_learned: bool, role: str | None) -> str:
     """Why a task cannot be in this scenario, if it cannot."""
     if not is_defined:
-        return tr("is not under `tasks`. Add it there.", "`tasks`에 없습니다. 그곳에 추가하세요.")
+        return tr("is not under `tasks`. Add it there.", "`tasks`에 없습니다. 먼저 추가하세요.")
     if role:
         return tr(f"is already in {role}. Give it one role.", f"이미 {role}에 있습니다. 한 곳에만 적으세요.")
     if scenario == EXACT_REPLAY and not is_learned:
@@ -150,6 +150,6 @@ def _misplaced(scenario: str, is_defined: bool, is_learned: bool, role: str | No
     if scenario != EXACT_REPLAY and is_learned:
         return tr(
             "is a learning task, so it shows no transfer. Move it to exact_replay.",
-            "학습 과제이므로 전이를 보여 주지 못합니다. exact_replay로 옮기세요.",
+            "학습 과제이므로 전이 효과를 확인할 수 없습니다. exact_replay로 옮기세요.",
         )
     return ""

@@ -41,7 +41,7 @@ def arms_of(design: Design) -> Arms | None:
     if unloaded := next((path for path in absent if path not in today), None):
         raise variant.unfaithful(
             f"Claude Code does not load {unloaded} in {folder}. Import it, or take it off the list",
-            f"Claude Code는 {folder}에서 {unloaded} 파일을 읽지 않습니다. "
+            f"Claude Code는 {folder}에서 {unloaded} 파일을 불러오지 않습니다. "
             "가져오기를 추가하거나 목록에서 빼세요",
         )
     rest = _loading(folder, stored | absent)

@@ -23,11 +23,11 @@ def describe(design: Design, found: Survey) -> list[str]:
     facts = [
         tr(
             "Each trial has a new conversation and its own copy of the workspace, without git history.",
-            "시행마다 새 대화와, git 기록이 없는 작업 폴더 복사본을 사용합니다.",
+            "시행마다 대화를 새로 시작하고, 작업 폴더를 git 기록 없이 복사해 사용합니다.",
         )
     ]
     if hidden := ", ".join(found.hidden):
-        facts.append(tr(f"Left out of the copy: {hidden}.", f"복사본에서 제외: {hidden}."))
+        facts.append(tr(f"Left out of the copy: {hidden}.", f"사본에서 제외: {hidden}."))
     return [*facts, *_rights(design)]
 
 
@@ -36,25 +36,25 @@ def _rights(design: Design) -> Iterator[str]:
     if not agent_for(setting).loads_instructions:
         yield tr(
             "A copy is not a sandbox: the command agent runs with all of your rights.",
-            "복사본은 샌드박스가 아닙니다. command 에이전트는 사용자의 모든 권한으로 실행됩니다.",
+            "사본은 샌드박스가 아닙니다. command 에이전트는 사용자와 같은 권한으로 실행됩니다.",
         )
         return
     if design.is_in_place:
         yield tr(
             "The replay arm's copy does have the listed instruction files, and claude loads them as in a "
             "real session. Your other instruction files load in both arms. claude may edit only its copy.",
-            "replay 군의 복사본에는 나열한 지침 파일이 들어 있고, claude가 실제 세션과 똑같이 읽습니다. "
-            "그 밖의 지침 파일은 두 군 모두에서 읽습니다. claude는 자기 복사본만 수정할 수 있습니다.",
+            "replay 그룹의 사본에는 나열한 지침 파일이 들어 있고, claude가 실제 세션과 똑같이 불러옵니다. "
+            "그 밖의 지침 파일은 두 그룹 모두 불러옵니다. claude는 자기 사본만 수정할 수 있습니다.",
         )
     else:
         yield tr(
             "claude loads no CLAUDE.md, memory, plugin or setting, and may edit only its copy.",
-            "claude는 CLAUDE.md, 메모리, 플러그인, 설정을 읽지 않으며 자기 복사본만 수정할 수 있습니다.",
+            "claude는 CLAUDE.md, 메모리, 플러그인, 설정을 불러오지 않으며 자기 사본만 수정할 수 있습니다.",
         )
     if setting.is_sandboxed:
         yield tr(
             "Any shell command may run, in a sandbox with no network and none of your secrets.",
-            "셸 명령은 네트워크와 비밀 값이 차단된 샌드박스에서 모두 실행할 수 있습니다.",
+            "모든 셸 명령을 허용하되, 네트워크와 비밀 값을 차단한 샌드박스에서 실행합니다.",
         )
     else:
         allowed = ", ".join(setting.agent.shell)
@@ -74,7 +74,7 @@ def leaks(
         if any(line in design.tasks[task].prompt.encode() for line in telling):
             yield Words(
                 f"The prompt of {task} quotes the knowledge, so the fresh arm has it too.",
-                f"{task}의 프롬프트가 지식을 인용하므로 fresh 군도 그 내용을 알게 됩니다.",
+                f"{task}의 프롬프트가 지식을 인용하므로 fresh 그룹도 그 내용을 알게 됩니다.",
             )
     source = design.setting.workspace
     if not (telling and source):
@@ -86,7 +86,7 @@ def leaks(
             yield Words(
                 f"{name} in the workspace quotes the knowledge, so the fresh arm can find it. "
                 "List the file under `hide`.",
-                f"작업 폴더의 {name} 파일이 지식을 인용하므로 fresh 군이 찾을 수 있습니다. "
+                f"작업 폴더의 {name} 파일이 지식을 인용하므로 fresh 그룹이 찾을 수 있습니다. "
                 "이 파일을 `hide`에 적으세요.",
             )
 
@@ -121,12 +121,12 @@ def doubtful_checks(design: Design, found: Survey, hiding: Hiding) -> Iterator[W
             if CHECK_NAME.search(word) and is_given:
                 yield Words(
                     f"The agent can read and change {word}. If it is a check, list it under `hide`.",
-                    f"에이전트가 {word}을(를) 읽고 바꿀 수 있습니다. 검사라면 `hide`에 적으세요.",
+                    f"에이전트가 {word} 파일을 읽고 바꿀 수 있습니다. 검사용이라면 `hide`에 적으세요.",
                 )
             elif not CHECK_NAME.search(name.name) and name.as_posix() in found.checks:
                 yield Words(
                     f"{word} is kept from the agent, since a check runs it. If it is the code under "
                     "test, run it through [sh, -c, ...].",
-                    f"{word} 파일은 검사가 실행하므로 에이전트에게 숨깁니다. 검사받을 코드라면 "
+                    f"{word} 파일은 검사에서 실행하므로 에이전트에게 숨깁니다. 검사 대상 코드라면 "
                     "[sh, -c, ...]로 실행하세요.",
                 )

@@ -24,7 +24,7 @@ class Readiness(NamedTuple):
     detail: str
 
     def require_open(self, allow_unverified: bool) -> None:
-        shut = tr("readiness is ", "준비 상태는 ") + f"{status_word(self.status)}: {self.detail} "
+        shut = tr("readiness is ", "준비 상태: ") + f"{status_word(self.status)}: {self.detail} "
         if self.status == NOT_READY:
             raise Unfinished(
                 shut + tr("Run it again, or raise `wait`.", "다시 실행하거나 `wait`를 늘리세요.")
@@ -33,7 +33,8 @@ class Readiness(NamedTuple):
             raise Unfinished(
                 shut
                 + tr(
-                    "Mend that, or pass --allow-unverified.", "이를 고치거나 --allow-unverified를 지정하세요."
+                    "Mend that, or pass --allow-unverified.",
+                    "문제를 해결하거나 --allow-unverified를 지정하세요.",
                 )
             )
 
@@ -62,7 +63,9 @@ def _settled(managed: Callable[[], object]) -> Readiness:
         before = managed()
         time.sleep(_QUIET_SECONDS)
         if managed() == before:
-            return Readiness(READY, tr("the knowledge files have settled.", "지식 파일이 안정되었습니다."))
+            return Readiness(
+                READY, tr("the knowledge files have settled.", "지식 파일이 더 이상 바뀌지 않습니다.")
+            )
     except FileNotFoundError:
         pass  # removed while being read
     return Readiness(

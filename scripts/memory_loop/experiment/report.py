@@ -137,7 +137,7 @@ def _warnings(
         yield tr(
             "Readiness is unverified: the replay arm may have run before the store had the knowledge.",
             "준비 상태를 확인하지 못했습니다. "
-            "저장소에 지식이 들어가기 전에 replay 군이 실행되었을 수 있습니다.",
+            "저장소에 지식이 들어가기 전에 replay 그룹이 실행되었을 수 있습니다.",
         )
     for why, count in errors.most_common(3):
         yield tr(
@@ -152,17 +152,17 @@ def _warnings(
     if tampered:
         yield tr(
             f"{counted(tampered, 'replay trial')} changed a copy of the knowledge; no other saw that.",
-            f"replay 시행 {tampered}개가 지식의 복사본을 바꿨습니다. 다른 시행에는 영향이 없습니다.",
+            f"replay 시행 {tampered}개가 지식 사본을 바꿨습니다. 다른 시행에는 영향이 없습니다.",
         )
     for scenario in scenarios:
         if scenario.comparison.first_rate == scenario.comparison.second_rate == 0:
             yield tr(
                 f"No trial of {scenario.name} passed in either arm. Check the answers in trials.jsonl.",
-                f"{scenario.name}의 시행이 어느 군에서도 통과하지 못했습니다. "
-                "trials.jsonl의 답을 확인하세요.",
+                f"{scenario.name}의 시행이 어느 그룹에서도 통과하지 못했습니다. "
+                "trials.jsonl의 답변을 확인하세요.",
             )
         if scenario.fresh.retrieval:
             yield tr(
                 f"The fresh arm retrieved knowledge in {scenario.name}, so it is no control.",
-                f"{scenario.name}에서 fresh 군이 지식을 가져왔으므로 대조군이 될 수 없습니다.",
+                f"{scenario.name}에서 fresh 그룹이 지식을 가져왔으므로 대조군이 될 수 없습니다.",
             )

@@ -62,4 +62,4 @@ def _differing(keys: Mapping[str, str], manifest: Manifest) -> list[str]:
 def _newer(files: Mapping[str, Path], than: Path) -> list[str]:
     moment = than.stat().st_mtime_ns
     names = (name for name, path in files.items() if path.lstat().st_mtime_ns > moment)
-    return [tr(f"{name} was written since", f"{name} 그 뒤에 수정됨") for name in names]
+    return [tr(f"{name} was written since", f"{name} 이후에 수정됨") for name in names]

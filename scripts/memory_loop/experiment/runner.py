@@ -27,7 +27,7 @@ ACCESS = {LEARNING: READ_WRITE, REPLAY: READ, FRESH: NONE}
 
 _KEY_OF_DRIFT = {"version": "agent", "model": "parameters", "judge": "judge"}
 _WROTE_NOTHING = Words(
-    "The learning arm wrote nothing to its knowledge.", "learning 군이 지식에 아무것도 기록하지 않았습니다."
+    "The learning arm wrote nothing to its knowledge.", "learning 그룹이 지식을 전혀 기록하지 않았습니다."
 )
 
 
@@ -45,7 +45,7 @@ class Run:
             raise Refused(
                 tr(
                     "the replay arm needs what the learning arm learns. Run --arm learning first.",
-                    "replay 군에는 learning 군이 배운 내용이 필요합니다. --arm learning을 먼저 실행하세요.",
+                    "replay 그룹에는 learning 그룹의 결과가 필요합니다. --arm learning을 먼저 실행하세요.",
                 )
             )
         self._to_learn = unlearned if LEARNING in arms else []
@@ -105,7 +105,7 @@ class Run:
     def _learn(self, task: str, run: Callable[[Slot, Knowledge], Result]) -> None:
         if self._design.is_external:
             result = run(Slot(LEARNING, task), Knowledge(READ_WRITE))
-            undone = tr("The store may hold its writes", "저장소에 그 기록이 남았을 수 있습니다")
+            undone = tr("The store may hold its writes", "기록한 내용이 저장소에 남았을 수 있습니다")
         else:
             result = self._learn_or_undo(task, run)
             undone = tr("Its writes are undone", "기록한 내용은 되돌렸습니다")

@@ -43,9 +43,9 @@ def show_plan(plan: Plan, readiness: str) -> None:
     name, runs = plan.design.name, plan.design.runs()
     total = sum(runs.values())
     console.say(tr(f"{name}: {counted(total, 'run')}\n", f"{name}: 실행 {total}회\n"))
-    headers = [tr("arm", "군"), tr("runs", "실행"), tr("knowledge", "지식")]
+    headers = [tr("arm", "그룹"), tr("runs", "실행"), tr("knowledge", "지식")]
     console.table(headers, ([arm_label(arm), runs[arm], ACCESS[arm]] for arm in ARMS))
-    console.say(tr("\nFingerprint, the same in every arm:", "\n모든 군에 공통인 지문:"))
+    console.say(tr("\nFingerprint, the same in every arm:", "\n핑거프린트(모든 그룹 공통):"))
     console.table([tr("key", "키"), tr("hash", "해시")], plan.fingerprint.keys.items())
     console.say(tr("\nAgent: ", "\n에이전트: ") + _agent(plan))
     console.say(tr("Readiness now: ", "현재 준비 상태: ") + status_word(readiness))

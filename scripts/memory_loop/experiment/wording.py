@@ -14,11 +14,11 @@ from memory_loop.text import counted
 
 _KOREAN = {
     "helps": "도움이 됨",
-    "hurts": "해가 됨",
+    "hurts": "방해가 됨",
     "inconclusive": "결론 없음",
     "Fisher's exact test, for this one task only": "Fisher 정확 검정, 이 과제에만 해당",
     "exact McNemar test": "McNemar 정확 검정",
-    "exact sign-flip test over tasks": "과제 단위 부호 뒤집기 정확 검정",
+    "exact sign-flip test over tasks": "과제 단위 부호 반전 정확 검정",
     "no pair of trials was scored": "채점된 시행 쌍이 없음",
 }
 
@@ -114,7 +114,7 @@ def _costs(report: Report) -> Table:
     tokens = [tr("tokens in", "입력 토큰"), tr("tokens out", "출력 토큰")]
     return Table(
         tr("Tokens and cost", "토큰과 비용"),
-        [tr("arm", "군"), tr("runs", "실행"), *tokens, tr("cost", "비용")],
+        [tr("arm", "그룹"), tr("runs", "실행"), *tokens, tr("cost", "비용")],
         [row(arm, spent) for arm, spent in report.arms.items()],
     )
 
@@ -136,7 +136,7 @@ def _notes(report: Report) -> Iterator[str]:
 
 
 def _mark(is_judged: bool) -> str:
-    return tr(" (judged)", " (모델이 판정함)") if is_judged else ""
+    return tr(" (judged)", " (모델 판정)") if is_judged else ""
 
 
 def _translated(english: str) -> str:
@@ -144,7 +144,7 @@ def _translated(english: str) -> str:
 
 
 def _unmeasured() -> str:
-    return tr("unmeasured", "측정 안 됨")
+    return tr("unmeasured", "미측정")
 
 
 def _percent(rate: float | None) -> str:

@@ -14,14 +14,14 @@ from memory_loop.ledger.rows import BROKEN, ERROR, FAIL, PASS, REGRESSION, STRUG
 class Step(Enum):
     """The English words are the values of `next_step` in the JSON."""
 
-    LOOK = Words("look at the regression", "회귀 살펴보기")
+    LOOK = Words("look at the regression", "재발 원인 살펴보기")
     DROP = Words("consider dropping it", "삭제 검토하기")
-    REWORD = Words("reword it", "다시 쓰기")
+    REWORD = Words("reword it", "문구 고치기")
     REVIEW = Words("review it", "복습하기")
     REPLAY = Words("replay it", "리플레이하기")
     RETIRE = Words("retire the correction", "교정 폐기하기")
-    LOAD = Words("load it", "불러오게 하기")
-    AUDIT = Words("audit it", "감사하기")
+    LOAD = Words("load it", "불러오도록 설정하기")
+    AUDIT = Words("audit it", "감사 실행하기")
     CORRECT = Words("add a correction", "교정 추가하기")
     MEASURE = Words("measure it", "효과 측정하기")
     KEEP = Words("keep it", "그대로 두기")
@@ -30,11 +30,11 @@ class Step(Enum):
 class Need(Enum):
     """Why a rule needs a step, worst first: the agent's troubles, the person's, then gaps in the evidence."""
 
-    REGRESSION = Step.LOOK, "A correction regressed", "교정이 회귀했습니다"
+    REGRESSION = Step.LOOK, "A correction regressed", "고친 실수가 재발했습니다"
     HARMFUL = Step.DROP, "The agent does better without it", "이 규칙이 없을 때 결과가 더 좋습니다"
     MIXED = Step.REWORD, "It hurts, but cannot just be dropped", "방해가 되지만 그냥 지울 수는 없습니다"
     OUTGROWN = Step.RETIRE, "The rule changed, and its correction fails", "규칙이 바뀐 뒤 교정이 실패합니다"
-    FAILING = Step.REPLAY, "The last replay did not pass", "마지막 리플레이가 통과하지 못했습니다"
+    FAILING = Step.REPLAY, "The last replay did not pass", "마지막 리플레이를 통과하지 못했습니다"
     OWED = Step.REPLAY, "A replay is owed", "리플레이할 때가 되었습니다"
     UNGUARDED = (
         Step.CORRECT,
@@ -51,12 +51,12 @@ class Need(Enum):
     OUTDATED = Step.AUDIT, "Its monitor is for an earlier wording", "모니터가 예전 문구에 맞춰져 있습니다"
     UNAUDITED = Step.AUDIT, "Its monitor has not been applied", "모니터를 아직 적용하지 않았습니다"
     PENDING = Step.CORRECT, "Its correction waits for your review", "교정이 승인을 기다리고 있습니다"
-    UNCORRECTED = Step.CORRECT, "No correction tests it", "시험할 교정이 없습니다"
+    UNCORRECTED = Step.CORRECT, "No correction tests it", "이 규칙을 검증하는 교정이 없습니다"
     UNMEASURED = Step.MEASURE, "Its effect is not measured", "효과를 측정하지 않았습니다"
-    ELSEWHERE = Step.CORRECT, "It was tested only in other projects", "다른 프로젝트에서만 시험했습니다"
+    ELSEWHERE = Step.CORRECT, "It was tested only in other projects", "다른 프로젝트에서만 검증했습니다"
     GUESSED = Step.MEASURE, "Its correction is for other words", "교정이 다른 문구에 맞춰져 있습니다"
-    UNREACHED = Step.CORRECT, "A dry run may stop short of it", "모의 실행이 그 전에 멈출 수 있습니다"
-    COMPOUND = Step.REWORD, "It holds several demands", "요구가 여러 개 들어 있습니다"
+    UNREACHED = Step.CORRECT, "A dry run may stop short of it", "모의 실행이 규칙 적용 전에 멈출 수 있습니다"
+    COMPOUND = Step.REWORD, "It holds several demands", "요구 사항이 여러 개입니다"
     UNCONFIRMED = Step.MEASURE, "It may be needless", "필요 없는 규칙일 수 있습니다"
     NOTHING = Step.KEEP, "Nothing to do", "할 일이 없습니다"
 

@@ -93,7 +93,7 @@ class _Finder:
             )
         elif any(each.kind != "bold lead" for each in loose):
             self.skipped.append(
-                section._replace(title=tr("the text above the first heading", "첫 제목 위의 글"))
+                section._replace(title=tr("the text above the first heading", "첫 제목 앞의 내용"))
             )
         yield from inner
 

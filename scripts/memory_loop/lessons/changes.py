@@ -13,7 +13,7 @@ from memory_loop.lessons.pieces import Piece, joined, may_touch, pieces_of
 from memory_loop.lessons.similarity import pair_placed
 
 _FRONT_MATTER = "front_matter"
-_THE_REST = Words("text outside the lessons, or their order", "교훈 밖의 글, 또는 교훈의 순서")
+_THE_REST = Words("text outside the lessons, or their order", "교훈 이외의 내용 또는 교훈 순서")
 _KOREAN = {"added": "추가", "removed": "삭제", "reworded": "수정", "other": "기타"}
 
 

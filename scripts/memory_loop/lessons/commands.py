@@ -23,7 +23,7 @@ def init(as_json: bool) -> None:
     console.note(
         tr(
             f"For Claude to load it, add this line to {importer}:",
-            f"Claude가 읽게 하려면 {importer}에 이 줄을 추가하세요:",
+            f"Claude가 불러오게 하려면 {importer}에 이 줄을 추가하세요:",
         )
     )
     console.report(

@@ -33,7 +33,7 @@ _KINDS = {
     "bold lead": "굵은 첫머리",
     "paragraph": "문단",
     "heading": "제목",
-    "prose section": "산문 절",
+    "prose section": "서술형 섹션",
     "procedure": "절차",
     "code": "코드 블록",
     "lead-in": "도입문",
@@ -188,9 +188,9 @@ def _where(root: Section, candidates: Candidates) -> str:
 
     where = ""
     if candidates.chosen[0] is not root:
-        where += tr(f", under {titles(candidates.chosen)}", f", 읽은 절: {titles(candidates.chosen)}")
+        where += tr(f", under {titles(candidates.chosen)}", f", 읽은 섹션: {titles(candidates.chosen)}")
     if candidates.skipped:
-        where += tr(f"; skipped {titles(candidates.skipped)}", f"; 건너뛴 절: {titles(candidates.skipped)}")
+        where += tr(f"; skipped {titles(candidates.skipped)}", f"; 건너뛴 섹션: {titles(candidates.skipped)}")
     return where
 
 
@@ -206,7 +206,7 @@ def _doubts(rules: Sequence[Unit], style: str) -> Iterator[str]:
     if with_lists and len(headed) < len(rules):
         yield tr(
             "it mixes lessons under their own headings with loose ones, and both kinds counted",
-            "제목이 붙은 교훈과 그렇지 않은 교훈이 섞여 있어 둘 다 세었습니다",
+            "제목이 붙은 교훈과 그렇지 않은 교훈이 섞여 있어 둘 다 교훈으로 읽었습니다",
         )
     lists = sum(
         len(unit.blocks) > 2
@@ -217,5 +217,5 @@ def _doubts(rules: Sequence[Unit], style: str) -> Iterator[str]:
     if lists:
         yield tr(
             f"{counted(lists, 'heading')} with only a list below counted as one lesson each",
-            f"아래에 목록만 있는 제목 {lists}개를 각각 교훈 하나로 세었습니다",
+            f"아래에 목록만 있는 제목 {lists}개를 각각 교훈 하나로 읽었습니다",
         )

@@ -80,6 +80,6 @@ def _mark(readings: list[Reading], wanted: dict[str, str | None]) -> None:
             CONTEXT: tr("marked as context", "설명으로 표시함"),
             None: tr("unmarked", "표시를 지움")
             if had_one
-            else tr("had no mark of yours", "직접 한 표시가 없음"),
+            else tr("had no mark of yours", "직접 표시한 적 없음"),
         }
         console.note(f"{done[kind]}: {entry.in_context}")

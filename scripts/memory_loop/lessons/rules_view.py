@@ -10,9 +10,9 @@ from memory_loop.lessons.lesson import CONTEXT, RULE, Lesson, Loaded, Reading
 from memory_loop.text import clip, counted, one_line
 
 _LOADED = {
-    Loaded.ALWAYS: Words("always loaded", "항상 로드됨"),
-    Loaded.ON_DEMAND: Words("loaded on demand", "필요할 때 로드됨"),
-    Loaded.NEVER: Words("not loaded here", "여기서는 로드되지 않음"),
+    Loaded.ALWAYS: Words("always loaded", "항상 불러옴"),
+    Loaded.ON_DEMAND: Words("loaded on demand", "필요할 때 불러옴"),
+    Loaded.NEVER: Words("not loaded here", "여기서는 불러오지 않음"),
 }
 _KINDS = {RULE: Words("rule", "규칙"), CONTEXT: Words("context", "설명")}
 _SHOWN_BYTES = {RULE: 400, CONTEXT: 80}

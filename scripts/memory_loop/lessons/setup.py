@@ -36,7 +36,7 @@ One list item is one lesson. memory-loop reads only the two sections below.
 _KOREAN_TEMPLATE = """\
 # 습관
 
-목록 항목 하나가 교훈 하나입니다. memory-loop는 아래 두 절만 읽습니다.
+목록 항목 하나가 교훈 하나입니다. memory-loop는 아래 두 섹션만 읽습니다.
 
 ## 🟢 실천할 것
 

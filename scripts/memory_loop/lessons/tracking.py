@@ -132,7 +132,7 @@ def _cannot_untrack(config: Config, path: str) -> Refused:
         return Refused(
             tr(
                 f"{path} is tracked by this repository. Remove it from .groundwork/memory-loop.json.",
-                f"{path}: 이 저장소가 등록한 파일입니다. .groundwork/memory-loop.json에서 지우세요.",
+                f"{path}: 이 저장소에서 등록한 파일입니다. .groundwork/memory-loop.json에서 지우세요.",
             )
         )
     return Refused(
@@ -147,7 +147,7 @@ def _tracked_in(document: dict[str, Any]) -> list[str]:
     tracked = document.setdefault("extraLessonFiles", [])
     if not (isinstance(tracked, list) and all(isinstance(name, str) for name in tracked)):
         raise ValueError(
-            tr("extraLessonFiles is not a list of paths", "extraLessonFiles가 경로의 목록이 아닙니다")
+            tr("extraLessonFiles is not a list of paths", "extraLessonFiles가 경로 목록이 아닙니다")
         )
     for key in _KEYED_BY_FILE:
         if not isinstance(document.get(key, {}), dict):

@@ -48,7 +48,9 @@ def accept(ids: Sequence[str], every: bool, as_json: bool) -> None:
     """Show monitors, and start using them. For a rule that was reworded, take its new wording."""
     store, rulebook = _open()
     if bool(ids) == every:
-        raise Refused(tr("give either the ids of monitors, or --all.", "모니터 id나 --all 중 하나를 주세요."))
+        raise Refused(
+            tr("give either the ids of monitors, or --all.", "모니터 id나 --all 중 하나를 지정하세요.")
+        )
     shown = store.named(rulebook.folder, ids) if ids else store.having(Status.PENDING, rulebook.folder)
     matches = rulebook.matches(shown)
     for monitor in shown:

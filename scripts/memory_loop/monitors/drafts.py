@@ -27,7 +27,8 @@ def read_drafts(sources: Sequence[str], project: Path, warn: Warn) -> list[Store
             draft = _draft(document, project, warn)
             if drafts.setdefault(draft.id, draft) is not draft:
                 twice = tr(
-                    "is the id of another monitor. Rename one.", "id가 겹칩니다. 하나의 이름을 바꾸세요."
+                    "is the id of another monitor. Rename one.",
+                    "다른 모니터와 id가 중복됩니다. 한쪽 id를 바꾸세요.",
                 )
                 raise document.error(("id",), f"{draft.id} {twice}")
         except Refused as problem:

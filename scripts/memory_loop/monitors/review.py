@@ -34,7 +34,7 @@ def with_rules(drafts: Sequence[StoredMonitor], rulebook: Rulebook, store: Store
         except Refused as error:
             is_same_rule = bool(old and old.link and old.spec.get("lesson") == name)
             if not is_same_rule:
-                unlinked = tr("It is linked to no rule.", "어느 규칙에도 연결되지 않습니다.")
+                unlinked = tr("It is linked to no rule.", "연결된 규칙이 없습니다.")
                 store.warn(f"{draft.id}: {unlinked} {error}")
         return old._replace(spec=draft.spec, status=Status.PENDING) if old and is_same_rule else draft
 
@@ -65,7 +65,7 @@ def accept(
             raise Refused(
                 tr(
                     f"{changed} has just been changed. Look at it again before you accept it.",
-                    f"{changed}이(가) 방금 바뀌었습니다. 다시 살펴본 뒤 승인하세요.",
+                    f"{changed} 모니터가 방금 바뀌었습니다. 다시 확인한 뒤 승인하세요.",
                 )
             )
         relinked = {

@@ -61,7 +61,9 @@ def blame(correction: Correction, projects: Projects, executor: Executor, *, con
         result = executor.run(project.trial(correction, variant))
         results.append(result)
         if result.status == ERROR:
-            nothing = tr("Nothing is concluded from an error.", "오류에서는 아무 결론도 내리지 않습니다.")
+            nothing = tr(
+                "Nothing is concluded from an error.", "오류가 난 실행으로는 결론을 내리지 않습니다."
+            )
             raise Unfinished(f"{correction.name}: {result.message} {nothing}")
         return result.status == FAIL
 

@@ -39,7 +39,7 @@ def export_to(
                 tr(
                     f"{correction.id} is left out, as it replays a conversation of yours. "
                     "--with-history writes that too.",
-                    f"{correction.id}은(는) 대화 기록을 재생하므로 뺐습니다. "
+                    f"{correction.id} 교정은 대화 기록을 재생하므로 뺐습니다. "
                     "함께 내보내려면 --with-history를 쓰세요.",
                 )
             )

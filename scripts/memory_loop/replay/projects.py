@@ -99,9 +99,9 @@ class Project:
                 tr(
                     f"the prompt or history of {correction.name} quotes {quoted!r}, so the model would get "
                     "that rule either way. Use a case that does not.",
-                    f"{correction.name}의 프롬프트나 대화 기록에 {quoted!r}이(가) "
-                    "들어 있어 모델이 어느 쪽이든 "
-                    "그 규칙을 받습니다. 규칙을 인용하지 않는 케이스를 쓰세요.",
+                    f"{correction.name}의 프롬프트나 대화 기록에 {quoted!r} 문구가 "
+                    "들어 있어 규칙을 빼도 "
+                    "모델에 전달됩니다. 규칙을 인용하지 않는 케이스를 쓰세요.",
                 )
             )
 
@@ -189,14 +189,14 @@ def _trouble(folder: Path, unread: Sequence[Reading]) -> Words:
     if not folder.is_dir():
         return Words(
             f"its project, {folder}, is gone. Retire it, and add it again from the new place.",
-            f"프로젝트 {folder}이(가) 없습니다. 이 교정을 폐기(retire)하고 새 위치에서 다시 추가하세요.",
+            f"{folder} 프로젝트가 없습니다. 이 교정을 폐기(retire)하고 새 위치에서 다시 추가하세요.",
         )
     path = next((each.path for each in unread if os.path.lexists(each.path)), None)
     if path is None:
         return Words()
     return Words(
         f"{path} cannot be read, so the agent would lack its rules. Mend the file first.",
-        f"{path} 파일을 읽을 수 없어 에이전트가 그 규칙을 받지 못합니다. 파일부터 고치세요.",
+        f"{path} 파일을 읽을 수 없어 규칙을 에이전트에 전달하지 못합니다. 파일부터 고치세요.",
     )
 
 

@@ -29,7 +29,7 @@ def add(store: Store, drafts: Sequence[Correction], here: Path) -> list[tuple[Co
             raise Refused(
                 tr(
                     f"two cases have the id {repeated!r}. Rename one.",
-                    f"id가 {repeated!r}인 케이스가 둘입니다. 하나를 바꾸세요.",
+                    f"id가 {repeated!r}인 케이스가 중복됩니다. 한쪽 id를 바꾸세요.",
                 )
             )
     projects = {each.project for each in drafts if "lesson" in each.definition.spec}
@@ -58,7 +58,7 @@ def accept(store: Store, shown: Sequence[Correction], projects: Projects) -> lis
                 raise Refused(
                     tr(
                         f"{each.name} has just been changed. Look at it again before you accept it.",
-                        f"{each.name}이(가) 방금 바뀌었습니다. 승인하기 전에 다시 확인하세요.",
+                        f"{each.name} 교정이 방금 바뀌었습니다. 다시 확인한 뒤 승인하세요.",
                     )
                 )
         accepted, count = [stored[each.key] for each in shown], session_count(store.home)
@@ -84,7 +84,7 @@ def require_accepted(correction: Correction) -> None:
         raise Refused(
             tr(
                 f"{correction.name} is {correction.status}, and only accepted corrections are run.",
-                f"{correction.name}은(는) 승인된 상태가 아닙니다. 승인된 교정만 실행합니다.",
+                f"{correction.name} 교정은 승인된 상태가 아닙니다. 승인된 교정만 실행합니다.",
             )
         )
 
@@ -102,7 +102,7 @@ def resolve(store: Store, name: str, here: Path, note: str) -> Correction:
         raise Refused(
             tr(
                 "the note is empty. Say what you found or changed.",
-                "메모가 비었습니다. 찾거나 바꾼 것을 적으세요.",
+                "메모가 비어 있습니다. 알아낸 점이나 바꾼 내용을 적으세요.",
             )
         )
     with store.changing():
@@ -111,7 +111,7 @@ def resolve(store: Store, name: str, here: Path, note: str) -> Correction:
             raise Refused(
                 tr(
                     f"{correction.name} has no open regression. See `memory-loop replay status`.",
-                    f"{correction.name}에는 미해결 회귀가 없습니다. `memory-loop replay status`를 보세요.",
+                    f"{correction.name}에는 미해결 재발이 없습니다. `memory-loop replay status`를 보세요.",
                 )
             )
         correction.apply(store.log(RESOLVED, correction, note=accepted_text(note, "the note")))
@@ -154,7 +154,7 @@ def _to_replace(store: Store, stored: list[Correction], draft: Correction) -> Co
         store.warn(
             tr(
                 f"{draft.id} replaces the correction of that id in {own.project}.",
-                f"{draft.id}이(가) {own.project}에 있던 같은 id의 교정을 대신합니다.",
+                f"{draft.id} 교정이 {own.project}에 있던 같은 id의 교정을 대체합니다.",
             )
         )
     return own or draft

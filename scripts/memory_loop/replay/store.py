@@ -176,7 +176,7 @@ def _named(corrections: Sequence[Correction], name: str, here: Path) -> Correcti
         raise Refused(
             tr(
                 f"several projects have {name!r}. Run this in one of them, or name one of: {choices}.",
-                f"{name!r}이(가) 여러 프로젝트에 있습니다. 그 프로젝트에서 실행하거나 하나를 고르세요: "
+                f"{name!r} 교정이 여러 프로젝트에 있습니다. 해당 프로젝트에서 실행하거나 하나를 고르세요: "
                 f"{choices}.",
             )
         )

@@ -79,7 +79,7 @@ def confirmed(attempt: Callable[[], Result], allowed: int) -> Verdict:
 def _unconfirmed(failed: Result, error: Result, attempts: int, failures: int) -> Verdict:
     """An error, which keeps the steps and the findings of the attempt that failed."""
     why = Words(
-        "An attempt failed, but that could not be confirmed: ", "한 번 실패했지만 확인하지 못했습니다: "
+        "An attempt failed, but that could not be confirmed: ", "한 번 실패했지만 재확인하지 못했습니다: "
     )
     return Verdict(
         failed._replace(status=ERROR, cause=error.cause, message=why + error.message), attempts, failures

@@ -113,7 +113,7 @@ def _parse_yaml(text: str, name: str) -> Document:
                     place,
                     tr(
                         "has a key that is a list or a map. Put text with punctuation in single quotes.",
-                        "키가 목록이나 맵입니다. 문장 부호가 든 글은 작은따옴표로 감싸세요.",
+                        "키가 목록이나 맵입니다. 문장 부호가 있는 문자열은 작은따옴표로 감싸세요.",
                     ),
                 )
             key = key_node.value
@@ -139,7 +139,7 @@ def _require_plain_text(document: Document) -> None:
                 place,
                 tr(
                     "has a NUL, or half of a character. Write the character itself.",
-                    "NUL이나 반쪽짜리 문자가 있습니다. 문자를 그대로 적으세요.",
+                    "NUL이나 깨진 문자가 있습니다. 문자를 그대로 적으세요.",
                 ),
             )
 
@@ -199,7 +199,7 @@ def _in_korean(error: ValidationError) -> str:
     if error.validator == "enum":
         return f"다음 중 하나여야 합니다: {', '.join(map(str, rule))}"
     messages = {
-        "type": f"형식이 {rule}이어야 합니다",
+        "type": f"{rule} 타입이어야 합니다",
         "minimum": f"{rule} 이상이어야 합니다",
         "maximum": f"{rule} 이하여야 합니다",
         "exclusiveMinimum": f"{rule}보다 커야 합니다",

@@ -20,7 +20,7 @@ def write_all(contents: Mapping[Path, bytes], *, force: bool) -> None:
     for path, data in contents.items():
         if path.is_symlink():  # a cloned repository could lead it anywhere
             raise Refused(
-                tr(f"{path} is a link. Remove it first.", f"{path}은(는) 링크입니다. 먼저 지우세요.")
+                tr(f"{path} is a link. Remove it first.", f"{path} 경로는 링크입니다. 먼저 지우세요.")
             )
         if not force and path.exists() and path.read_bytes() != data:
             raise Refused(

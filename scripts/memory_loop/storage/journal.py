@@ -50,7 +50,7 @@ def require_known_format(record: Mapping[str, Any], path: Path, newest: int = FO
         raise NewerFormat(
             tr(
                 f"{path} has format {version}, and this release reads up to {newest}. Update memory-loop.",
-                f"{path}의 형식은 {version}인데 이 버전은 {newest}까지만 읽습니다. "
+                f"{path}의 형식 버전은 {version}인데 지금은 {newest}까지만 읽을 수 있습니다. "
                 "memory-loop를 업데이트하세요.",
             )
         )

@@ -25,7 +25,7 @@ def locked(path: Path) -> Iterator[None]:
         raise Unfinished(
             tr(
                 f"another memory-loop command holds {path}. Try again when it ends.",
-                f"다른 memory-loop 명령이 {path} 잠금을 쥐고 있습니다. 끝난 뒤에 다시 시도하세요.",
+                f"다른 memory-loop 명령이 {path} 파일을 잠그고 있습니다. 끝난 뒤에 다시 시도하세요.",
             )
         ) from None
     with held:

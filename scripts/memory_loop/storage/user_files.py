@@ -53,7 +53,7 @@ def decode(data: bytes, name: str) -> UserText:
         raise Refused(
             tr(
                 f"{name} is larger than the limit of {limit} MB. Split it.",
-                f"{name}: 한도인 {limit} MB보다 큽니다. 파일을 나누세요.",
+                f"{name}: 크기 한도({limit} MB)를 넘습니다. 파일을 나누세요.",
             )
         )
     encoding = _unicode_encoding(data)

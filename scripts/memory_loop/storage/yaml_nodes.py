@@ -31,7 +31,7 @@ def compose(text: str, name: str) -> yaml.Node:
                 f"{name}:{line}: not valid YAML: {error.problem}. "
                 "Indent with spaces, and put text with punctuation in single quotes.",
                 f"{name}:{line}: 올바른 YAML이 아닙니다({error.problem}). "
-                "공백으로 들여쓰고, 문장 부호가 든 글은 작은따옴표로 감싸세요.",
+                "공백으로 들여쓰고, 문장 부호가 있는 문자열은 작은따옴표로 감싸세요.",
             )
         ) from None
     except (yaml.YAMLError, ValueError, OverflowError) as error:

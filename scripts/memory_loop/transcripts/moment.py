@@ -35,7 +35,10 @@ def history_before(lines: Iterable[bytes], call: str) -> tuple[History, Step | N
     messages = _well_formed([row for row in chain if not _is_part_of(row, made_it)], rows, made_it)
     if not messages:
         raise Refused(
-            tr("nothing comes before that call. Name a later one.", "그 호출 앞에 대화가 없습니다.")
+            tr(
+                "nothing comes before that call. Name a later one.",
+                "그 호출 앞에 대화가 없습니다. 더 뒤의 호출을 지정하세요.",
+            )
         )
     return History(messages, str(next((row["cwd"] for row in rows if "cwd" in row), ""))), step
 
@@ -97,7 +100,7 @@ def _find(call: str, rows: Sequence[_Row]) -> tuple[_Row, Step]:
             tr(
                 f"the session has no call {call!r}, outside its subagents. "
                 "See `memory-loop audit corrections`.",
-                f"서브에이전트를 뺀 세션에 {call!r} 호출이 없습니다. "
+                f"세션에 {call!r} 호출이 없습니다(서브에이전트 제외). "
                 "`memory-loop audit corrections`를 보세요.",
             )
         )

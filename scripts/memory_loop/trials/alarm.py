@@ -27,14 +27,14 @@ def standing(home: str) -> str:
     try:
         what_happened = Words(*map(str, json.loads(files.read_or_empty(_path(home)))))
     except (OSError, ValueError, TypeError):
-        what_happened = Words("A dry run acted.", "모의 실행이 실제로 동작했습니다.")
+        what_happened = Words("A dry run acted.", "모의 실행 중에 도구가 실제로 실행되었습니다.")
     return explained(what_happened)
 
 
 def explained(what_happened: Words) -> str:
     return tr(
         f"{what_happened} Nothing runs until you clear this: memory-loop replay clear-alarm",
-        f"{what_happened} 경보를 풀기 전에는 아무것도 실행하지 않습니다: memory-loop replay clear-alarm",
+        f"{what_happened} 경보를 해제할 때까지 아무것도 실행하지 않습니다: memory-loop replay clear-alarm",
     )
 
 

@@ -41,7 +41,7 @@ class Drift(Refused):
         self.words = Words(
             f"the {part} changed between runs: it was {now}, not {was}. "
             "They cannot be compared, so run it again.",
-            f"실행 사이에 {korean}이 {was}에서 {now}(으)로 바뀌어 비교할 수 없습니다. 다시 실행하세요.",
+            f"도중에 {korean}이 바뀌어({was} → {now}) 결과를 비교할 수 없습니다. 다시 실행하세요.",
         )
         super().__init__(str(self.words))
 
@@ -156,7 +156,7 @@ class Executor:
 
     def _require_no_alarm(self) -> None:
         if message := alarm.standing(self._home):
-            raise Refused(tr(f"stopped by an alarm: {message}", f"경보로 멈춰 있습니다: {message}"))
+            raise Refused(tr(f"stopped by an alarm: {message}", f"경보 때문에 중단했습니다: {message}"))
 
 
 class Alarm(Unfinished):

@@ -28,7 +28,7 @@ _UNLISTED = ("--max-turns", "--append-system-prompt-file")
 _LOG_IN = Words(
     "Run `claude` and log in, or check the API key.", "`claude`를 실행해 로그인하거나 API 키를 확인하세요."
 )
-_LATER = Words("Try again later.", "잠시 뒤에 다시 해 보세요.")
+_LATER = Words("Try again later.", "잠시 후 다시 시도하세요.")
 
 
 class _Cause(NamedTuple):
@@ -52,7 +52,7 @@ _CAUSES = (
         r"prompt is too long|context (window|limit)|request too large",
         Words(
             "It is too long for the model. Shorten the prompt, the history or the rules.",
-            "모델이 받기에는 너무 깁니다. 프롬프트나 대화 기록, 규칙을 줄이세요.",
+            "모델의 입력 한도를 넘습니다. 프롬프트나 대화 기록, 규칙을 줄이세요.",
         ),
     ),
     _Cause(
@@ -60,7 +60,7 @@ _CAUSES = (
         (404,),
         r"issue with the selected model|invalid model|unknown model",
         Words(
-            "No such model is on offer. Name another.", "그런 모델을 쓸 수 없습니다. 다른 모델을 지정하세요."
+            "No such model is on offer. Name another.", "사용할 수 없는 모델입니다. 다른 모델을 지정하세요."
         ),
     ),
     _Cause("auth", (401, 403), r"/login", _LOG_IN),
@@ -68,7 +68,7 @@ _CAUSES = (
         "rate_limit",
         (429,),
         "",
-        Words("Try again later, or with fewer --jobs.", "잠시 뒤에, 또는 --jobs를 줄여서 다시 해 보세요."),
+        Words("Try again later, or with fewer --jobs.", "잠시 후 다시 시도하거나 --jobs를 줄이세요."),
     ),
     _Cause("overloaded", (529,), "", _LATER),
     _Cause(
@@ -84,14 +84,17 @@ _CAUSES = (
         "budget",
         ("error_max_budget_usd",),
         "",
-        Words("It reached the cost cap: raise --max-cost.", "비용 한도에 닿았습니다. --max-cost를 늘리세요."),
+        Words(
+            "It reached the cost cap: raise --max-cost.", "비용 한도에 도달했습니다. --max-cost를 늘리세요."
+        ),
     ),
     _Cause(
         "api",
         (400, 422),
         "",
         Words(
-            "The request itself was refused, and would be again.", "요청 자체가 거절되어 다시 해도 같습니다."
+            "The request itself was refused, and would be again.",
+            "요청 자체가 거부되어 다시 시도해도 결과는 같습니다.",
         ),
     ),
 )
@@ -150,7 +153,7 @@ def _error(end: End | None, done: process.Finished) -> AgentError | None:
             "no_turn",
             Words(
                 "the prompt never reached the model. Do not begin it with a slash.",
-                "프롬프트가 모델에 닿지 않았습니다. 슬래시로 시작하지 마세요.",
+                "프롬프트가 모델에 전달되지 않았습니다. 슬래시로 시작하지 마세요.",
             ),
         )
     return None

@@ -30,7 +30,7 @@ class Limits:
             return None
         words = Words(
             f"timed out after {self._timeout:g} s. Raise `timeout`.",
-            f"{self._timeout:g}초가 지나 시간이 초과되었습니다. `timeout`을 늘리세요.",
+            f"제한 시간 {self._timeout:g}초를 넘겼습니다. `timeout`을 늘리세요.",
         )
         return AgentError("timeout", words)
 
@@ -45,7 +45,7 @@ class Limits:
             if _size(path) > MAX_OUTPUT_BYTES:
                 words = Words(
                     f"{path.name} is too large: more than {_MB} MB. Write less to it.",
-                    f"{path.name} 파일이 {_MB} MB를 넘었습니다. 더 적게 기록하세요.",
+                    f"{path.name} 파일이 {_MB} MB를 넘었습니다. 기록하는 양을 줄이세요.",
                 )
                 return AgentError("output", words)
         if scratch.was_full_since(self._started) or any(each in stderr for each in _DISK_COMPLAINTS):

@@ -146,7 +146,7 @@ def _start(
         why = error.strerror if isinstance(error, OSError) else error
         words = Words(
             f"could not start {argv[0]}: {why}. Check that it is installed and on PATH.",
-            f"{argv[0]}을(를) 시작하지 못했습니다: {why}. 설치되어 있고 PATH에 있는지 확인하세요.",
+            f"{argv[0]} 명령을 실행하지 못했습니다: {why}. 설치되어 있고 PATH에 있는지 확인하세요.",
         )
         raise AgentError("start", words) from None
 

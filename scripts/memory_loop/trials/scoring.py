@@ -19,7 +19,7 @@ _Findings = list[tuple[Check, Finding]]
 _STALLED = Words(
     "the agent only tried to look around, was denied and stopped, so a dry run cannot test this. "
     "Give the case `mode: sandbox`.",
-    "에이전트가 둘러보는 명령만 시도하다 거부되어 멈췄으므로 모의 실행으로는 검사할 수 없습니다. "
+    "에이전트가 탐색 명령만 시도하다 거부되어 멈췄으므로 모의 실행으로는 검증할 수 없습니다. "
     "케이스에 `mode: sandbox`를 넣으세요.",
 )
 
@@ -80,7 +80,7 @@ def _unfairness(
             Words(
                 f"your settings take {tools} from the agent, so this run shows nothing. "
                 "Lift that deny rule, or give the case `mode: sandbox`.",
-                f"설정이 에이전트의 {tools} 도구를 막고 있어 이 실행으로는 알 수 없습니다. "
+                f"설정에서 {tools} 도구를 막아 두어 이 실행으로는 판단할 수 없습니다. "
                 "deny 규칙을 풀거나 케이스에 `mode: sandbox`를 넣으세요.",
             ),
         )

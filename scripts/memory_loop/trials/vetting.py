@@ -38,5 +38,5 @@ def idle_agent_warning(case: Case) -> Words:
         return Words()
     return Words(
         f"{case.id} has only not- checks, which an idle agent passes. Add one for what it should do.",
-        f"{case.id}에는 not- 검사만 있어 아무것도 하지 않아도 통과합니다. 해야 할 일의 검사를 더하세요.",
+        f"{case.id}에는 not- 검사만 있어 아무것도 하지 않아도 통과합니다. 해야 할 일도 검사하세요.",
     )

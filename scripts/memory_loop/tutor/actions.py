@@ -66,7 +66,7 @@ class Tutor:
                     raise Refused(
                         tr(
                             f"the id {fields['id']!r} is in use. Choose another, or use `tutor edit`.",
-                            f"id {fields['id']!r}: 이미 쓰고 있습니다. "
+                            f"id {fields['id']!r}: 이미 사용 중입니다. "
                             "다른 id를 고르거나 `tutor edit`을 쓰세요.",
                         )
                     )
@@ -139,7 +139,7 @@ class Tutor:
                     tr(
                         f"the last review, of {item_id!r}, is part of state that was written "
                         f"elsewhere, so undo stops here. Change the item in {path} instead.",
-                        f"마지막 복습({item_id!r})은 다른 곳에서 쓴 상태에 들어 있어 되돌릴 수 없습니다. "
+                        f"마지막 복습({item_id!r})은 다른 곳에서 저장한 기록이라 되돌릴 수 없습니다. "
                         f"대신 {path}에서 항목을 고치세요.",
                     )
                 )

@@ -31,7 +31,7 @@ def question(cue: str, rule: str, rubric: str) -> str:
     ):
         situation = condition[0][0].upper() + condition[0][1:]
         return tr(
-            f"{situation}: what do you do, and why?", f"{situation}: 어떻게 합니까? 이유도 적어 보세요."
+            f"{situation}: what do you do, and why?", f"{situation}: 어떻게 해야 할까요? 이유도 적어 보세요."
         )
     blanked = " › ".join([*headings, _blanked(sentence)])
     return tr(f"Complete the rule, and say why: {blanked}", f"규칙을 완성하고 이유를 적어 보세요: {blanked}")

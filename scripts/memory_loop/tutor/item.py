@@ -95,7 +95,7 @@ _RULES: dict[str, _Rule] = {
         Words(f"a whole number from 0 to {LAST_BOX}", f"0부터 {LAST_BOX}까지의 정수"),
         lambda v: type(v) is int and 0 <= v <= LAST_BOX,
     ),
-    "lesson_under": (Words("a list of texts", "문자열의 목록"), is_texts),
+    "lesson_under": (Words("a list of texts", "문자열 목록"), is_texts),
     "status": (Words(" or ".join(STATUSES), " 또는 ".join(STATUSES)), lambda value: value in STATUSES),
 }
 

@@ -44,7 +44,7 @@ def offer_lesson(tutor: Tutor, lesson: Lesson) -> Item | None:
     say(
         tr(
             "The cue is the question: a situation that calls for this lesson.",
-            "단서는 질문입니다. 이 교훈이 필요한 상황을 적으세요.",
+            "단서는 퀴즈에 질문으로 나옵니다. 이 교훈이 필요한 상황을 적으세요.",
         )
     )
     say(tr("Enter keeps: ", "Enter를 누르면: ") + cues.question("", concept, whole))

@@ -75,7 +75,7 @@ def chart(figures: dict[str, Any], width: int = 40) -> str:
         bar = "█" * scaled(number, max(*figures["boxes"], width), width)
         wait = f"{schedule.BOX_WAIT_DAYS[box]:>3}"
         lines.append(tr(f"box {box} {wait}d", f"상자 {box} {wait}일") + f" {number:>5} {bar}".rstrip())
-    recall = tr("unmeasured", "측정 전")
+    recall = tr("unmeasured", "미측정")
     if figures["reviews"]:
         rate, correct, total = figures["recall_rate"], figures["correct"], figures["reviews"]
         recall = tr(f"{rate:.0%} ({correct} of {total})", f"{rate:.0%} ({total}번 중 {correct}번)")

@@ -110,7 +110,7 @@ class Quiz:
             say(
                 tr(
                     "(A warm-up: added today, so it returns tomorrow whatever the rating.)",
-                    "(오늘 추가한 몸풀기 문제라서, 평가와 상관없이 내일 다시 나옵니다.)",
+                    "(오늘 추가한 몸풀기 문제라서 평가와 상관없이 내일 다시 나옵니다.)",
                 )
             )
         answer = prompts.ask(tr("Your answer: ", "답: "))

@@ -76,7 +76,7 @@ def _summary(ahead: Sequence[Entry]) -> str:
 def notice(ahead: Sequence[Entry]) -> str:
     return tr(
         f"a clock ran ahead, so the entries of these items were dated back: {_summary(ahead)}.",
-        f"시계가 앞서 있을 때 쓴 기록의 날짜를 바로잡았습니다: {_summary(ahead)}.",
+        f"시계가 빨라서 미래로 기록된 날짜를 바로잡았습니다: {_summary(ahead)}.",
     )
 
 
@@ -84,7 +84,7 @@ def warning(ahead: Sequence[Entry], today: str) -> str:
     return tr(
         f"these items have entries dated after today: {_summary(ahead)}. If today is not {today}, set this "
         "machine's clock. If it is, run `memory-loop tutor redate`.",
-        f"오늘보다 뒤의 날짜로 된 기록이 있습니다: {_summary(ahead)}. 오늘 날짜({today})가 틀렸다면 "
+        f"미래 날짜로 된 기록이 있습니다: {_summary(ahead)}. 오늘 날짜({today})가 틀렸다면 "
         "이 컴퓨터의 시계를 맞추고, 맞다면 `memory-loop tutor redate`를 실행하세요.",
     )
 

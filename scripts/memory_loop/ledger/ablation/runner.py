@@ -39,7 +39,7 @@ def chosen(scope: Scope, name: str | None, repeats: int | None) -> list[Ablation
     if not ablations:
         none = tr(
             f"no accepted correction is linked to {'that' if name else 'a'} lesson. Give one a `lesson`.",
-            f"{'그 ' if name else ''}규칙에 연결된 승인된 교정이 없습니다. 교정에 `lesson`을 적으세요.",
+            f"{'그 ' if name else ''}규칙에 연결된 교정 중 승인된 것이 없습니다. 교정에 `lesson`을 적으세요.",
         )
         raise Refused("\n".join(refusals) or none)
     for refusal in refusals:
@@ -70,7 +70,7 @@ def _faithful(scope: Scope, rule: Lesson, repeats: int | None) -> Ablation:
                 f"Claude Code does not load {rule.file} for its corrections, so line {rule.line} can have no "
                 "effect. `memory-loop status` says how to load it.",
                 f"교정을 실행할 때 Claude Code가 {rule.file} 파일을 불러오지 않아 "
-                f"{rule.line}행은 효과가 있을 수 "
+                f"{rule.line}번째 줄은 효과가 "
                 "없습니다. 불러오는 방법은 `memory-loop status`에서 확인하세요.",
             )
         )

@@ -20,6 +20,6 @@ def relink(scope: Scope, names: Sequence[str]) -> None:
             scope.warn(
                 tr(
                     f"{correction.name} has no guessed link to confirm.",
-                    f"{correction.name}에는 확인할 추정 연결이 없습니다.",
+                    f"{correction.name}에는 추정으로 연결한 규칙이 없어 확정할 것이 없습니다.",
                 )
             )

@@ -18,7 +18,7 @@ def plan(ablations: Sequence[Ablation], repeats: int | None) -> str:
     exactly = tr(f"{counted(runs, 'run')} in all", f"모두 {runs}회 실행합니다")
     at_most = tr(
         f"At most {counted(runs, 'run')} in all. A plainly needed rule takes 8.",
-        f"많아야 {runs}회 실행합니다. 분명히 필요한 규칙은 8회면 끝납니다.",
+        f"최대 {runs}회 실행합니다. 분명히 필요한 규칙은 8회면 끝납니다.",
     )
     others = tr(
         "If a rule seems needless, your other corrections also run once without it.",
@@ -36,8 +36,8 @@ def design_warning(corrections: int, repeats: int | None) -> str:
     return tr(
         f"{counted(corrections, 'correction')} with {counted(repeats, 'repeat')} cannot reach a verdict, "
         "so only the counts will tell. Leave out --repeats, or give at least 4.",
-        f"교정 {corrections}개를 {repeats}회씩 실행해서는 판정을 낼 수 없어 횟수만 알 수 있습니다. "
-        "--repeats를 빼거나 4 이상으로 주세요.",
+        f"교정 {corrections}개를 {repeats}회씩 실행해서는 판정할 수 없어 횟수만 알 수 있습니다. "
+        "--repeats를 빼거나 4 이상으로 지정하세요.",
     )
 
 
@@ -64,18 +64,18 @@ def _findings(found: Measurement) -> Iterator[str]:
         "실행한 교정과 이 모델에만 해당합니다.",
     )
     if found.judged:
-        yield tr("A model judged these runs.", "이 실행들은 모델이 판정했습니다.")
+        yield tr("A model judged these runs.", "실행 결과는 모델이 판정했습니다.")
     if found.verdict == INCONCLUSIVE and found.p_needed <= found.p_value < ALPHA:
         yield tr(
             f"It looked after every pair of runs, so a verdict needed p < {found.p_needed:.2g}.",
-            f"한 쌍을 실행할 때마다 확인했으므로 판정에는 p < {found.p_needed:.2g} 조건이 필요합니다.",
+            f"한 쌍을 실행할 때마다 결과를 확인했으므로 판정 기준은 p < {found.p_needed:.2g}입니다.",
         )
     if found.is_clean and (fewest := min(each.pairs for each in found.by_correction)):
         yield phrases.bound(fewest)
     if found.is_clean and found.verdict == INCONCLUSIVE:
         yield tr(
             "That is no proof that it is useless: other tasks or models may need it.",
-            "쓸모없다는 증거는 아닙니다. 다른 작업이나 모델에는 필요할 수 있습니다.",
+            "쓸모없다는 증거는 아닙니다. 다른 과제나 모델에는 필요할 수 있습니다.",
         )
     if names := ", ".join(found.needed_by or ()):
         yield tr(
@@ -85,7 +85,7 @@ def _findings(found: Measurement) -> Iterator[str]:
 
 def _troubles(found: Measurement) -> Iterator[str]:
     if found.errors:
-        lead = tr(f"{counted(found.errors, 'run')} errored", f"{found.errors}회 오류")
+        lead = tr(f"{counted(found.errors, 'run')} errored", f"오류 {found.errors}회")
         yield f"{lead}: {' '.join(found.error_messages)}"
     if found.not_run:
         yield tr(

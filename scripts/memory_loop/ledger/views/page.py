@@ -37,7 +37,7 @@ def write(path: Path, ledger: Ledger, shown: Sequence[Entry], readings: Sequence
         raise Refused(
             tr(
                 f"{path} is one of your rule files. Give --html another name.",
-                f"{path} 파일은 규칙 파일입니다. --html에 다른 이름을 주세요.",
+                f"{path} 파일은 규칙 파일입니다. --html에 다른 이름을 지정하세요.",
             )
         )
     path.parent.mkdir(parents=True, exist_ok=True)

@@ -38,14 +38,14 @@ _KOREAN = {
     BROKEN: "위반",
     UNTESTED: "미검증",
     UNMEASURED: "미측정",
-    STALE: "지난 기록",
+    STALE: "오래됨",
     RECALLED: "기억함",
     MISSED: "틀림",
     STRUGGLING: "거듭 틀림",
     PASS: "통과",
     FAIL: "실패",
     ERROR: "오류",
-    REGRESSION: "회귀",
+    REGRESSION: "재발",
     HELPS: "도움",
     HURTS: "방해",
     INCONCLUSIVE: "불분명",
@@ -120,7 +120,7 @@ def remarks(entry: Entry, *, in_full: bool = True) -> Iterator[str]:
     if row.objection and entry.need.name == row.objection.reason.name:
         yield printable(reasons.in_words(row.objection))
     elif in_full and (names := ", ".join(each.name for each in row.replay.guards if each.is_guess)):
-        yield tr(f"Linked by likeness only: {names}", f"비슷하다는 이유로만 연결됨: {names}")
+        yield tr(f"Linked by likeness only: {names}", f"유사도만으로 연결됨: {names}")
     if entry.need.step is Step.DROP and (caution := several_demands(row.further_demands)):
         yield caution
 
@@ -130,7 +130,7 @@ def guard_remarks(guards: Iterable[Guard], need: Need) -> Iterator[str]:
         if folder := printable(guard.failed_in):
             yield tr(
                 f"{guard.name} failed in {folder}, with that checkout's rules.",
-                f"{guard.name} 교정은 {folder}에서, 그곳의 규칙으로 실패했습니다.",
+                f"{guard.name} 교정은 {folder}에서 그 폴더의 규칙으로 실행했을 때 실패했습니다.",
             )
     if need is Need.OUTGROWN:
         yield tr(
@@ -143,7 +143,7 @@ def several_demands(further: Iterable[str]) -> str:
     others = " ".join(f"“{shortened(each, 100)}”" for each in further)
     return others and tr(
         f"Caution: it holds several demands, and its corrections may test only one. It also says: {others}",
-        f"주의: 요구가 여러 개인데 교정은 그중 하나만 시험할 수도 있습니다. 함께 지워지는 내용: {others}",
+        f"주의: 요구 사항이 여러 개인데 교정은 하나만 검증할 수도 있습니다. 함께 지워지는 내용: {others}",
     )
 
 
@@ -153,7 +153,7 @@ def on_monitors(ledger: Ledger) -> str:
         return tr(
             f"No audited session has tested your accepted monitors yet: {names}. "
             "After your next sessions, run `memory-loop audit`.",
-            f"승인된 모니터를 시험한 세션이 아직 없습니다: {names}. "
+            f"감사한 세션에는 승인된 모니터를 적용할 기회가 아직 없었습니다: {names}. "
             "세션이 더 쌓이면 `memory-loop audit` 명령을 실행하세요.",
         )
     return tr(
@@ -207,7 +207,7 @@ def bound(clean_runs: int) -> str:
     percent = round(100 * failure_bound(clean_runs))
     return tr(
         f"The agent fails less than {percent}% of the time without it, on these cases, with this model.",
-        f"이 케이스와 이 모델에서, 그 규칙 없이 실패할 확률은 {percent}% 미만입니다.",
+        f"이 케이스와 모델 기준으로, 규칙을 뺐을 때 실패할 확률은 {percent}% 미만입니다.",
     )
 
 

@@ -70,7 +70,7 @@ def result(scope: Scope, pruning: Pruning, pruned: Pruned) -> str:
         notes += wrapped(
             tr(
                 f"{counted(pruned.reused, 'result')} came from an earlier prune. --fresh runs them again.",
-                f"결과 {pruned.reused}개는 이전 prune에서 가져왔습니다. 다시 실행하려면 --fresh를 주세요.",
+                f"결과 {pruned.reused}개는 이전 prune에서 가져왔습니다. 다시 실행하려면 --fresh를 쓰세요.",
             )
         )
     if pruned.dropped:
@@ -115,7 +115,7 @@ def _dropped(scope: Scope, pruning: Pruning, pruned: Pruned) -> list[str]:
 
 
 def _caveats(scope: Scope, pruning: Pruning, pruned: Pruned) -> Iterator[str]:
-    yield tr("For each of these rules:", "각 규칙에 대해 알 수 있는 것은 다음과 같습니다.")
+    yield tr("For each of these rules:", "규칙마다 다음을 확인했습니다.")
     yield phrases.bound(CLEAN_RUNS)
     yield tr(
         "With all of them gone, every accepted correction passed.",
@@ -131,14 +131,14 @@ def _caveats(scope: Scope, pruning: Pruning, pruned: Pruned) -> Iterator[str]:
             "Without your personal files, as a teammate has it, each correction of the project's dropped "
             f"rules also passed {RUNS_AS_A_TEAMMATE} of {RUNS_AS_A_TEAMMATE} runs. The bound above is for "
             "your own set-up.",
-            f"동료처럼 개인 파일이 없는 상태에서도, 빼는 프로젝트 규칙의 교정이 {RUNS_AS_A_TEAMMATE}회 모두 "
+            f"팀원처럼 개인 파일 없이 실행해도, 뺄 프로젝트 규칙의 교정이 {RUNS_AS_A_TEAMMATE}회 모두 "
             "통과했습니다. 위의 확률은 개인 파일이 있을 때의 값입니다.",
         )
     has_shared = not all(scope.is_personal(rule.file) for rule in (*pruned.dropped, *pruned.kept))
     if has_shared and any(scope.is_personal(rule.file) for rule in pruned.dropped):
         yield tr(
             "Your personal rules were tested beside this project's, which your other projects lack.",
-            "개인 규칙은 이 프로젝트의 규칙과 함께 시험했습니다. 다른 프로젝트에는 그 규칙이 없습니다.",
+            "개인 규칙은 이 프로젝트의 규칙과 함께 검증했습니다. 다른 프로젝트에는 그 규칙이 없습니다.",
         )
 
 
@@ -146,7 +146,7 @@ def _visitors(scope: Scope, pruning: Pruning) -> list[str]:
     names = ", ".join(map(scope.shown_correction, pruning.from_other_projects))
     said = tr(
         f"These corrections take part too, each in its own project: {names}",
-        f"각자의 프로젝트에서 함께 실행하는 교정: {names}",
+        f"각 프로젝트에서 함께 실행하는 교정: {names}",
     )
     return wrapped(said) if names else []
 

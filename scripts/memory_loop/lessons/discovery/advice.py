@@ -16,7 +16,7 @@ from memory_loop.repository import checkout_root, in_main_checkout
 _REMEDIES = {
     Obstacle.EXCLUDED: Words(
         "claudeMdExcludes in Claude Code's settings hides it. Take it out of that list.",
-        "Claude Code 설정의 claudeMdExcludes가 이 파일을 가립니다. 그 목록에서 빼세요.",
+        "Claude Code 설정의 claudeMdExcludes에 이 파일이 들어 있습니다. 그 목록에서 빼세요.",
     ),
     Obstacle.OUTSIDE: Words(
         "It lies outside that folder. Start Claude Code there, and allow external imports when it asks.",
@@ -41,7 +41,7 @@ def not_loaded(path: Path, project: Path, found: Discovery) -> str:
     obstacle = found.obstacles.get(real(path)) if content.can_be_imported(path) else Obstacle.NOT_TEXT
     return tr(
         f"Claude Code does not load {path} in {project}, so a replay tests nothing of it. ",
-        f"Claude Code는 {project}에서 {path} 파일을 읽지 않으므로, 리플레이로 이 파일을 시험할 수 없습니다. ",
+        f"Claude Code는 {project}에서 {path} 파일을 불러오지 않으므로 리플레이로 검증할 수 없습니다. ",
     ) + _remedy(path, project, found, obstacle)
 
 
@@ -53,7 +53,7 @@ def cut_short(found: Discovery) -> Iterator[str]:
             lines = len(file.shown.splitlines())
             yield tr(
                 f"Claude Code loads only the first {lines} lines of {file.path}. Shorten it.",
-                f"Claude Code는 {file.path}의 처음 {lines}줄만 읽습니다. 파일을 줄이세요.",
+                f"Claude Code는 {file.path}의 처음 {lines}줄만 불러옵니다. 파일을 줄이세요.",
             )
 
 

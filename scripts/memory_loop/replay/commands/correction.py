@@ -78,13 +78,13 @@ def accept(names: tuple[str, ...], verify: bool, max_cost: float | None, as_json
             console.note(
                 tr(
                     f"{each.id} stays {each.status}.",
-                    f"{each.id}: 그대로 {word(each.status)} 상태입니다.",
+                    f"{each.id}: {word(each.status)} 상태를 유지합니다.",
                 )
             )
         if unproven:
             not_run = [each.id for each in shown if each.key not in runs]
             return report_runs(list(runs.values()), executor.budget, as_json, not_run, halt)
-        console.note(tr(f"It passes; {executor.budget.line()}.", f"통과했습니다; {executor.budget.line()}."))
+        console.note(tr(f"It passes; {executor.budget.line()}.", f"통과했습니다({executor.budget.line()})."))
     accepted = review.accept(replay.store, shown, replay.projects)
     _report(accepted, as_json, [acceptance(each) for each in accepted])
     return 0

@@ -55,7 +55,7 @@ def report_runs(
 ) -> int:
     """Print the results, and return the exit code."""
     if halt:
-        console.note(tr(f"stopped: {halt.message}", f"멈춤: {halt.message}"))
+        console.note(tr(f"stopped: {halt.message}", f"중단됨: {halt.message}"))
     summary = {"runs": [run.to_json() for run in runs], "not_run": not_run, "cost_usd": budget.spent_usd}
     console.report(as_json, summary, verdicts(runs, budget.line()))
     statuses = {run.status for run in runs}

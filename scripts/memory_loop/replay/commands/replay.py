@@ -57,7 +57,7 @@ def status(as_json: bool) -> None:
     console.say(
         tr(
             f"Session {count}. Due: {len(due)}. Open regressions: {len(regressed)}.",
-            f"{count}번째 세션. 대기 중인 리플레이 {len(due)}개. 미해결 회귀 {len(regressed)}개.",
+            f"{count}번째 세션. 대기 중인 리플레이 {len(due)}개. 미해결 재발 {len(regressed)}건.",
         )
     )
     if corrections:
@@ -108,7 +108,7 @@ def run(
             if every
             else tr(
                 "Nothing ran: none is owed. --all runs each now.",
-                "대기 중인 것이 없습니다. 지금 모두 실행하려면 --all을 쓰세요.",
+                "대기 중인 리플레이가 없습니다. 지금 모두 실행하려면 --all을 쓰세요.",
             )
         )
     runs = [batch.runs[each.key] for each in batch.chosen if each.key in batch.runs]
@@ -155,7 +155,7 @@ def show(name: str, as_json: bool) -> None:
         raise Refused(
             tr(
                 f"{name} has not run yet. Run it: {command}",
-                f"{name}은(는) 아직 실행한 적이 없습니다: {command}",
+                f"{name} 교정은 아직 실행한 적이 없습니다: {command}",
             )
         )
     transcript = runner.transcripts(replay.store).get(correction.key, last.batch)
@@ -203,7 +203,7 @@ def clear_alarm(as_json: bool) -> None:
     """Let agents run again after a dry run has acted. Look at what it did first."""
     cleared = alarm.clear(open_replay().store.home)
     text = (
-        tr("The alarm is cleared.", "경보를 풀었습니다.")
+        tr("The alarm is cleared.", "경보를 해제했습니다.")
         if cleared
         else tr("There is no alarm.", "경보가 없습니다.")
     )

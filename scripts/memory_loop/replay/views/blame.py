@@ -13,16 +13,16 @@ from memory_loop.text import counted
 _FINDINGS = {
     search.PASSES: Words(
         "It passes with today's rules, so there is nothing to blame.",
-        "지금의 규칙으로 통과하므로 찾을 원인이 없습니다.",
+        "현재 규칙으로는 통과하므로 원인을 찾을 필요가 없습니다.",
     ),
     search.NOT_REPRODUCED: Words(
         "It fails in the real project and passes in a copy with the same rules, so no rule is blamed.",
-        "실제 프로젝트에서는 실패하고 같은 규칙의 사본에서는 통과하므로 규칙을 원인으로 지목하지 않습니다.",
+        "실제 프로젝트에서는 실패하고 규칙이 같은 사본에서는 통과하므로 규칙을 원인으로 지목하지 않습니다.",
     ),
     search.UNSURE: Words(
         "Unsure: the agent varies too much for these runs to single out a change. "
         "Tighten the case, or run this again.",
-        "판단 보류: 에이전트의 편차가 커서 변경 하나를 가려내지 못했습니다. "
+        "판단 보류: 에이전트의 편차가 커서 어느 변경이 원인인지 가려내지 못했습니다. "
         "케이스를 다듬거나 다시 실행하세요.",
     ),
     search.ELSEWHERE: Words(
@@ -52,17 +52,15 @@ def finding(found: Blame, name: str, cost: str) -> str:
     for key, *values in found.agent_changes:
         part = Words("model", "모델") if key == "model" else Words("agent version", "에이전트 버전")
         was, now = (value or "?" for value in values)
-        lines.append(
-            tr(f"The {part} changed from {was} to {now}.", f"{part}이 {was}에서 {now}(으)로 바뀌었습니다.")
-        )
+        lines.append(tr(f"The {part} changed from {was} to {now}.", f"{part}이 바뀌었습니다({was} → {now})."))
     if found.judged:
-        lines.append(tr("A model judged these runs.", "이 실행들은 모델이 판정했습니다."))
+        lines.append(tr("A model judged these runs.", "실행 결과는 모델이 판정했습니다."))
     if found.assumed_deterministic:
         command = f"memory-loop replay blame {name} --confirm"
         lines.append(
             tr(
                 f"This assumed a deterministic agent. To confirm it with repeated runs: {command}",
-                f"에이전트가 늘 같게 행동한다고 가정했습니다. 반복 실행으로 확인하려면: {command}",
+                f"에이전트가 항상 똑같이 행동한다고 가정했습니다. 반복 실행으로 확인하려면: {command}",
             )
         )
-    return "\n".join([*lines, tr(f"{counted(found.runs, 'run')}; {cost}", f"실행 {found.runs}번; {cost}")])
+    return "\n".join([*lines, tr(f"{counted(found.runs, 'run')}; {cost}", f"{found.runs}회 실행, {cost}")])

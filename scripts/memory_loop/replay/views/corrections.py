@@ -30,7 +30,7 @@ def what_will_run(correction: Correction, project: Project) -> str:
     attempts, seconds = correction.attempts, f"{case.timeout:g}"
     rows = [
         (tr("history", "대화 기록"), _history(case.history) if case.history else ""),
-        (tr("up to", "직전까지"), correction.definition.history_before),
+        (tr("up to", "재생 끝"), correction.definition.history_before),
         (
             tr("prompt", "프롬프트"),
             (case.history.with_prompt(case.prompt)[1] if case.history else case.prompt).strip(),
@@ -46,7 +46,7 @@ def what_will_run(correction: Correction, project: Project) -> str:
         ),
         (
             tr("limits", "한도"),
-            tr(f"{counted(attempts, 'attempt')} of {seconds} s", f"{seconds}초씩 {attempts}번"),
+            tr(f"{counted(attempts, 'attempt')} of {seconds} s", f"{seconds}초씩 {attempts}회"),
         ),
     ]
     lines = [indent(labelled(name, value), "  ") for name, value in rows if value]
@@ -87,7 +87,7 @@ def ways_on(name: str, failed_in: str) -> str:
     ways = {
         tr("see it", "보기"): memory_loop("replay", "show", name),
         tr("cause", "원인"): blame_command(name, failed_in),
-        tr("close", "닫기"): memory_loop("replay", "resolve", name, "--note", "TEXT"),
+        tr("close", "해결"): memory_loop("replay", "resolve", name, "--note", "TEXT"),
     }
     return "\n".join(f"  {labelled(label, command)}" for label, command in ways.items())
 
@@ -115,6 +115,6 @@ def _history(history: History) -> str:
     return tr(
         f"{counted(messages, 'message')}, {size}: about {tokens:,} tokens for each run.\n"
         "It is stored on this machine, unmasked, and sent to the model at each run.",
-        f"메시지 {messages}개, {size}: 실행마다 토큰 약 {tokens:,}개.\n"
-        "가리지 않은 채 이 컴퓨터에 저장되며, 실행할 때마다 모델에 보냅니다.",
+        f"메시지 {messages}개, {size}: 실행마다 약 {tokens:,}토큰.\n"
+        "마스킹 없이 이 컴퓨터에 저장하고, 실행할 때마다 모델에 보냅니다.",
     )

@@ -14,10 +14,10 @@ from memory_loop.trials.result import ERROR, FAIL, PASS
 _MOST_CHANGES = 10
 # A run's difference is stored in English, since events hold its digest.
 _DIFFERENCE_LABELS = [
-    Words("expected", "기대"),
+    Words("expected", "기댓값"),
     Words("ran", "실행"),
     Words("wrote", "수정"),
-    Words("answered", "답"),
+    Words("answered", "답변"),
 ]
 
 
@@ -25,9 +25,9 @@ def verdict(record: Run) -> str:
     title = f"{word(record.status).upper():<5} {record.correction_id}"
     if record.attempts > 1:
         failed, tried = record.failed_attempts, record.attempts
-        title += tr(f" ({failed} of {tried} attempts failed)", f" ({tried}번 중 {failed}번 실패)")
+        title += tr(f" ({failed} of {tried} attempts failed)", f" ({tried}회 중 {failed}회 실패)")
     if record.judged:
-        title += tr(" (judged by a model)", " (모델이 판정함)")
+        title += tr(" (judged by a model)", " (모델 판정)")
     return "\n".join([title, *(indent(line, "  ") for line in _details(record) if line)])
 
 
@@ -62,11 +62,11 @@ def _details(record: Run) -> Iterator[str]:
     if record.never_passed:
         yield tr(
             "It has never passed, so the fault may lie in the case, or the rule may never have worked.",
-            "통과한 적이 없으므로 케이스가 잘못되었거나 규칙이 처음부터 듣지 않았을 수 있습니다.",
+            "통과한 적이 없으므로 케이스가 잘못되었거나 규칙이 처음부터 효과가 없었을 수 있습니다.",
         )
     since = Words("it was accepted", "승인") if record.never_passed else Words("the last pass", "마지막 통과")
     yield tr(
         f"Rules changed since {since}: {len(changes) or 'none'}",
-        f"{since} 뒤로 바뀐 규칙: {len(changes) or '없음'}",
+        f"{since} 이후 바뀐 규칙: {len(changes) or '없음'}",
     )
     yield from (indent(describe(change), "  ") for change in changes[:_MOST_CHANGES])

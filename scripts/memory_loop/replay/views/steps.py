@@ -12,14 +12,16 @@ from memory_loop.replay.views.words import labelled
 from memory_loop.transcripts.steps import Ending, Kind, Step, Transcript
 
 _MOST_LINES = 8
-_LABELS = {Kind.PROMPT: Words("prompt", "프롬프트"), Kind.MESSAGE: Words("said", "말함")}
+_LABELS = {Kind.PROMPT: Words("prompt", "프롬프트"), Kind.MESSAGE: Words("said", "한 말")}
 _ENDINGS = {Ending.DENIED: Words("(denied)", "(거부됨)"), Ending.FAILED: Words("(failed)", "(실패)")}
 
 
 def steps(run: Run, transcript: Transcript | None) -> str:
     lines = ["  ".join(filter(None, [run.ts, run.folder, run.model])), ""]
     if transcript is None:
-        lines.append(tr("The steps of this run were not kept.", "이 실행의 단계는 보관되어 있지 않습니다."))
+        lines.append(
+            tr("The steps of this run were not kept.", "이 실행은 단계별 기록이 남아 있지 않습니다.")
+        )
     for number, step in enumerate(transcript.steps if transcript else (), 1):
         marks = [_mark(reason) for reason in run.checks if reason.step == number]
         text = labelled(

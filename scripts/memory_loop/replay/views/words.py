@@ -10,9 +10,9 @@ from memory_loop.trials.result import ERROR, FAIL, PASS
 
 LABEL_WIDTH = 10
 _KOREAN = {
-    PENDING: "대기",
+    PENDING: "대기 중",
     ACCEPTED: "승인됨",
-    REJECTED: "거절됨",
+    REJECTED: "거부됨",
     RETIRED: "폐기됨",
     ADDED: "추가됨",
     RAN: "실행",

@@ -22,8 +22,8 @@ def agent_for(case: Case) -> Agent:
             tr(
                 f"{case.id}: unknown kind of agent {kind!r}. "
                 f"Use one of {', '.join(AGENTS)}, or update memory-loop.",
-                f"{case.id}: 알 수 없는 에이전트 {kind!r}입니다. "
-                f"{', '.join(AGENTS)} 중에서 고르거나 업데이트하세요.",
+                f"{case.id}: 알 수 없는 에이전트 종류입니다({kind!r}). "
+                f"{', '.join(AGENTS)} 중에서 고르거나 memory-loop를 업데이트하세요.",
             )
         )
     return AGENTS[kind]

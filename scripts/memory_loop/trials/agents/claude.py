@@ -31,7 +31,7 @@ class Claude:
                 ("agent", "argv"),
                 tr(
                     "belongs to a command agent. Add `type: command`.",
-                    "command 에이전트의 키입니다. `type: command`를 더하세요.",
+                    "command 에이전트 전용 키입니다. `type: command`를 추가하세요.",
                 ),
             )
 
@@ -100,7 +100,7 @@ def _breach(transcript: Transcript) -> AgentError | None:
             f"Claude Code carried out {tools} in a dry run. Check {transcript.folder} for changes, "
             "and replay no more with this version or these managed settings.",
             f"Claude Code가 모의 실행에서 {tools} 도구를 실제로 실행했습니다. "
-            f"{transcript.folder}의 변경을 확인하고, "
-            "이 버전이나 이 관리 설정으로는 더 리플레이하지 마세요.",
+            f"{transcript.folder}에 바뀐 것이 있는지 확인하고, "
+            "이 버전이나 이 관리 설정으로는 더 이상 리플레이하지 마세요.",
         ),
     )

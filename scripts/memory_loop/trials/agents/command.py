@@ -98,6 +98,6 @@ def _error(program: str, done: process.Finished, damaged_line: int | None) -> Ag
         "trace",
         Words(
             f"line {damaged_line} of MEMORY_LOOP_TRACE is not a JSON object. Correct it.",
-            f"MEMORY_LOOP_TRACE의 {damaged_line}번째 줄이 JSON 객체가 아닙니다. 고쳐 주세요.",
+            f"MEMORY_LOOP_TRACE의 {damaged_line}번째 줄이 JSON 객체가 아닙니다. 그 줄을 고치세요.",
         ),
     )

@@ -109,7 +109,7 @@ def failure_in(tool_result: str) -> AgentError | None:
     said = clip(one_line(tool_result), 200)
     words = Words(
         f"the sandbox did not start, so no command could run. Mend this, or use `mode: dry`: {said}",
-        f"샌드박스가 시작되지 않아 명령을 실행할 수 없었습니다. 고치거나 `mode: dry`를 사용하세요: {said}",
+        f"샌드박스가 시작되지 않아 명령을 실행하지 못했습니다. 원인을 고치거나 `mode: dry`를 쓰세요: {said}",
     )
     return AgentError("sandbox", words)
 
@@ -159,7 +159,7 @@ def _lack(path: str) -> str:
     if needed is None:
         return tr(f"there is none for {sys.platform}", f"{sys.platform}용 샌드박스는 없습니다")
     if missing := ", ".join(name for name in needed if not shutil.which(name, path=path)):
-        return tr(f"{missing} is not on PATH", f"PATH에 {missing}이(가) 없습니다")
+        return tr(f"{missing} is not on PATH", f"PATH에 {missing} 명령이 없습니다")
     with scratch.scratch_folder() as parent:
         folder = parent / "probe"
         folder.mkdir()

@@ -45,8 +45,8 @@ def settings_that_load(plan: Plan, layout: Layout, scratch: Path) -> Settings:
         raise unfaithful(
             f"in a copy of {plan.folder}, {odd} would not load as it does now. "
             "Check claudeMdExcludes, and the links and imports that lead to it",
-            f"{plan.folder}의 복사본에서는 {odd} 파일이 지금처럼 읽히지 않습니다. "
-            "claudeMdExcludes와, 이 파일로 이어지는 링크와 가져오기를 확인하세요",
+            f"{plan.folder}의 사본에서는 {odd} 파일을 원본과 다르게 불러옵니다. "
+            "claudeMdExcludes 설정과 이 파일을 가리키는 링크, 가져오기를 확인하세요",
         )
     return settings
 

@@ -47,7 +47,7 @@ def plan(project: Path, variant: Mapping[str, str]) -> Plan:
         if is_pinned and real(file.path) in changed:
             raise unfaithful(
                 f"your organization's settings make Claude Code load the real {file.path}",
-                f"조직 설정 때문에 Claude Code가 실제 {file.path} 파일을 읽습니다",
+                f"조직 설정 때문에 Claude Code가 실제 {file.path} 파일을 불러옵니다",
             )
     return Plan(folder, settings, changed, today, wanted)
 
@@ -60,7 +60,7 @@ def require_clean_removal(plan: Plan, rules: Iterable[Lesson]) -> None:
             raise unfaithful(
                 f"Claude Code does not load the rule at {home}:{rule.line} in {plan.folder}. "
                 "`memory-loop doctor` says why",
-                f"Claude Code는 {plan.folder}에서 {home}:{rule.line}의 규칙을 읽지 않습니다. "
+                f"Claude Code는 {plan.folder}에서 {home}:{rule.line}의 규칙을 불러오지 않습니다. "
                 "이유는 `memory-loop doctor`로 확인하세요",
             )
         for file in plan.wanted.files:
@@ -78,7 +78,7 @@ def unfaithful(english: str, korean: str) -> Refused:
     return Refused(
         tr(
             f"These rules cannot be tested faithfully: {english}.",
-            f"이 규칙은 그대로 시험할 수 없습니다. {korean}.",
+            f"이 규칙은 실제와 같은 조건으로 검증할 수 없습니다. {korean}.",
         )
     )
 
@@ -90,12 +90,12 @@ def _require_same_files(plan: Plan) -> None:
         if was is None or was.loaded is not file.loaded or _gains_lines(was, file):
             raise unfaithful(
                 f"without the rule, Claude Code would load more of {file.path} than it does now",
-                f"규칙을 빼면 Claude Code가 {file.path}에서 지금보다 많은 내용을 읽게 됩니다",
+                f"규칙을 빼면 Claude Code가 {file.path}에서 지금보다 많은 내용을 불러옵니다",
             )
     if lost := next(iter(before), None):
         raise unfaithful(
             f"without the rule, {lost} would no longer load. Give its import a line of its own",
-            f"규칙을 빼면 {lost} 파일도 읽히지 않습니다. 가져오기를 별도의 줄에 적으세요",
+            f"규칙을 빼면 {lost} 파일도 불러오지 않습니다. 가져오기를 별도의 줄에 적으세요",
         )
 
 

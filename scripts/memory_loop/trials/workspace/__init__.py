@@ -83,7 +83,7 @@ def start_history(copied: Path, branch: str = "") -> None:
         argv = ["git", "-c", "gc.auto=0", *named, *step]
         done = process.run(argv, copied, _GIT_SECONDS, "", {**NEUTRAL_GIT, **_FIXED_DATES}).whole()
         if done.code:
-            where = Words(f"git {step[0]} in the copy ", f"복사본에서 git {step[0]}에 실패했습니다. ")
+            where = Words(f"git {step[0]} in the copy ", f"사본에서 git {step[0]} 실행에 실패했습니다. ")
             raise AgentError("workspace", where + done.complaint())
 
 

@@ -81,13 +81,13 @@ def _env_files(source: Path, paths: Sequence[Path], *, are_copied: bool) -> Iter
         yield Words(
             f"The copy of {source} includes {names}, so the agent can read any secrets there. "
             "Set `env_files: false` to leave such files out.",
-            f"{source}의 복사본에 {names} 파일이 포함되어 에이전트가 그 안의 비밀 값을 읽을 수 있습니다. "
+            f"{source}의 사본에 {names} 파일이 포함되어 에이전트가 그 안의 비밀 값을 읽을 수 있습니다. "
             "제외하려면 `env_files: false`를 지정하세요.",
         )
     elif paths:
         yield Words(
             f"The copy of {source} leaves out {names}. If the tests need such files, set `env_files: true`.",
-            f"{source}의 복사본에서 {names} 파일은 제외됩니다. "
+            f"{source}의 사본에서 {names} 파일은 제외됩니다. "
             "테스트에 필요하면 `env_files: true`를 지정하세요.",
         )
 
@@ -97,8 +97,8 @@ def _lost_links(source: Path, links: Sequence[Path]) -> Iterator[Words]:
         yield Words(
             f"The copy of {source} leaves out links that lead outside it: {names}. Whatever needs them "
             "will not work there. Put the files themselves in the project.",
-            f"{source}의 복사본에서는 바깥을 가리키는 링크가 제외됩니다: {names}. 이 링크가 필요한 작업은 "
-            "복사본에서 동작하지 않습니다. 파일을 프로젝트 안에 두세요.",
+            f"{source}의 사본에서는 바깥을 가리키는 링크가 제외됩니다: {names}. 이 링크가 필요한 작업은 "
+            "사본에서 동작하지 않습니다. 파일을 프로젝트 안에 두세요.",
         )
 
 
@@ -108,7 +108,7 @@ def _real_builds(source: Path, builds: Sequence[Path]) -> Iterator[Words]:
             f"CMake wrote the real path of {source} into {names}, so a build there would use the real "
             "files. Have the task configure a new build folder.",
             f"CMake가 {names}에 {source}의 실제 경로를 기록해 두어, 그곳에서 빌드하면 "
-            "실제 파일을 사용합니다. 작업에서 새 빌드 폴더를 구성하게 하세요.",
+            "실제 파일을 사용합니다. 과제에서 새 빌드 폴더를 구성하게 하세요.",
         )
 
 
@@ -119,8 +119,8 @@ def _imports_from_outside(source: Path, environments: Sequence[Path]) -> Iterato
             yield Words(
                 f"{environment} has an editable install of {names}, outside the workspace. A copy imports "
                 "the real files there, or in a sandbox may not find them. Install it without -e.",
-                f"{environment}에 작업 폴더 밖의 {names}이(가) 편집 가능 모드로 설치되어 있습니다. "
-                "복사본은 그 실제 파일을 가져오며, 샌드박스에서는 찾지 못할 수 있습니다. "
+                f"{environment}에 작업 폴더 밖의 {names} 패키지가 editable 모드로 설치되어 있습니다. "
+                "사본에서도 원본 파일을 import하며, 샌드박스에서는 찾지 못할 수 있습니다. "
                 "-e 없이 설치하세요.",
             )
 
@@ -133,14 +133,14 @@ def _environments_outside(source: Path) -> Iterator[Words]:
             yield Words(
                 f"The Python in {prefix} imports the real {source}, so tests in a copy would not test the "
                 "copy. Make a virtual environment inside the project.",
-                f"{prefix}의 Python은 실제 {source}을(를) 가져오므로, 복사본에서 실행한 테스트가 복사본을 "
-                "검사하지 못합니다. 프로젝트 안에 가상 환경을 만드세요.",
+                f"{prefix}의 Python은 원본 {source}에서 import하므로, 사본에서 테스트해도 "
+                "원본 코드가 실행됩니다. 프로젝트 안에 가상 환경을 만드세요.",
             )
     if any((source / name).exists() for name in _PATH_KEYED_LOCKS):
         yield Words(
             f"{source} keeps its Python environment elsewhere, so a copy has no packages. "
             "Make a virtual environment inside the project.",
-            f"{source}의 Python 환경이 프로젝트 밖에 있어 복사본에는 패키지가 없습니다. "
+            f"{source}의 Python 환경이 프로젝트 밖에 있어 사본에는 패키지가 없습니다. "
             "프로젝트 안에 가상 환경을 만드세요.",
         )
 
@@ -151,7 +151,7 @@ def _packages_above(source: Path) -> Iterator[Words]:
         if above := next((each for each in roots if os.path.isdir(each / layout.NODE_MODULES)), None):
             yield Words(
                 f"A copy of {source} lacks the packages installed in {above}. Make that the `workspace`.",
-                f"{source}의 복사본에는 {above}에 설치된 패키지가 없습니다. "
+                f"{source}의 사본에는 {above}에 설치된 패키지가 없습니다. "
                 "그 폴더를 `workspace`로 지정하세요.",
             )
 

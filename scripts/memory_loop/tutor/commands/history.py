@@ -44,11 +44,7 @@ def redate(as_json: bool) -> None:
     from memory_loop.tutor.redating import notice
 
     ahead = open_tutor().redate()
-    said = (
-        notice(ahead)
-        if ahead
-        else tr("Nothing is dated after today.", "오늘보다 뒤의 날짜로 된 기록이 없습니다.")
-    )
+    said = notice(ahead) if ahead else tr("Nothing is dated after today.", "미래 날짜로 된 기록이 없습니다.")
     console.report(as_json, {"redated": len(ahead), "items": sorted({each.item_id for each in ahead})}, said)
 
 

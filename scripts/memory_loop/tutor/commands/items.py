@@ -46,7 +46,7 @@ def add(fields: tuple[str, ...], cue: str, as_json: bool) -> None:
         raise click.UsageError(
             tr(
                 "Give ID CONCEPT MODEL_ANSWER SOURCE_REF, or - to read items from stdin.",
-                "ID CONCEPT MODEL_ANSWER SOURCE_REF를 주거나, stdin에서 읽으려면 -를 주세요.",
+                "ID CONCEPT MODEL_ANSWER SOURCE_REF를 지정하세요. stdin에서 읽으려면 -를 쓰세요.",
             )
         )
     tutor = open_tutor()
@@ -118,7 +118,7 @@ def edit(item_id: str, as_json: bool, **options: str | None) -> None:
         raise Refused(
             tr(
                 "nothing to change. Give --concept, --model-answer or --cue.",
-                "바꿀 내용이 없습니다. --concept, --model-answer, --cue 중 하나를 주세요.",
+                "바꿀 내용이 없습니다. --concept, --model-answer, --cue 중 하나를 지정하세요.",
             )
         )
     if texts.get("model_answer") == "-":
@@ -136,7 +136,7 @@ def relink(item_id: str, lesson: str | None, standalone: bool, as_json: bool) ->
     from memory_loop.lessons.files import find_lesson
 
     if standalone == bool(lesson):
-        raise click.UsageError(tr("Give either LESSON or --none.", "LESSON과 --none 중 하나만 주세요."))
+        raise click.UsageError(tr("Give either LESSON or --none.", "LESSON과 --none 중 하나만 지정하세요."))
     tutor = open_tutor()
     item = tutor.relink(item_id, find_lesson(tutor.config, lesson) if lesson else None)
     what = (
@@ -157,4 +157,4 @@ def _status_command(name: str, status: Words, summary: str) -> None:
 
 _status_command("suspend", Words(SUSPENDED, "중지했습니다"), "Pause an item. It still follows its lesson.")
 _status_command("archive", Words(ARCHIVED, "보관했습니다"), "Put an item away. Its history is kept.")
-_status_command("resume", Words(ACTIVE, "다시 시작합니다"), "Bring back a suspended or archived item.")
+_status_command("resume", Words(ACTIVE, "재개했습니다"), "Bring back a suspended or archived item.")

@@ -65,7 +65,7 @@ def track(
         console.warn(
             tr(
                 "this repository's config sets extraLessonFiles, so the file is read only elsewhere.",
-                "이 저장소의 설정이 extraLessonFiles를 지정하므로, 이 파일은 다른 곳에서만 읽습니다.",
+                "이 저장소 설정에 extraLessonFiles가 있어 이 파일은 다른 곳에서만 읽습니다.",
             )
         )
     rows = [{"file": each.path, "lessons": len(each.lessons), "read_as": each.how} for each in readings]
@@ -82,7 +82,7 @@ def _moves(tutor: Tutor, old: str, new: str, paths: list[str]) -> dict[str, str]
             raise click.UsageError(
                 tr(
                     f"{old} was one file, so give one FILE.",
-                    f"{old}: 파일 하나였으므로 FILE도 하나만 주세요.",
+                    f"{old}: 파일 하나였으므로 FILE도 하나만 지정하세요.",
                 )
             )
         return {old: paths[0]}
@@ -106,7 +106,7 @@ def _follow(tutor: Tutor, moves: dict[str, str]) -> None:
     for old, new in moves.items():
         tracking.rename(old, new)
         count += tutor.follow_rename(files.portable_name(old), files.portable_name(new))
-    console.note(tr(f"Items that followed: {count}", f"따라 옮긴 항목: {count}개"))
+    console.note(tr(f"Items that followed: {count}", f"함께 옮긴 항목: {count}개"))
 
 
 @group.command()
