@@ -15,7 +15,7 @@ from typing import NamedTuple
 ROOT = Path(__file__).resolve().parent.parent
 LAUNCHER = str(ROOT / "bin/memory-loop")
 FLOOR = ["python3", "-I", "-S", "-c", "import json"]
-HOOK = ["python3", "-E", "-s", "-S", str(ROOT / "hooks/session_start.py")]
+HOOK = ["/bin/sh", "-c", f'"{ROOT}/hooks/run" session_start']
 ROUNDS = 80
 
 Row = tuple[str, str]

@@ -41,5 +41,7 @@ def main():
         print(json.dumps({"hookSpecificOutput": decision}))
 
 
-if __name__ == "__main__" and sys.version_info >= OLDEST_PYTHON:
+if __name__ == "__main__":
+    if sys.version_info < OLDEST_PYTHON:
+        sys.exit(1)  # hooks/run then tries the next
     main()

@@ -12,9 +12,6 @@ OLDEST_PYTHON = (3, 9)
 
 def main():
     # type: () -> None
-    if sys.version_info < OLDEST_PYTHON:
-        sys.stderr.write("memory-loop: no reminder. It needs Python 3.9 or later first on PATH.\n")
-        return
     sys.path.insert(0, os.path.join(os.path.dirname(os.path.dirname(os.path.abspath(__file__))), "scripts"))
     from memory_loop.reminder import on_session_start
 
@@ -26,6 +23,8 @@ def main():
 
 
 if __name__ == "__main__":
+    if sys.version_info < OLDEST_PYTHON:
+        sys.exit(1)  # hooks/run then tries the next
     try:
         main()
     except Exception as error:  # a reminder must never get in the way of a session

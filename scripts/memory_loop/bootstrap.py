@@ -1,4 +1,4 @@
-"""Installs the pinned dependencies for `bin/memory-loop`, since Claude Code installs none."""
+"""Installs the dependencies for `bin/memory-loop`, since Claude Code installs none. It never compiles."""
 
 from __future__ import annotations
 
@@ -6,23 +6,32 @@ import os
 import sys
 import zlib
 
-from memory_loop import language
+from memory_loop import language, system
 from memory_loop.errors import Unfinished
 from memory_loop.language import tr
 
 _INSTALL_SECONDS = 300
 _STAGING_PREFIX = "partial-"
+_MANIFEST = "installed.txt"
 # With pip's own retries, being offline would take minutes to report.
 _PIP_DEFAULTS = {"PIP_RETRIES": "1", "PIP_DISABLE_PIP_VERSION_CHECK": "1"}
 # These say where pip may install, and a private folder is none of those places. They outrank pip.conf.
 _PIP_OVERRIDES = {"PIP_REQUIRE_VIRTUALENV": "0", "PIP_REQUIRE_VENV": "0", "PIP_USER": "0"}
-_NETWORK_TROUBLE = "(?i)connect|network|timed out|resolve|offline|ssl|proxy|from versions: none|dns"
+
+# How pip and uv say each of these.
+_NO_PIP = "No module named pip"
+_NO_NETWORK = (
+    r"(?i)\b(New)?Connect(ion)?(Error|Timeout)|connection (broken|refused|failed)|(Proxy|SSL)Error"
+    r"|failed to (connect|establish)|timed out|error sending request|network (was|is|connectivity)"
+)
+_NO_WHEEL = r"(?i)no matching distribution|no solution found|has no (usable )?wheels|ResolutionImpossible"
 
 
 def launch(plugin_root: str) -> int:
-    """Run the CLI on the pinned dependencies, installing them when they are not all there."""
+    """Run the CLI on its own copy of the dependencies, installing them when they are not all there."""
+    system.prepare_process()
     try:
-        sys.path.insert(1, _dependencies(os.path.join(plugin_root, "requirements.txt")))
+        sys.path.insert(1, _dependencies(plugin_root))
         from memory_loop.cli import main
     except KeyboardInterrupt:
         problem = tr("interrupted. Run the command again.", "중단했습니다. 명령을 다시 실행하세요.")
@@ -36,27 +45,25 @@ def launch(plugin_root: str) -> int:
     return 0 if in_skill else Unfinished.exit_code
 
 
-def _dependencies(requirements: str) -> str:
-    with open(requirements, "rb") as file:
+def _dependencies(plugin_root: str) -> str:
+    """The folder that holds them."""
+    with open(os.path.join(plugin_root, "requirements.txt"), "rb") as file:
         pins = file.read()
     cache = os.environ.get("XDG_CACHE_HOME", "")
     if not os.path.isabs(cache):
         cache = os.path.expanduser("~/.cache")
-    # Some wheels are compiled, so each Python version and platform has its own folder.
-    platform = getattr(sys.implementation, "_multiarch", sys.platform)
-    name = f"{sys.implementation.cache_tag}-{platform}-{zlib.crc32(pins):08x}"
-    folder = os.path.join(cache, "memory-loop", name)
-    packages = len({line.partition(b"==")[0] for line in pins.splitlines() if line[:1].isalpha()})
-    if not _is_whole(folder, packages):
-        _install(requirements, folder, packages)
+    folder = os.path.join(cache, "memory-loop", f"{system.wheel_tag()}-{zlib.crc32(pins):08x}")
+    if not _is_whole(folder):
+        _install(plugin_root, folder)
     return folder
 
 
-def _is_whole(folder: str, packages: int) -> bool:
+def _is_whole(folder: str) -> bool:
     """Whether every file that the installer recorded is there: a cache cleaner may leave the folders."""
     try:
-        records = [f"{folder}/{name}/RECORD" for name in os.listdir(folder) if name.endswith(".dist-info")]
-        return len(records) >= packages and all(_has_its_files(folder, record) for record in records)
+        with open(os.path.join(folder, _MANIFEST), encoding="utf-8") as file:
+            packages = file.read().split()
+        return bool(packages) and all(_has_its_files(folder, f"{folder}/{name}/RECORD") for name in packages)
     except (OSError, ValueError):
         return False
 
@@ -71,56 +78,79 @@ def _has_its_files(folder: str, record: str) -> bool:
     )
 
 
-def _install(requirements: str, folder: str, packages: int) -> None:
+def _install(plugin_root: str, folder: str) -> None:
+    """Try each installer with the pins. If none has wheels of those, try the ranges."""
+    import re
     import shlex
-    import shutil
     import subprocess
 
     from memory_loop.config import load_config
 
-    def arguments(target: str) -> list[str]:
-        return ["--quiet", "--no-deps", "--upgrade", "--target", target, "-r", requirements]
-
     language.choose(korean=load_config(os.getcwd()).speaks_korean(False))
-    pip = [sys.executable, "-m", "pip", "install", "--prefix=", "--root=/"]
-    uv = shutil.which("uv")
-    uv_flags = ["--python", sys.executable]
-    if os.path.lexists(folder):
-        uv_flags.append("--no-cache")  # the files are links into uv's cache, which may be as damaged
+    is_repair = os.path.lexists(folder)
+    if is_repair:
         doing = tr(
             "some of its dependencies are gone, so reinstalling them", "의존성 일부가 없어져 다시 설치합니다"
         )
     else:
         doing = tr("installing its dependencies (first run only)", "의존성을 설치합니다(처음 한 번만)")
     print(f"memory-loop: {doing}...", file=sys.stderr)
-    outputs = []
-    for installer in [[uv, "pip", "install", *uv_flags], pip] if uv else [pip]:
-        try:
-            _install_with([*installer, *arguments("packages")], folder, packages)
-            return
-        except subprocess.CalledProcessError as error:
-            outputs.append(error.stderr.decode(errors="replace"))
-        except (OSError, subprocess.TimeoutExpired) as error:
-            outputs.append(str(error))
-    by_hand = [*map("=".join, _PIP_OVERRIDES.items()), shlex.join([*pip, *arguments(folder)])]
-    raise Unfinished(f"{_explained(outputs)}\n  {' '.join(by_hand)}")
+    pins = ["--no-deps", "-r", os.path.join(plugin_root, "requirements.txt")]
+    for wanted in (pins, _ranges(plugin_root)):
+        outputs = []
+        for installer in _installers(is_repair):
+            flags = ["--quiet", "--only-binary", ":all:", "--upgrade", "--target", "packages"]
+            try:
+                return _install_with([*installer, *flags, *wanted], folder)
+            except subprocess.CalledProcessError as error:
+                outputs.append(error.stderr.decode(errors="replace"))
+            except (OSError, subprocess.TimeoutExpired) as error:
+                outputs.append(str(error))
+        output = next((each for each in reversed(outputs) if _NO_PIP not in each), outputs[-1])
+        if re.search(_NO_NETWORK, output) or not re.search(_NO_WHEEL, output):
+            break
+    launcher = os.path.join(plugin_root, "bin", "memory-loop").replace(os.sep, "/")
+    raise Unfinished(f"{_explained(output)}\n  {shlex.quote(launcher)} --version")
 
 
-def _explained(outputs: list[str]) -> str:
-    """The cause and the first step, from what the last installer that could start had to say."""
+def _ranges(plugin_root: str) -> list[str]:
+    """The dependencies in pyproject.toml. Python has no reader of TOML before 3.11."""
+    with open(os.path.join(plugin_root, "pyproject.toml"), encoding="utf-8") as file:
+        listed = file.read().partition("\ndependencies = [")[2].partition("\n]")[0]
+    return listed.split('"')[1::2]
+
+
+def _installers(is_repair: bool) -> list[list[str]]:
+    import shutil
+
+    pip = [sys.executable, "-m", "pip", "install", *system.pip_target_flags()]
+    if not (uv := shutil.which("uv")):
+        return [pip]
+    # The damaged files are links into uv's cache, which may be as damaged.
+    return [[uv, "pip", "install", "--python", sys.executable, *["--no-cache"] * is_repair], pip]
+
+
+def _explained(output: str) -> str:
+    """The cause and the first step, from what an installer had to say."""
     import re
 
-    started = [each for each in outputs if "No module named pip" not in each]
-    output = (started or outputs)[-1]
     lines = output.strip().splitlines() or [""]
     cause = next((line for line in lines if line.lower().startswith("error")), lines[-1])
-    if not started:
+    python = sys.version.split()[0]
+    if _NO_PIP in output:
         first = tr(
-            "Install uv or pip (python3 -m ensurepip --user, or your system's python3-pip package)",
-            "uv나 pip을 설치(python3 -m ensurepip --user 또는 시스템의 python3-pip 패키지)",
+            "Install uv or pip (on Debian and Ubuntu, the python3-pip package)",
+            "uv나 pip을 설치(Debian과 Ubuntu에서는 python3-pip 패키지)",
         )
-    elif re.search(_NETWORK_TROUBLE, output):
+    elif re.search(_NO_NETWORK, output):
         first = tr("Check the network and the package index", "네트워크와 패키지 인덱스를 확인")
+    elif re.search(_NO_WHEEL, output):
+        first = tr(
+            f"The package index offers no wheel of it for Python {python} on this system. "
+            "Put an earlier Python first on PATH, or check pip's index settings",
+            f"패키지 인덱스에 이 시스템의 Python {python}용 wheel이 없습니다. "
+            "이전 버전의 Python을 PATH 맨 앞에 두거나 pip의 인덱스 설정을 확인",
+        )
     else:
         first = tr("Put that right", "이 문제를 해결")
     return tr(
@@ -129,7 +159,7 @@ def _explained(outputs: list[str]) -> str:
     )
 
 
-def _install_with(command: list[str], folder: str, packages: int) -> None:
+def _install_with(command: list[str], folder: str) -> None:
     """Install aside and rename, so that no half-made folder is used, whoever else is installing."""
     import contextlib
     import subprocess
@@ -148,15 +178,18 @@ def _install_with(command: list[str], folder: str, packages: int) -> None:
             timeout=_INSTALL_SECONDS,
             check=True,
         )
-        if not _is_whole(os.path.join(staging, "packages"), packages):
+        packages = os.path.join(staging, "packages")
+        with open(os.path.join(packages, _MANIFEST), "w", encoding="utf-8") as manifest:
+            manifest.writelines(f"{name}\n" for name in os.listdir(packages) if name.endswith(".dist-info"))
+        if not _is_whole(packages):
             raise OSError(
                 tr(f"{command[0]} left some files out", f"{command[0]}: 일부 파일을 설치하지 않았습니다")
             )
-        if os.path.lexists(folder) and not _is_whole(folder, packages):
+        if os.path.lexists(folder) and not _is_whole(folder):
             with contextlib.suppress(FileNotFoundError):
                 os.rename(folder, os.path.join(staging, "damaged"))
         try:
-            os.rename(os.path.join(staging, "packages"), folder)
+            os.rename(packages, folder)
         except OSError:
             if not os.path.isdir(folder):
                 raise

@@ -10,7 +10,7 @@ from contextlib import suppress
 
 import click
 
-from memory_loop import __version__, console, language, usage
+from memory_loop import __version__, console, language, system, usage
 from memory_loop.config import load_config
 from memory_loop.errors import MemoryLoopError, Unfinished, describe_os_error
 from memory_loop.interrupts import signals_as_interrupt
@@ -57,7 +57,7 @@ def _choose_language() -> None:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    console.prepare_streams()
+    system.prepare_process()
     try:
         with signals_as_interrupt():
             return _run(sys.argv[1:] if arguments is None else arguments)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 
+from memory_loop import system
 from memory_loop.language import Words
 
 TYPE_CHECKING = False
@@ -123,8 +124,7 @@ class Config:
     def speaks_korean(self, text_is_korean: bool) -> bool:
         if self.language != "auto":
             return self.language == "ko"
-        locale = os.environ.get("LC_ALL") or os.environ.get("LC_MESSAGES") or os.environ.get("LANG", "")
-        return text_is_korean or locale.partition("_")[0].partition(".")[0] == "ko"
+        return text_is_korean or system.locale_is_korean()
 
 
 def state_home() -> str:

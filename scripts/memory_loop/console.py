@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import codecs
-import io
 import json
 import os
 import sys
@@ -29,16 +27,6 @@ def _english_for_json(context: click.Context, option: click.Parameter, as_json: 
 
 
 json_option = click.option("--json", "as_json", is_flag=True, callback=_english_for_json, help="Print JSON.")
-
-
-def prepare_streams() -> None:
-    """Pipes and C-locale terminals get UTF-8; other terminals keep their encoding and escape the rest."""
-    for stream in (sys.stdin, sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper) and not stream.closed:
-            native = stream.isatty() and codecs.lookup(stream.encoding).name != "ascii"
-            wanted = (stream.encoding if native else "utf-8", "backslashreplace")
-            if (stream.encoding, stream.errors) != wanted:
-                stream.reconfigure(encoding=wanted[0], errors=wanted[1])
 
 
 def drop_unwritable_output() -> None:

@@ -8,11 +8,11 @@ import time
 
 import pytest
 
-from tests.support import PATH, ROOT, require, write
+from tests.support import DEV, PATH, ROOT, require, write
 from tests.support.checkout import checkout, offline_installs
 from tests.support.fake_api import FakeApi
 
-CLAUDE = ROOT / ".dev/claude/node_modules/.bin/claude"
+CLAUDE = DEV / "claude/node_modules/.bin/claude"
 
 
 @pytest.fixture

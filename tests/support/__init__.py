@@ -10,7 +10,9 @@ import pytest
 
 ROOT = Path(__file__).parents[2]
 FIXTURES = ROOT / "tests/fixtures"
-WHEELS = ROOT / ".dev/wheels"
+# scripts/check keeps its tools beside the virtual environment.
+DEV = Path(sys.prefix).parent
+WHEELS = DEV / "wheels"
 IN_CI = bool(os.environ.get("CI"))
 
 _TOOL_FOLDERS = [os.path.dirname(path) for path in map(shutil.which, ("git", "tmux", "node")) if path]

@@ -10,7 +10,8 @@ from pathlib import Path
 
 import pytest
 
-from memory_loop.trials import offspring, process
+from memory_loop.system import offspring
+from memory_loop.trials import process
 from memory_loop.trials.limits import MAX_OUTPUT_BYTES
 from memory_loop.trials.scratch import scratch_folder
 from tests.support import ROOT, require, wait_until, write

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import os
-import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from itertools import cycle
 from typing import TYPE_CHECKING, TypeVar
+
+from memory_loop import system
 
 if TYPE_CHECKING:
     from multiprocessing.connection import Connection
@@ -19,10 +19,7 @@ _MOST_WORKERS = 4
 
 
 def available() -> int:
-    """Workers are forked, which only Linux does safely."""
-    if sys.platform == "linux":
-        return min(len(os.sched_getaffinity(0)), _MOST_WORKERS)
-    return 1
+    return min(system.forkable_cores(), _MOST_WORKERS)
 
 
 @contextmanager

@@ -14,8 +14,8 @@ from memory_loop.transcripts.masking import masked
 
 _OUTPUT_CHARS = 2000
 _SEARCHED_CHARS = 20_000
-# A shell's codes for a command that it cannot run or find, and for one that a signal ended.
-_NOT_STARTED = (126, 127)
+# A shell's codes for a command that it cannot run or find, and for one that a signal ended. 9009 is Windows'.
+_NOT_STARTED = (126, 127, 9009)
 _KILLED = (130, 134, 137, 139, 143)
 # These say no with 1, and more means trouble.
 _TESTERS = ("grep", "egrep", "fgrep", "rg", "diff", "cmp", "test", "awk", "jq")

@@ -79,11 +79,11 @@ def _dependencies(setting: Setting) -> Iterator[Remark]:
                     "플러그인이라면 ~/.cache/memory-loop를 지우세요.",
                 )
             )
-    if not shutil.which("python3"):
+    if not any(map(shutil.which, ("python3", "python", "py"))):
         yield Remark(
             tr(
-                "python3 is not on PATH, so the hooks cannot run. Install Python 3.9 or later.",
-                "PATH에 python3가 없어 훅을 실행할 수 없습니다. Python 3.9 이상을 설치하세요.",
+                "no Python is on PATH, so the hooks cannot run. Install Python 3.9 or later.",
+                "PATH에 Python이 없어 훅을 실행할 수 없습니다. Python 3.9 이상을 설치하세요.",
             )
         )
 

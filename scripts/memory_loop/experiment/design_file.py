@@ -16,7 +16,7 @@ from memory_loop.trials.case import Case, case_from
 from memory_loop.trials.vetting import vet_checks, vet_setting
 
 _DEFAULT_WAIT_SECONDS = 60
-_SHARED_KEYS = ("agent", "workspace", "timeout", "mode", "env_files", "judge_model")
+_SHARED_KEYS = ("agent", "workspace", "timeout", "mode", "env_files", "localhost", "judge_model")
 
 
 def read_design(given: Path, warn: Warn) -> Design:

@@ -47,7 +47,7 @@ def take(design: Design, found: Survey, version: str, instructions: Arms | None)
         "limits": [{task.id: task.timeout for task in tasks}, agent.max_turns],
     }
     if setting.is_sandboxed or not setting.gets_env_files:
-        values["mode"] = [setting.is_sandboxed, setting.gets_env_files]
+        values["mode"] = [setting.is_sandboxed, setting.gets_env_files, *["localhost"] * setting.localhost]
     if any(check.is_judged for task in tasks for check in task.all_checks):
         values["judge"] = setting.judge_model
     loaded = instructions.texts() if instructions else {}

@@ -11,8 +11,9 @@ from memory_loop.errors import Refused
 from memory_loop.experiment.design import Design
 from memory_loop.language import tr
 from memory_loop.storage import files, user_files
+from memory_loop.system import disk
 from memory_loop.text import digest
-from memory_loop.trials import rules, scratch, workspace
+from memory_loop.trials import rules, workspace
 
 Files = dict[str, bytes]
 
@@ -93,7 +94,7 @@ class Learned:
         self.keep(knowledge)
         self._pointer.unlink(missing_ok=True)
         for folder in self._results.glob("learning-*"):
-            scratch.remove(folder)
+            disk.remove(folder)
 
     def _lent(self) -> Path | None:
         name = files.read_or_empty(self._pointer).decode(errors="replace")

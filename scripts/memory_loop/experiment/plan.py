@@ -10,9 +10,10 @@ from memory_loop.experiment.design import Design
 from memory_loop.experiment.hiding import Hiding
 from memory_loop.experiment.survey import Survey, survey
 from memory_loop.language import Words
-from memory_loop.trials import sandbox, workspace
+from memory_loop.trials import workspace
 from memory_loop.trials.agents import agent_for
 from memory_loop.trials.errors import AgentError
+from memory_loop.trials.vetting import require_runnable
 
 # A run reads them all. A plan is for trying things out, and must stay quick.
 _IGNORED_FILES_READ_BY_A_PLAN = 1000
@@ -54,8 +55,7 @@ def _look_for_agent(design: Design, *, to_run: bool) -> tuple[str, list[Words]]:
     version = ""
     try:
         version = agent_for(design.setting).version(design.setting)
-        if design.setting.is_sandboxed:
-            sandbox.require_sandbox()
+        require_runnable(design.setting)
     except AgentError as error:
         if to_run:
             raise Unfinished(str(error)) from None

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import os
 from pathlib import Path
 
 from memory_loop.errors import Refused
@@ -12,6 +11,7 @@ from memory_loop.experiment.views import TEMPLATES
 from memory_loop.language import tr
 from memory_loop.lessons.discovery import InstructionFile, Scope, discover
 from memory_loop.repository import checkout_root
+from memory_loop.system.disk import relative_path
 
 
 def learning() -> str:
@@ -22,7 +22,7 @@ def claude_md(project: Path, beside: Path) -> str:
     """Asks whether the project's own instruction files help. `beside` is the folder of the new file."""
 
     def quoted(path: Path) -> str:
-        return json.dumps(os.path.relpath(path, beside.resolve()), ensure_ascii=False)
+        return json.dumps(relative_path(path, beside.resolve()), ensure_ascii=False)
 
     top = checkout_root(project)
     workspace = project if top is None or Path.home().resolve().is_relative_to(top) else top

@@ -25,6 +25,7 @@ from memory_loop.replay.records import ACCEPTED, PENDING
 from memory_loop.replay.store import Store
 from memory_loop.repository import checkout_root
 from memory_loop.storage.journal import Warn
+from memory_loop.system.disk import relative_path
 from memory_loop.text import digest
 from memory_loop.trials.agents import agent_for
 from memory_loop.trials.case import Case
@@ -83,7 +84,7 @@ class Scope:
     def shown_name(self, file: str) -> str:
         """A file of the project by its path from here, and any other by its portable name."""
         path = Path(os.path.expanduser(file))
-        return os.path.relpath(path, self.here) if path.is_relative_to(self.root) else file
+        return relative_path(path, self.here) if path.is_relative_to(self.root) else file
 
     def further_demands(self, rule: Lesson) -> list[Demand]:
         return further_demands("\n".join(self._lines[rule.file][rule.line - 1 : rule.end_line]))

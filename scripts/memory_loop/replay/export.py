@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -18,6 +17,7 @@ from memory_loop.replay.projects import Project, Projects
 from memory_loop.repository import checkout_root
 from memory_loop.storage.exports import as_yaml, write_all
 from memory_loop.storage.journal import Warn
+from memory_loop.system.disk import relative_path
 from memory_loop.text import one_line
 from memory_loop.trials.case import Case
 
@@ -72,7 +72,7 @@ def _portable_spec(correction: Correction, project: Project, folder: Path) -> di
     if case.agent.argv:
         spec["agent"] = {**spec["agent"], "argv": _moved(case, case.agent.argv, folder)}
     if case.workspace and ("workspace" in spec or case.workspace != checkout_root(folder)):
-        spec["workspace"] = Path(os.path.relpath(case.workspace, folder)).as_posix()
+        spec["workspace"] = relative_path(case.workspace, folder)
     if link and link.text and parse_ref(spec["lesson"]):  # a ref holds a path of this machine
         rule = follow([link], project.readings, file_exists)[link].lesson
         spec["lesson"] = name_among(project.readings, rule) if rule else one_line(link.text)
@@ -92,7 +92,7 @@ def _moved(case: Case, argv: Sequence[str], folder: Path) -> list[str]:
         is_path = word != resolved or word.startswith("./")
         if not (is_path and (case.base / word).exists()):
             return word
-        path = os.path.relpath(case.base / word, folder)
+        path = relative_path(case.base / word, folder)
         return path if path.startswith("../") else f"./{path}"
 
     return list(map(moved, argv, case.resolved(argv)))

@@ -18,12 +18,13 @@ from memory_loop.replay.correction import Baseline, Correction
 from memory_loop.replay.store import Store
 from memory_loop.repository import checkout_root, in_checkout_of
 from memory_loop.text import one_line
-from memory_loop.trials import sandbox, staging, workspace
+from memory_loop.trials import staging, workspace
 from memory_loop.trials.agents import agent_for
 from memory_loop.trials.case import Case, Mode
 from memory_loop.trials.environment import Checkout
 from memory_loop.trials.rules import Instructions
 from memory_loop.trials.trial import Trial
+from memory_loop.trials.vetting import require_runnable
 
 if TYPE_CHECKING:
     from memory_loop.lessons.changes import Revision
@@ -162,8 +163,7 @@ class Projects:
         for correction in corrections:
             project = self.of(correction)
             case = project.case_of(correction)
-            if case.is_sandboxed:
-                sandbox.require_sandbox()
+            require_runnable(case)
             if agent_for(case).loads_instructions:
                 loading[project.folder] = project.config
             if case.workspace and (mode_of(case) is not Mode.DRY or any(check.argv for check in case.checks)):

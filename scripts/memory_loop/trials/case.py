@@ -52,6 +52,8 @@ class Case(NamedTuple):
     is_sandboxed: bool = False
     env_files: bool | None = None
     """Whether its copy has the .env files. None if the case does not say."""
+    localhost: bool = False
+    """Whether macOS's sandbox opens the machine's loopback. On Linux, a sandbox has one of its own."""
     judge_model: str = DEFAULT_JUDGE
     history: History | None = None
     """The conversation that the run takes up."""
@@ -133,5 +135,6 @@ def case_from(spec: Mapping[str, Any], base: Path) -> Case:
         uses=checks_from(spec.get("uses", ())),
         is_sandboxed=spec.get("mode") == Mode.SANDBOX,
         env_files=spec["env_files"] in (True, "true") if "env_files" in spec else None,
+        localhost=spec.get("localhost") in (True, "true"),
         judge_model=spec.get("judge_model", DEFAULT_JUDGE),
     )

@@ -74,7 +74,14 @@ class Examiner:
     def _confined(self, command: Sequence[str], readable: Path, variables: Mapping[str, str]) -> ScriptExit:
         """A script may run code that the agent wrote, so it is held as the agent was."""
         private = [*self._site.environment.private, *filter(None, [self._case.workspace])]
-        argv = sandbox.confined_argv(command, self._folder, [readable], private=private, variables=variables)
+        argv = sandbox.confined_argv(
+            command,
+            self._folder,
+            [readable],
+            private=private,
+            variables=variables,
+            localhost=self._case.localhost,
+        )
         done = process.run(argv, self._folder, self.timeout, self.transcript.answer, variables).whole()
         if done.code in (126, 127):
             raise CheckError(Words(f"{command[0]} ") + done.complaint())

@@ -19,6 +19,8 @@ from memory_loop.trials.trial import Trial, carry_out
 
 _Item = TypeVar("_Item")
 
+# On Windows, Ctrl-C cannot interrupt a wait.
+_WAKE_SECONDS = 0.2
 # No later run of the same agent would fare better.
 _LASTING_CAUSES = ("auth", "credit", "model")
 
@@ -110,7 +112,7 @@ class Executor:
         for done in endings:
             while not done.is_set():
                 try:
-                    done.wait()
+                    done.wait(_WAKE_SECONDS)
                 except KeyboardInterrupt as interrupt:
                     halt(interrupt)
         stop_requested.clear()

@@ -5,13 +5,13 @@ from __future__ import annotations
 import functools
 import os
 import re
-import shutil
 import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from memory_loop.language import Words
+from memory_loop.system import host
 from memory_loop.text import clip, one_line
 from memory_loop.transcripts.stream import End, Stream, read_stream
 from memory_loop.trials import process
@@ -160,17 +160,18 @@ def _error(end: End | None, done: process.Finished) -> AgentError | None:
 
 
 def _executable() -> str:
-    path = shutil.which("claude")
+    path = host.find_executable()
     if path is None:
         raise AgentError(
             "start",
             Words(
-                "claude is not on PATH. Install Claude Code, or set PATH (cron's is short).",
-                "PATH에 claude가 없습니다. "
+                "claude is not on PATH, nor where the desktop app or VS Code keeps it. "
+                "Install Claude Code, or set PATH (cron's is short).",
+                "PATH에도, 데스크톱 앱이나 VS Code의 설치 위치에도 claude가 없습니다. "
                 "Claude Code를 설치하거나 PATH를 설정하세요(cron의 PATH는 짧습니다).",
             ),
         )
-    return os.path.abspath(path)
+    return path
 
 
 @functools.cache

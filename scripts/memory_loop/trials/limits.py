@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import errno
 import os
 import tempfile
 import time
@@ -10,12 +9,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from memory_loop.language import Words
+from memory_loop.system import disk
 from memory_loop.trials import scratch
 from memory_loop.trials.errors import AgentError
 
 MAX_OUTPUT_BYTES = 16_000_000
 _MB = MAX_OUTPUT_BYTES // 10**6
-_DISK_COMPLAINTS = (os.strerror(errno.ENOSPC), os.strerror(errno.EDQUOT))
 
 
 class Limits:
@@ -48,7 +47,7 @@ class Limits:
                     f"{path.name} 파일이 {_MB} MB를 넘었습니다. 기록하는 양을 줄이세요.",
                 )
                 return AgentError("output", words)
-        if scratch.was_full_since(self._started) or any(each in stderr for each in _DISK_COMPLAINTS):
+        if scratch.was_full_since(self._started) or disk.complains_of_no_room(stderr):
             folder = tempfile.gettempdir()
             words = Words(
                 f"the temporary folder {folder} ran out of space, so some of the run may be lost. "

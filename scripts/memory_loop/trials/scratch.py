@@ -5,9 +5,7 @@ from __future__ import annotations
 import functools
 import os
 import re
-import shutil
 import stat
-import sys
 import tempfile
 import time
 from collections.abc import Iterator
@@ -15,11 +13,10 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from memory_loop.repository import checkout_root
+from memory_loop.system import disk
 
 _PREFIX = "memory-loop-run-"
 _NAME = re.compile(_PREFIX + "[0-9a-f]{12}")
-# A disk refuses writes while it still reports a few free blocks.
-_LOW_BYTES, _LOW_SHARE = 1_000_000, 0.01
 # Sockets are made in a run's temporary folder, and a socket's path has room for about 100 bytes.
 _LONGEST_TEMPORARY_BYTES = 60
 
@@ -40,7 +37,7 @@ def scratch_folder(parent: Path | None = None) -> Iterator[Path]:
         finally:
             del _cleanups[folder]
             look_for_room()  # the removal may hide from other runs that the disk was full
-            remove(folder)
+            disk.remove(folder)
 
 
 def temporary_beside(folder: Path) -> Path:
@@ -63,29 +60,11 @@ def _scratch_around(path: Path) -> Path | None:
     return next((each for each in list(_cleanups) if each.resolve() in path.resolve().parents), None)
 
 
-def remove(folder: Path) -> None:
-    """Remove what can be removed: a process that still writes there must not cost a run its result."""
-    with suppress(OSError):
-        return folder.rmdir()
-    shutil.rmtree(folder, ignore_errors=True)
-    if folder.exists():
-        _make_removable(folder)
-        shutil.rmtree(folder, ignore_errors=True)
-    return None
-
-
 def look_for_room() -> None:
     """Note the time, if the temporary folder is full."""
     global _last_seen_full  # noqa: PLW0603 (one disk, which all the runs share)
-    if sys.platform == "win32":
-        return
     with suppress(OSError):
-        disk = os.statvfs(tempfile.gettempdir())
-        free = (disk.f_bavail if os.geteuid() else disk.f_bfree) * disk.f_frsize
-        if (
-            free < min(_LOW_BYTES, _LOW_SHARE * disk.f_blocks * disk.f_frsize)
-            or disk.f_ffree == 0 < disk.f_files
-        ):
+        if disk.is_full(tempfile.gettempdir()):
             _last_seen_full = time.monotonic()
 
 
@@ -100,7 +79,7 @@ def _claim_new(parent: Path, held: ExitStack) -> Path:
         folder = parent / f"{_PREFIX}{os.urandom(6).hex()}"
         folder.mkdir(mode=stat.S_IRWXU)
         try:
-            _lock(folder, held)
+            disk.lock(folder, held)
         except (BlockingIOError, FileNotFoundError):
             continue  # another memory-loop took it for abandoned, in the moment before the lock
         except OSError:
@@ -114,24 +93,5 @@ def _clear_abandoned(parent: Path) -> None:
     with suppress(OSError):
         for name in filter(_NAME.fullmatch, os.listdir(parent)):
             with suppress(OSError), ExitStack() as held:
-                _lock(parent / name, held)
-                remove(parent / name)
-
-
-def _lock(folder: Path, held: ExitStack) -> None:
-    """Lock the folder itself. No child inherits the lock, and the system drops it when its holder dies."""
-    if sys.platform == "win32":
-        raise OSError("folders cannot be locked")
-    import fcntl
-
-    descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
-    held.callback(os.close, descriptor)
-    fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-
-
-def _make_removable(folder: Path) -> None:
-    with suppress(OSError):
-        folder.chmod(stat.S_IRWXU)
-        for entry in os.scandir(folder):
-            if entry.is_dir(follow_symlinks=False):
-                _make_removable(Path(entry.path))
+                disk.lock(parent / name, held)
+                disk.remove(parent / name)

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from memory_loop import system
 from memory_loop.language import Words, tr
+from memory_loop.trials import sandbox
 from memory_loop.trials.agents import agent_for
 from memory_loop.trials.case import Case
 
@@ -40,3 +42,11 @@ def idle_agent_warning(case: Case) -> Words:
         f"{case.id} has only not- checks, which an idle agent passes. Add one for what it should do.",
         f"{case.id}에는 not- 검사만 있어 아무것도 하지 않아도 통과합니다. 해야 할 일도 검사하세요.",
     )
+
+
+def require_runnable(case: Case) -> None:
+    """Refuse, before anything is spent, a case that this machine cannot run fairly."""
+    if case.is_sandboxed:
+        sandbox.require_sandbox()
+    if case.agent.shell:
+        system.refuse_on_windows("`agent.shell`", "`agent.shell`")

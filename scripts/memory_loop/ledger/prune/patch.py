@@ -17,6 +17,7 @@ from memory_loop.lessons.files import portable_name
 from memory_loop.lessons.lesson import Reading
 from memory_loop.replay.views.shell import shell_word
 from memory_loop.storage import user_files
+from memory_loop.system.disk import relative_path
 
 _NO_NEWLINE = b"\n\\ No newline at end of file\n"
 
@@ -50,7 +51,7 @@ class Patch(NamedTuple):
 def apply_command(root: Path, patch_file: Path, here: Path) -> str:
     """The shell command that applies a patch, when it is typed in `here`."""
     file = shell_word(portable_name(str(patch_file)))
-    folder = shell_word(root.anchor if root == Path(root.anchor) else os.path.relpath(root, here))
+    folder = shell_word(root.as_posix() if root == Path(root.anchor) else relative_path(root, here))
     if repository.checkout_root(root) == root:
         return f"git apply {file}" if root == here else f"git -C {folder} apply {file}"
     return f"patch -p1 -i {file}" if root == here else f"patch -p1 -d {folder} -i {file}"

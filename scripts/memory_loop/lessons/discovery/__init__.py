@@ -8,9 +8,10 @@ from typing import NamedTuple
 
 from memory_loop.lessons.discovery import content
 from memory_loop.lessons.discovery.disk import Disk, is_excluded, real
-from memory_loop.lessons.discovery.places import Mode, Settings, config_folder, managed_folder, read_settings
+from memory_loop.lessons.discovery.places import Mode, Settings, config_folder, read_settings
 from memory_loop.lessons.lesson import Loaded
 from memory_loop.repository import checkout_root, project_of
+from memory_loop.system.host import managed_folder
 
 MAX_IMPORT_DEPTH = 4
 _CLAUDE_NAMES = ("CLAUDE.md", "CLAUDE.local.md")

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from memory_loop.errors import Refused
+from memory_loop.system.disk import relative_path
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
@@ -108,7 +109,7 @@ def import_target(spelling: str, folder: Path) -> Path:
 
 def import_spelling(target: Path, folder: Path) -> str:
     """How a file of `folder` imports `target`, on any machine."""
-    name = os.path.relpath(target, folder).replace(" ", "\\ ")
+    name = relative_path(target, folder).replace(" ", "\\ ")
     return name if _IMPORT.match(f"@{name}") else f"./{name}"
 
 

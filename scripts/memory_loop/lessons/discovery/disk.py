@@ -10,6 +10,8 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
+from memory_loop.system.host import spelled
+
 ABSENT = ""
 """In a variant, the text of a file that does not exist."""
 
@@ -78,12 +80,13 @@ class Disk:
 
 def is_excluded(path: Path, patterns: tuple[str, ...]) -> bool:
     """Whether one of the globs of `claudeMdExcludes` fits this absolute path."""
-    return any(each == str(path) or _compiled(each).fullmatch(str(path)) for each in patterns)
+    name = spelled(path)
+    return any(each == name or _compiled(each).fullmatch(name) for each in patterns)
 
 
 def glob_for(path: Path) -> str:
     """A glob for one path. Claude Code honours no backslash, so a special character becomes `?`."""
-    return re.sub(r"[][*(){}!+@|\\]", "?", str(path))
+    return re.sub(r"[][*(){}!+@|\\]", "?", spelled(path))
 
 
 @cache

@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 import os
 import re
-import sys
 from collections.abc import Iterable
 from contextlib import suppress
 from enum import Enum
@@ -13,6 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from memory_loop.repository import project_of
+from memory_loop.system.host import managed_folder, spelled
 
 MODE_PLUGIN, MODE_OPTION = "agents-md@builtin", "instructionFiles"
 OFF_SWITCH = "CLAUDE_CODE_DISABLE_CLAUDE_MDS"
@@ -49,13 +49,9 @@ def user_instructions() -> Path:
     return config_folder() / "CLAUDE.md"
 
 
-def managed_folder() -> Path:
-    return Path("/Library/Application Support/ClaudeCode" if sys.platform == "darwin" else "/etc/claude-code")
-
-
 def history_folder(folder: Path) -> Path:
     """Where Claude Code keeps the sessions that were started in `folder`."""
-    units = memoryview(str(folder).encode("utf-16-le", "surrogatepass")).cast("H")
+    units = memoryview(spelled(folder).encode("utf-16-le", "surrogatepass")).cast("H")
     slug = re.sub("[^a-zA-Z0-9]", "-", "".join(map(chr, units)))
     if len(slug) > _SLUG_CHARS:
         slug = f"{slug[:_SLUG_CHARS]}-{_short_hash(units)}"
@@ -80,7 +76,7 @@ def read_settings(folder: Path) -> Settings:
     configs = [_at(layer, "pluginConfigs", name) for layer in (*user, *managed) for name in plugins]
     mode = _strongest(configs, "options", MODE_OPTION)
     account = _document(Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home(), ".claude.json"))
-    approval = _at(account, "projects", str(project_of(folder)), "hasClaudeMdExternalIncludesApproved")
+    approval = _at(account, "projects", spelled(project_of(folder)), "hasClaudeMdExternalIncludesApproved")
     return Settings(
         excludes=tuple(x for each in lists if isinstance(each, list) for x in each if isinstance(x, str)),
         memory=_memory_folder(folder, layers),
@@ -96,7 +92,7 @@ def _memory_folder(folder: Path, layers: list[object]) -> Path | None:
     if is_off or (is_off is None and _strongest(layers, "autoMemoryEnabled") is False):
         return None
     named = _strongest(layers, "autoMemoryDirectory")
-    if isinstance(named, str) and named.startswith(("/", "~/")) and named.isprintable():
+    if isinstance(named, str) and named.isprintable() and os.path.isabs(os.path.expanduser(named)):
         return Path(os.path.abspath(os.path.expanduser(named)))
     return history_folder(project_of(folder)) / "memory"
 

@@ -104,8 +104,9 @@ def _place(case: Case) -> str:
     if mode is Mode.DRY:
         return tr(f"{folder}, as a dry run", f"{folder} (모의 실행)")
     if mode is Mode.SANDBOX:
-        secrets = tr(", with its .env files", ", .env 파일 포함") if case.env_files else ""
-        return tr(f"a sandboxed copy of {folder}{secrets}", f"{folder}의 샌드박스 사본{secrets}")
+        opened = tr(", with its .env files", ", .env 파일 포함") if case.env_files else ""
+        opened += tr(", with localhost open", ", localhost 허용") if case.localhost else ""
+        return tr(f"a sandboxed copy of {folder}{opened}", f"{folder}의 샌드박스 사본{opened}")
     return tr(f"a copy of {folder}", f"{folder}의 사본") if folder else tr("an empty folder", "빈 폴더")
 
 

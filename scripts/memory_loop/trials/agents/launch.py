@@ -60,7 +60,9 @@ def prepare(case: Case, site: Site, rules: Rules) -> Launch:
     if mode is Mode.DRY:
         return told.adding([], _DRY_RUN)._replace(note=_DRY_RUN_NOTE)
     if mode is Mode.SANDBOX:
-        confinement = sandbox.confine(told.folder, project, writable, private=site.environment.private)
+        confinement = sandbox.confine(
+            told.folder, project, writable, private=site.environment.private, localhost=case.localhost
+        )
         settings = _merged(confinement.settings, told.settings)
         variables = {**confinement.variables, **told.variables}
         return told.adding(confinement.flags, {})._replace(settings=settings, variables=variables)

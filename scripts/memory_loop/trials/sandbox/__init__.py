@@ -7,11 +7,11 @@ import os
 import re
 import shlex
 import shutil
-import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from memory_loop import system
 from memory_loop.errors import Refused
 from memory_loop.language import Words, tr
 from memory_loop.repository import checkout_root
@@ -41,6 +41,7 @@ class Confinement(NamedTuple):
 
 def require_sandbox() -> None:
     """Refuse, unless this machine can run Claude Code's sandbox."""
+    system.refuse_on_windows("the sandbox (`mode: sandbox`)", "샌드박스(`mode: sandbox`)")
     if lack := _lack(os.environ.get("PATH", "")):
         raise Refused(
             tr(
@@ -54,7 +55,12 @@ def require_sandbox() -> None:
 
 
 def confine(
-    folder: Path, project: Path | None, writable: Sequence[Path] = (), *, private: Sequence[Path] = ()
+    folder: Path,
+    project: Path | None,
+    writable: Sequence[Path] = (),
+    *,
+    private: Sequence[Path] = (),
+    localhost: bool = False,
 ) -> Confinement:
     """Prepare the copy in `folder`, and say how to start Claude Code there.
 
@@ -89,7 +95,7 @@ def confine(
             "failIfUnavailable": True,
             "allowUnsandboxedCommands": False,
             "autoAllowBashIfSandboxed": True,
-            "network": {"allowedDomains": [], "strictAllowlist": True},
+            "network": {"allowedDomains": [], "strictAllowlist": True, "allowLocalBinding": localhost},
             "filesystem": {"denyRead": list(map(str, view.closed)), "allowRead": list(map(str, view.opened))},
             "credentials": {
                 "envVars": [{"name": name, "mode": "deny"} for name in secrets.withheld(environment)]
@@ -155,13 +161,14 @@ def _rule(tool: str, folder: Path) -> str:
 @functools.cache
 def _lack(path: str) -> str:
     """What is missing or fails, or nothing."""
-    needed = {"linux": ["bwrap", "socat"], "darwin": ["sandbox-exec"]}.get(sys.platform)
-    if needed is None:
-        return tr(f"there is none for {sys.platform}", f"{sys.platform}용 샌드박스는 없습니다")
+    tool = system.sandbox_tool()
+    if not tool:
+        return tr("there is none for this system", "이 운영체제용 샌드박스는 없습니다")
+    needed = [tool, "socat"] if tool == "bwrap" else [tool]
     if missing := ", ".join(name for name in needed if not shutil.which(name, path=path)):
         return tr(f"{missing} is not on PATH", f"PATH에 {missing} 명령이 없습니다")
     with scratch.scratch_folder() as parent:
         folder = parent / "probe"
         folder.mkdir()
         done = process.run(confined_argv(["/bin/sh", "-c", ":"], folder), folder, _PROBE_SECONDS)
-    return f"{needed[0]} {done.problem or done.complaint()}" if done.problem or done.code else ""
+    return f"{tool} {done.problem or done.complaint()}" if done.problem or done.code else ""

@@ -5,14 +5,19 @@ from __future__ import annotations
 import json
 import os
 import shutil
-import sys
 import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from memory_loop import system
 from memory_loop.trials import scratch
 from memory_loop.trials.sandbox import secrets
 from memory_loop.trials.sandbox.secrets import View
+
+_LOOPBACK = (
+    '(allow network-bind network-inbound (local ip "localhost:*"))',
+    '(allow network-outbound (remote ip "localhost:*"))',
+)
 
 
 def confined_argv(
@@ -22,6 +27,7 @@ def confined_argv(
     *,
     private: Sequence[Path] = (),
     variables: Mapping[str, str] | None = None,
+    localhost: bool = False,
 ) -> list[str]:
     """The command that runs `argv` in `folder`, able to write only in that copy.
 
@@ -34,7 +40,7 @@ def confined_argv(
     programs = [Path(argv[0]).parent] if os.path.isabs(argv[0]) else []
     view = secrets.view(top, private, [*readable, *named], environment, programs)
     unset = [word for name in secrets.withheld(environment) for word in ("-u", name)]
-    wrapper = _seatbelt(view, top) if sys.platform == "darwin" else _bubblewrap(view, top)
+    wrapper = _bubblewrap(view, top) if system.sandbox_tool() == "bwrap" else _seatbelt(view, top, localhost)
     # The shell tells a program that is missing from one that fails, which the wrappers do not.
     return [
         "/usr/bin/env",
@@ -75,7 +81,7 @@ def _bubblewrap(view: View, folder: Path) -> list[str]:
     return [*words, "--bind", str(folder), str(folder), "--"]
 
 
-def _seatbelt(view: View, folder: Path) -> list[str]:
+def _seatbelt(view: View, folder: Path, localhost: bool) -> list[str]:
     def under(*paths: Path) -> str:
         return " ".join(f"(subpath {json.dumps(str(path), ensure_ascii=False)})" for path in paths)
 
@@ -86,5 +92,6 @@ def _seatbelt(view: View, folder: Path) -> list[str]:
         f"(deny file-read-data {under(*view.closed)})",
         f"(allow file-read-data {under(folder, temporary, *view.opened)})",
         f"(allow file-write* {under(folder, temporary, Path('/dev'))})",
+        *(_LOOPBACK if localhost else ()),
     ]
     return [f"TMPDIR={temporary}", "/usr/bin/sandbox-exec", "-p", "\n".join(rules)]

@@ -9,7 +9,6 @@ from __future__ import annotations
 import os
 import re
 import shutil
-import sys
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -18,6 +17,7 @@ from typing import NamedTuple
 
 from memory_loop.config import state_home
 from memory_loop.repository import project_of, worktrees
+from memory_loop.system.disk import home_folders
 
 _SYSTEM_SECRETS = (
     "/etc/shadow",
@@ -63,7 +63,7 @@ def view(
 
     `programs` are folders to be treated like those on PATH.
     """
-    homes = _homes()
+    homes = home_folders()
     named = [Path(value) for name, value in environment.items() if _names_a_secret_file(name, value)]
     system = [*map(Path, _SYSTEM_SECRETS), Path("/tmp"), Path(tempfile.gettempdir()), Path(state_home())]
     checkouts = [tree for main in set(map(project_of, private)) for tree in (main, *worktrees(main))]
@@ -103,17 +103,6 @@ def _names_a_secret_file(name: str, value: str) -> bool:
         and value.startswith("/")
         and value[:5] != "/dev/"
     )
-
-
-def _homes() -> list[Path]:
-    """HOME, and the account's own home folder should they differ."""
-    homes = [Path.home()]
-    if sys.platform != "win32":
-        import pwd
-
-        with suppress(KeyError):
-            homes.append(Path(pwd.getpwuid(os.getuid()).pw_dir))
-    return homes
 
 
 def _on_path(environment: Mapping[str, str]) -> list[Path]:

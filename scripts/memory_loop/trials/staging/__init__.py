@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import shutil
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
@@ -14,6 +13,8 @@ from memory_loop.lessons.discovery.disk import glob_for, real
 from memory_loop.lessons.discovery.places import Mode, Settings
 from memory_loop.lessons.lesson import Lesson
 from memory_loop.repository import checkout_root, project_of, worktrees
+from memory_loop.system import disk
+from memory_loop.system.host import in_permission_rule
 from memory_loop.trials import workspace
 from memory_loop.trials.scratch import scratch_folder
 from memory_loop.trials.staging.check import settings_that_load
@@ -50,7 +51,9 @@ def stage(
     if (root / ".git").is_dir():  # its commit holds the real texts
         workspace.start_history(root)
     hidden = _other_roads(wanted, variant or {}, real(scratch))
-    denied = [f"Read(/{glob_for(path)}{'/**' if path.is_dir() else ''})" for path in hidden]
+    denied = [
+        f"Read({in_permission_rule(glob_for(path))}{'/**' if path.is_dir() else ''})" for path in hidden
+    ]
     settings: dict[str, object] = {
         "claudeMdExcludes": list(loading.excludes),
         "autoMemoryEnabled": loading.memory is not None,
@@ -84,7 +87,7 @@ def _build(wanted: Plan, scratch: Path, copy: Callable[[Path, Path], None]) -> t
     copy(root, layout.mirror(root))
     for tree in worktrees(project_of(root)):  # one that lies inside has the rule files too
         if root in tree.parents:
-            shutil.rmtree(layout.mirror(tree), ignore_errors=True)
+            disk.remove(layout.mirror(tree))
     layout.folder.mkdir(parents=True, exist_ok=True)
     for path, text in wanted.changed.items():
         if root in path.parents:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import os
+import posixpath
 from itertools import groupby
 from pathlib import Path
 
@@ -22,7 +22,7 @@ _FOLDER_FILES = (
 def settings_that_load(plan: Plan, layout: Layout, scratch: Path) -> Settings:
     """The settings under which the copy loads the wanted files and no others. Refuses if there are none."""
     user = glob_for(config_folder())
-    above = (os.path.join(glob_for(folder), name) for folder in scratch.parents for name in _FOLDER_FILES)
+    above = (posixpath.join(glob_for(folder), name) for folder in scratch.parents for name in _FOLDER_FILES)
     settings = plan.settings._replace(
         excludes=(*plan.settings.excludes, f"{user}/CLAUDE.md", f"{user}/rules/**", *above),
         memory=plan.settings.memory and layout.mirror(plan.settings.memory),

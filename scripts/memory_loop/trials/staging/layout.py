@@ -16,6 +16,7 @@ from pathlib import Path
 from memory_loop.lessons.discovery import InstructionFile, Scope, content
 from memory_loop.lessons.discovery.disk import ABSENT, real
 from memory_loop.lessons.lesson import Loaded
+from memory_loop.system import disk
 
 _RULES = ".claude/rules"
 
@@ -35,7 +36,7 @@ class Layout:
         return self._base.joinpath(*path.parts[1:])
 
     def original(self, path: Path) -> Path:
-        return Path("/", path.relative_to(self._base)) if self._base in path.parents else path
+        return Path(self._start.anchor, path.relative_to(self._base)) if self._base in path.parents else path
 
     def write(self, path: Path, text: str) -> None:
         self._clear(path)
@@ -52,14 +53,16 @@ class Layout:
             link, place = self.mirror(file.path), self.places[file.path]
             if real(link) != real(place):
                 self._clear(link)
-                link.symlink_to(os.path.relpath(place, real(link.parent)))
+                disk.link(link, os.path.relpath(place, real(link.parent)))
         for file in files:
             if file.scope is Scope.PROJECT and file.origin:
                 self._redirect(
                     self.places[file.origin.importer], file.origin.spelling, self.places[file.path]
                 )
         rules = (file.path for file in named if file.in_rules)
-        for folder in {each for path in rules for each in path.parents if f"/{_RULES}/" in f"{each}/"}:
+        for folder in {
+            each for path in rules for each in path.parents if f"/{_RULES}/" in f"{each.as_posix()}/"
+        }:
             self._order_like(folder)
 
     def _place(self, file: InstructionFile, number: int) -> Path:

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from memory_loop.language import Words
 from memory_loop.repository import branch_of
+from memory_loop.system import disk
 from memory_loop.trials import process
 from memory_loop.trials.errors import AgentError
 from memory_loop.trials.workspace import layout
@@ -23,7 +24,7 @@ IsHidden = Callable[[Path], bool]
 _BRANCH = re.compile(r"\w[\w./+@-]*")
 _GIT_SECONDS = 300
 NEUTRAL_GIT = {
-    "GIT_CONFIG_GLOBAL": os.devnull,
+    "GIT_CONFIG_GLOBAL": "/dev/null",  # git reads this name on Windows too
     "GIT_CONFIG_NOSYSTEM": "1",
     **{f"GIT_{role}_NAME": "memory-loop" for role in ("AUTHOR", "COMMITTER")},
     **{f"GIT_{role}_EMAIL": "memory-loop@example.invalid" for role in ("AUTHOR", "COMMITTER")},
@@ -39,7 +40,7 @@ def walk(root: Path, is_hidden: IsHidden = _nothing, skipped: Container[str] = (
     """Folders, regular files and inward links, parents first and sorted. Never `.git`."""
     real_root = root.resolve()
     for path, entry in layout.entries(root, is_hidden, skipped):
-        if not (entry.is_symlink() and layout.leads_out(path, real_root)):
+        if not (disk.is_link(entry) and layout.leads_out(path, real_root)):
             yield path
 
 
@@ -63,6 +64,8 @@ def copy_for_reading(source: Path, target: Path, is_hidden: IsHidden = _nothing)
     installed: set[Path] = set()
 
     def is_left_out(path: Path) -> bool:
+        if path.parent in installed and not disk.can_link() and disk.is_link(path):
+            return True
         if path.is_dir() and (path.parent in installed or layout.holds_dependencies(path)):
             installed.add(path)
         elif path.parent in installed and path.suffix != ".md":
@@ -75,7 +78,7 @@ def copy_for_reading(source: Path, target: Path, is_hidden: IsHidden = _nothing)
 def start_history(copied: Path, branch: str = "") -> None:
     """Make the copy a repository of one commit. Call it again after a change that git must not reveal."""
     branch = branch or branch_of(copied)
-    shutil.rmtree(copied / ".git", ignore_errors=True)
+    disk.remove(copied / ".git")
     # A rule may be about the branch. A repository in the reftable format names a false one, `.invalid`.
     named = ["-c", f"init.defaultBranch={branch}"] if _BRANCH.fullmatch(branch) else []
     steps = (["init", "--template="], ["add", "-A"], ["commit", "--allow-empty", "-m", "Start"])
@@ -101,7 +104,7 @@ def _copy_files(given: Path, target: Path, is_hidden: IsHidden) -> None:
     installed, scripts = [], []
     for path, entry in layout.entries(source, lambda path: path == scratch or is_hidden(path)):
         copied = target / path.relative_to(source)
-        if entry.is_symlink():
+        if disk.is_link(entry):
             _copy_link(path, copied, source)
         elif entry.is_dir():
             copied.mkdir()
@@ -123,10 +126,10 @@ def _copy_files(given: Path, target: Path, is_hidden: IsHidden) -> None:
 def _copy_link(link: Path, copied: Path, source: Path) -> None:
     """A link that leads out of the source is left out, but for a virtual environment's Python."""
     if not layout.leads_out(link, source):
-        copied.symlink_to(inward_target(link))
+        disk.link(copied, inward_target(link))
     elif layout.is_interpreter_link(link):
         named = link.parent / os.readlink(link)
         if named.parent == link.parent:
-            copied.symlink_to(named.name)
+            disk.link(copied, named.name)
         else:
             bring_interpreter(link.resolve(), copied)

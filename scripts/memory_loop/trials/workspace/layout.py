@@ -8,6 +8,8 @@ from collections.abc import Callable, Container, Iterator
 from operator import attrgetter
 from pathlib import Path
 
+from memory_loop.system import disk
+
 NODE_MODULES = "node_modules"
 
 ENV_FILE_NAME = re.compile(r"\.envrc|\.env[.-].+|.*\.env|\.dev\.vars|settings\.local\.json")
@@ -28,9 +30,10 @@ def entries(
         for entry in sorted(os.scandir(folder), key=attrgetter("name")):
             if entry.name == ".git" or entry.path in skipped or is_hidden(path := folder / entry.name):
                 continue
-            if entry.is_dir(follow_symlinks=False):
+            is_link = disk.is_link(entry)
+            if not is_link and entry.is_dir():
                 folders.append(path)
-            elif not (entry.is_symlink() or entry.is_file()):
+            elif not (is_link or entry.is_file()):
                 continue
             yield path, entry
 

@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from memory_loop import system
 from memory_loop.language import Words
 from memory_loop.trials.workspace import layout
 
@@ -20,9 +21,17 @@ _PATH_KEYED_LOCKS = ("poetry.lock", "Pipfile.lock")
 
 
 def warnings_before_copy(source: Path, *, with_env_files: bool, hidden: Collection[str] = ()) -> list[Words]:
-    """Read the project, but for the `hidden` paths in it. Nothing in it is run."""
+    """Read the project, but for the `hidden` paths in it. Nothing in it is run.
+
+    Raises Refused for a copy whose tests would run the real project's code.
+    """
     source = source.resolve()
     found = _Survey(source, {str(source / name) for name in hidden})
+    for environment in found.environments:
+        system.refuse_on_windows(
+            f"running in a copy of a project that holds a Python environment ({environment})",
+            f"Python 환경({environment})이 든 프로젝트의 사본에서 실행하기",
+        )
     return [
         *_env_files(source, found.env_files, are_copied=with_env_files),
         *_lost_links(source, found.outward_links),

@@ -12,7 +12,7 @@ import sys
 import threading
 from contextlib import suppress
 
-from memory_loop.trials import offspring
+from memory_loop.system import offspring
 
 _SCRIPT = 'while read -r line; do runs=$line; done; [ -z "$runs" ] || exec "$@" $runs'
 
