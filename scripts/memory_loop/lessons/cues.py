@@ -185,6 +185,7 @@ UPKEEP = pattern(
     r"""
     ((\w+\ ){0,2}(entry|entries|lesson|lessons|file|log|record)\ (\w+\ )?)?
       (template|format|maintenance|upkeep|housekeeping|legend|categories|statistics|stats|metadata)
+    | the\ (template|format) | categories\ for\ \w+
     | (\w+\ )?(metrics|지표|통계|메트릭) | 관련\ ?(문서|자료|링크)
     | (file|entry|log|logging|update|maintenance|capture|recording|usage)\ (rules|guidelines|policy|protocol
       |guide)
@@ -213,4 +214,13 @@ NOTHING_YET = pattern(
       |updated)\b.{0,80}
         | (add|record|append)\ (\w+\ ){0,4}(here|below|above)\b.{0,60} | coming\ soon | placeholder
         | 아직\ .{0,30}없(음|다|습니다).{0,40} | .{0,30}(추가|작성|기록)\ ?예정 | 여기에\ .{0,40})\W*"""
+)
+BRACKETED_EXAMPLE = pattern(
+    r"""[(（]\ ?((예시?|ex|examples?|sample)\ ?[:：.] | e\.?g\b | for\ (example|instance)\b | 예를\ 들[어면])
+    ([^()（）]|\([^()]*\))*[)）]"""
+)
+# A template's request, which names what is to be written and tells nothing. Matched in full.
+PROMPT = pattern(
+    r"""(what|which|where|why|how)(\ [a-z',]+){1,12}[.?]?
+    | [^:`\d\n]{1,60}(점|것|원인|이유|방식|방법|내용|사항|사례|부분)\.?"""
 )

@@ -17,6 +17,7 @@ from memory_loop.lessons.lesson import Lesson, Reading, words_digest
 from memory_loop.lessons.lesson_files import LessonReader
 from memory_loop.lessons.markdown import parse_blocks, too_long
 from memory_loop.lessons.outline import Section, outline
+from memory_loop.lessons.templates import without_examples
 from memory_loop.lessons.tokens import estimated_tokens
 from memory_loop.lessons.units import Unit
 from memory_loop.lessons.wording import is_statement, leaning
@@ -72,8 +73,9 @@ def parse(
         LessonReader(root, candidates, style) if is_lesson_file else InstructionReader(root, candidates)
     )
     division = Division(root, reader)
+    units = without_examples(division.units) if is_lesson_file else division.units
 
-    entries = [(_entry(unit, file, lines), is_rule) for unit, is_rule in division.units]
+    entries = [(_entry(unit, file, lines), is_rule) for unit, is_rule in units]
     for entry, is_rule in entries:
         if is_rule and len(entry.text) > MAX_TEXT_CHARS:
             raise too_long(path, entry.line)
