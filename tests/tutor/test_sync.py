@@ -1,8 +1,9 @@
+import json
 import shutil
 
 import pytest
 
-from tests.support import FIXTURES, bullets, configure, contents, write
+from tests.support import FIXTURES, ROOT, bullets, configure, contents, write
 
 OTHER = "Write the rollback plan before the release."
 
@@ -161,3 +162,69 @@ def test_another_repository_does_not_ask_about_free_text(cli, habits):
     assert check(cli) == {}
     write(".groundwork/memory-loop.json", {"habitsPath": str(write("H.md", bullets("Quote paths.")))})
     assert "settle_first" not in cli("tutor", "start").out
+
+
+@pytest.fixture
+def stored_by_1_2(habits, state, project):
+    """Release 1.2.0 wrote this state, with a ref for each bullet. Never regenerate it."""
+    stored = ROOT / "tests/lessons/stored-by-1.2"
+    shutil.copytree(stored / "state", state)
+    shutil.copy(stored / "HABITS.md", habits)
+    for journal in state.glob("*/journal.jsonl"):
+        write(journal, journal.read_text(encoding="utf-8").replace('"/shop"', json.dumps(str(project))))
+    return habits.read_text(encoding="utf-8")
+
+
+def test_links_to_the_pieces_of_a_lesson_lead_to_the_whole(cli, stored_by_1_2):
+    status = cli.json("status")
+    assert [
+        (
+            row["line"],
+            row["recall"]["items"],
+            [monitor["id"] for monitor in row["audit"]["monitors"]],
+            row["replay"]["corrections"],
+            row["replay"]["guessed"],
+        )
+        for row in status["lessons"]
+    ] == [
+        (5, ["spooler", "queue-alarm"], [], ["batches"], []),
+        (10, ["drawer-alarm"], ["drawer"], [], []),
+        (17, [], [], [], []),
+        (18, ["scales-alarm"], [], [], []),
+        (19, [], [], [], []),
+    ]
+    assert list(check(cli)) == ["new"]
+    assert status["lessons"][3]["ref"] == cli.items()["scales-alarm"]["source_ref"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "changed"),
+    [
+        ("The alarm stays silent", "The alarm now stays silent", ["queue-alarm"]),
+        ("Label printer queue", "Receipt printer queue", ["spooler", "queue-alarm"]),
+        ("at a time\n", "at a time\n- Later ones vanish\n", []),
+    ],
+)
+def test_an_edit_changes_only_the_links_to_that_piece(cli, habits, stored_by_1_2, old, new, changed):
+    write(habits, stored_by_1_2.replace(old, new, 1))
+    found = cli.json("tutor", "sync-check")
+    assert ([each["item_id"] for each in found["changed"]], found["orphaned"]) == (changed, [])
+    assert all(each["text"].count("\n") == 2 for each in found["changed"])
+
+
+def test_a_piece_is_followed_by_its_own_words(cli, habits, stored_by_1_2):
+    # So much other text that neither whole lesson resembles a piece.
+    more = "The vendor confirmed this behaviour by telephone last winter, although firmware might improve"
+    rewritten = stored_by_1_2.replace("The alarm stays silent", more, 1).replace(
+        "weather", f"weather\n- {more}"
+    )
+    write(habits, rewritten.replace("holds forty jobs", "holds fifty jobs"))
+    found = check(cli)
+    assert [each["item_id"] for each in found["changed"]] == ["spooler"]
+    assert [each["item_id"] for each in found["orphaned"]] == ["queue-alarm"]
+
+
+@pytest.mark.parametrize("name", ["f44da8a9df01", "f44da8a9df01@~/.claude/groundwork/HABITS.md"])
+def test_the_ref_of_a_piece_names_the_whole(cli, stored_by_1_2, name):
+    assert "Cash drawer sensor It sticks" in cli("rules", "--mark-context", name).err
+    assert list(check(cli)) == ["new"]

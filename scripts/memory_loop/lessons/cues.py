@@ -224,3 +224,20 @@ PROMPT = pattern(
     r"""(what|which|where|why|how)(\ [a-z',]+){1,12}[.?]?
     | [^:`\d\n]{1,60}(점|것|원인|이유|방식|방법|내용|사항|사례|부분)\.?"""
 )
+# The labels or subheadings of one lesson's account, matched in full. A plural heads a list of lessons.
+TROUBLE = pattern(
+    r"""(the\ )?(problem|issue|bug|error|mistake|failure|gotcha|challenge|incident|event|symptoms?|cause
+      |root\ causes?|what\ (happened|went\ wrong)|why\ it\ happened)
+    | 문제(점|\ ?상황)? | 증상 | 현상 | 실수 | 오류 | 에러 | (근본\ ?)?원인"""
+)
+OUTCOME = pattern(
+    r"""(the\ |key\ )?(fix|solution|resolution|workaround|fallback|prevention|rule|lesson(\ learned)?
+      |learning|takeaway|insight|result|correct\ approach)
+    | 해결(\ ?(방법|방안|책))? | 수정 | 조치 | 대응 | 예방 | 재발\ ?방지 | 교훈 | 결과"""
+)
+# A title that sorts lessons by their kind.
+CATEGORY = pattern(
+    r"""^(what|things|where)\b | \b(insights|notes|issues|problems|errors|bugs|fixes|findings|observations
+      |patterns|decisions|quirks|takeaways|challenges|improvements|recommendations|discoveries|learned)$
+    | (점|것들?|사항|패턴|메모|노트|이슈|팁|모음)$"""
+)

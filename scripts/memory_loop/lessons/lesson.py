@@ -42,6 +42,8 @@ class Lesson(NamedTuple):
     former_digests: tuple[str, ...] = ()
     """Of the lessons that release 1.1 found on these lines, where it read them in another way."""
     tokens: int = 0
+    parts: tuple[Lesson, ...] = ()
+    """The blocks that were joined to make it. Release 1.2 gave each a ref of its own."""
 
     @property
     def in_context(self) -> str:
@@ -60,7 +62,8 @@ class Lesson(NamedTuple):
     @property
     def digests(self) -> set[str]:
         """All that a stored ref may call this lesson."""
-        return {self.digest, self.fingerprint, *self.former_digests}
+        own = {self.digest, self.fingerprint, *self.former_digests}
+        return own.union(*(part.digests for part in self.parts))
 
     @property
     def ref(self) -> str:

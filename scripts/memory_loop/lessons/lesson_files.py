@@ -79,7 +79,7 @@ class LessonReader:
         leaves = [
             each for each in siblings if each.level > 1 and not each.children and is_filled_in(each.blocks)
         ]
-        leaves = [each for each in leaves if id(each) in self._open and not _lists_lessons(each)]
+        leaves = [each for each in leaves if id(each) in self._open and not lists_lessons(each)]
         stated = [each for each in leaves if _states_a_lesson(each.title)]
         entries = sum(each.start in self._candidates or _states_a_lesson(each.title) for each in leaves)
         if stated and 2 * entries >= len(leaves):
@@ -91,17 +91,16 @@ def _states_a_lesson(title: str) -> bool:
     return wording.is_statement(title) or len(bare(title).split()) >= _SENTENCE_WORDS
 
 
-def _lists_lessons(section: Section) -> bool:
-    """Whether the heading is a day, a marked category or a title such as "Lessons learned"."""
-    is_day = vocabulary.DATE.search(section.title) and not is_dated_entry(section.title)
-    is_marked = any(mark in section.title for mark in vocabulary.LESSON_SECTION_MARKS)
+def lists_lessons(section: Section) -> bool:
     has_own_leads = sum(block.lead.endswith((".", "。")) for block in section.blocks) > 1
-    return bool(
-        is_day
-        or is_marked
-        or has_own_leads
-        or (cues.NAMES_LESSONS.search(section.title) and not wording.is_statement(section.title))
-    )
+    return has_own_leads or names_a_list(section.title)
+
+
+def names_a_list(title: str) -> bool:
+    """Whether a heading is a day, a marked category or a title such as "Lessons learned"."""
+    is_day = vocabulary.DATE.search(title) and not is_dated_entry(title)
+    is_marked = any(mark in title for mark in vocabulary.LESSON_SECTION_MARKS)
+    return bool(is_day or is_marked or (cues.NAMES_LESSONS.search(title) and not wording.is_statement(title)))
 
 
 def _numbered_topics(siblings: Sequence[Section]) -> list[Section]:

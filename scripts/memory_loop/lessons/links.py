@@ -54,7 +54,9 @@ class Match(NamedTuple):
 def follow(
     links: Iterable[Link], readings: Sequence[Reading], file_exists: Callable[[str], bool]
 ) -> dict[Link, Match]:
-    lessons = [lesson for reading in readings for lesson in reading.lessons]
+    lessons = [lesson for reading in readings for lesson in _with_parts(reading.lessons)]
+    # A link to a part of a lesson is followed to that part, and only then to the whole.
+    wholes = {part: entry for reading in readings for entry in reading.entries for part in entry.parts}
     read = {reading.file for reading in readings if not reading.error}
     index = _Index(readings)
     refs = {link: parse_ref(link.ref) for link in links}
@@ -92,7 +94,15 @@ def follow(
             matches[link] = Match(Fate.CHANGED, lesson)
         else:
             matches[link] = Match(Fate.UNLINKED, likely=lesson)
-    return matches
+
+    def whole(found: Lesson | None) -> Lesson | None:
+        return wholes.get(found, found) if found else None
+
+    return {link: Match(fate, whole(found), whole(likely)) for link, (fate, found, likely) in matches.items()}
+
+
+def _with_parts(entries: Iterable[Lesson]) -> list[Lesson]:
+    return [each for entry in entries for each in (*entry.parts, entry)]
 
 
 class _Index:
@@ -102,12 +112,12 @@ class _Index:
         self._in_file: dict[Ref, Lesson] = {}
         self._anywhere: dict[str, Lesson] = {}
         for reading in readings:
-            for rule in reading.lessons:
+            for rule in _with_parts(reading.lessons):
                 for digest in rule.digests:
                     self._in_file.setdefault(Ref(digest, rule.file), rule)
                     self._anywhere.setdefault(digest, rule)
             # Not by its words alone: a lesson that was moved out of the lessons is gone.
-            for block in reading.context:
+            for block in _with_parts(reading.context):
                 for digest in (block.fingerprint, *block.former_digests):
                     self._in_file.setdefault(Ref(digest, block.file), block)
 

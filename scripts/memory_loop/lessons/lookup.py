@@ -52,6 +52,7 @@ def _named(entries: Sequence[Lesson], name: str) -> list[Lesson]:
         [entry for entry in entries if len(name) >= _SHORTEST_PREFIX and entry.ref.startswith(name)]
         or [entry for entry in entries if phrase in _searchable(entry.text)]
         or [entry for entry in entries if phrase in _searchable(entry.in_context)]
+        or [entry for entry in entries if entry.parts and _named(entry.parts, name)]
     )
 
 

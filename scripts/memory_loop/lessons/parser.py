@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 import re
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import PurePath
 
 from memory_loop.language import Words, tr
 from memory_loop.lessons import cues
-from memory_loop.lessons.candidates import Candidates, find_candidates, label_of, words_of
+from memory_loop.lessons.accounts import accounts_in
+from memory_loop.lessons.candidates import Candidates, find_candidates, label_of, whole, words_of
 from memory_loop.lessons.division import Division, Reader
 from memory_loop.lessons.instructions import InstructionReader
-from memory_loop.lessons.lesson import Lesson, Reading, words_digest
+from memory_loop.lessons.lesson import Frame, Lesson, Reading, words_digest
 from memory_loop.lessons.lesson_files import LessonReader
 from memory_loop.lessons.markdown import parse_blocks, too_long
 from memory_loop.lessons.outline import Section, outline
@@ -79,16 +80,21 @@ def parse(
     for entry, is_rule in entries:
         if is_rule and len(entry.text) > MAX_TEXT_CHARS:
             raise too_long(path, entry.line)
-    reading = Reading(file, path, source).having(_named(_with_former_digests(entries, candidates)))
-    counted_lines = {lesson.line for lesson in reading.lessons}
-    rules = [unit for unit, _ in division.units if unit.blocks[0].start + 1 in counted_lines]
+    entries, frames = _named(_with_former_digests(entries, candidates)), sorted(division.frames)
+    by_line = {unit.blocks[0].start + 1: unit for unit, _ in units}
+    if is_lesson_file and style == "auto":
+        accounts = _accounts(root, frames)
+        entries, frames = _joined(entries, frames, [_entry(unit, file, lines) for unit in accounts])
+        by_line.update((unit.blocks[0].start + 1, unit) for unit in accounts)
+    reading = Reading(file, path, source).having(entries)
+    rules = [by_line[lesson.line] for lesson in reading.lessons]
     if is_lesson_file:
         doubts += _doubts(rules, style)
     return reading._replace(
         how=_how(rules, candidates) + (_where(root, candidates) if is_lesson_file else ""),
         doubts=tuple(doubts),
         tokens=estimated_tokens("\n".join(lines).strip()),
-        frames=tuple(sorted(division.frames)),
+        frames=tuple(frames),
         is_lesson_file=is_lesson_file,
     )
 
@@ -134,6 +140,34 @@ def _entry(unit: Unit, file: str, lines: Sequence[str]) -> Lesson:
         unit.under,
         tokens=estimated_tokens(written),
     )
+
+
+def _accounts(root: Section, frames: Sequence[Frame]) -> list[Unit]:
+    """A unit for each section that tells one lesson. One with no frame is a single unit already."""
+    above = {frame.line - 1: frame.under[:-1] for frame in frames if frame.is_heading}
+    sections = (each for each in accounts_in(root) if each.title and each.start in above)
+    return [Unit("heading", whole(each), above[each.start]) for each in sections]
+
+
+def _joined(
+    entries: list[tuple[Lesson, bool]], frames: Sequence[Frame], accounts: Sequence[Lesson]
+) -> tuple[list[tuple[Lesson, bool]], list[Frame]]:
+    """Put each account in place of the entries and frames on its lines, if it was read as several rules.
+
+    The entries were named before this, so each keeps the ref that release 1.2 gave it.
+    """
+    starts = [entry.line for entry, _ in entries]
+    joined: list[tuple[Lesson, bool]] = []
+    covered: set[int] = set()
+    done = 0
+    for account in accounts:
+        first, end = bisect_left(starts, account.line), bisect_right(starts, account.end_line)
+        if sum(is_rule for _, is_rule in entries[first:end]) > 1 and len(account.text) <= MAX_TEXT_CHARS:
+            parts = tuple(entry for entry, _ in entries[first:end])
+            joined += [*entries[done:first], (account._replace(parts=parts), True)]
+            covered.update(range(account.line, account.end_line + 1))
+            done = end
+    return _named(joined + entries[done:]), [frame for frame in frames if frame.line not in covered]
 
 
 def _with_former_digests(
