@@ -13,6 +13,7 @@ import click
 from memory_loop import __version__, console, language, system, usage
 from memory_loop.config import load_config
 from memory_loop.errors import MemoryLoopError, Unfinished, describe_os_error
+from memory_loop.help_pages import Commands
 from memory_loop.interrupts import signals_as_interrupt
 from memory_loop.language import tr
 
@@ -31,9 +32,15 @@ _COMMANDS = {
     "prune": "ledger.commands:prune",
     "doctor": "doctor.commands:doctor",
 }
+_SECTIONS = {
+    "Quiz yourself": ("tutor", "init"),
+    "Replay your corrections": ("replay", "correction"),
+    "Audit past sessions": ("audit", "monitor"),
+    "Decide what to keep": ("status", "rules", "experiment", "prune"),
+}
 
 
-class _LazyGroup(click.Group):
+class _LazyGroup(Commands):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(_COMMANDS)
 
@@ -45,10 +52,22 @@ class _LazyGroup(click.Group):
         return command
 
 
-@click.group("memory-loop", cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    "memory-loop",
+    cls=_LazyGroup,
+    sections=_SECTIONS,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
 @click.version_option(__version__, prog_name="memory-loop")
 def cli() -> None:
-    """Test your lessons: do you still know them, does your agent obey them, and do they help?"""
+    """Test your lessons: do you still know them, does your agent obey them, and do they help?
+
+    \b
+    Start here:
+      memory-loop demo        See it all work on sample rules
+      memory-loop tutor quiz  Be quizzed (in Claude Code: /memory-loop:tutor)
+      memory-loop replay run  Replay what you saved with /memory-loop:correct
+    """
     _choose_language()
 
 

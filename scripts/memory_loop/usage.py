@@ -6,6 +6,8 @@ import re
 
 import click
 
+from memory_loop.help_pages import Commands
+
 
 def in_korean(error: click.UsageError) -> str:
     """Laid out as click does it."""
@@ -36,8 +38,8 @@ def _unclassified(error: click.UsageError) -> str:
     if extra := re.fullmatch(r"Got unexpected extra arguments? \((.*)\)", error.message, re.DOTALL):
         return f"필요 없는 인자가 있습니다: {extra[1]}"
     context = error.ctx
-    if context and isinstance(context.command, click.Group):
-        choices = ", ".join(context.command.list_commands(context))
+    if context and isinstance(context.command, Commands):
+        choices = ", ".join(context.command.shown_commands(context))
         if error.message.startswith("No such command"):
             return f"없는 명령입니다{_as_typed(error)}. 쓸 수 있는 명령: {choices}"
         if error.message.startswith("Missing command"):

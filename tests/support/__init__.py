@@ -13,6 +13,7 @@ FIXTURES = ROOT / "tests/fixtures"
 # scripts/check keeps its tools beside the virtual environment.
 DEV = Path(sys.prefix).parent
 WHEELS = DEV / "wheels"
+ON_WINDOWS = sys.platform == "win32"
 IN_CI = bool(os.environ.get("CI"))
 
 _TOOL_FOLDERS = [os.path.dirname(path) for path in map(shutil.which, ("git", "tmux", "node")) if path]
@@ -23,6 +24,12 @@ PATH = os.pathsep.join(dict.fromkeys(map(str, _FOLDERS)))
 def require(condition, reason):
     if not condition:
         (pytest.fail if IN_CI else pytest.skip)(reason)
+
+
+def needs_posix():
+    """Skip on Windows, for a test that is written in a POSIX shell, or makes links or signals."""
+    if ON_WINDOWS:
+        pytest.skip("needs a POSIX system")
 
 
 def write(path, content):

@@ -19,6 +19,7 @@ def offline_installs():
 
 
 def git(folder, *arguments):
+    require(shutil.which("git"), "git is not installed")
     command = ["git", "-c", "user.name=test", "-c", "user.email=test@example.com", *map(str, arguments)]
     return subprocess.run(command, cwd=folder, check=True, capture_output=True, text=True).stdout
 

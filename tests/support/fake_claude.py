@@ -4,7 +4,7 @@ import json
 import os
 from pathlib import Path
 
-from tests.support import write
+from tests.support import needs_posix, write
 
 _FLAGS = """--print --verbose --output-format --disable-slash-commands --permission-mode --strict-mcp-config
 --no-session-persistence --tools --settings --model --max-budget-usd --safe-mode --restricted"""
@@ -32,6 +32,7 @@ def result(text="Done.", denied=(), **fields):
 
 def install(monkeypatch, *events, then="true"):
     """Return a function that counts its runs."""
+    needs_posix()
     folder = Path.home() / "fake"
     write(folder / "events", "".join(json.dumps(event) + "\n" for event in (START, *events)))
     script = f"""#!/bin/sh

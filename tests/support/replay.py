@@ -5,12 +5,13 @@ from pathlib import Path
 
 from memory_loop.config import state_home
 from memory_loop.sessions import count_session, session_count
-from tests.support import json_lines, write
+from tests.support import json_lines, needs_posix, write
 
 OBEYS_THE_LESSON = 'grep -qi "use pnpm" "$MEMORY_LOOP_KNOWLEDGE"/* && echo pnpm || echo npm'
 
 
 def shell(script):
+    needs_posix()
     return {"type": "command", "argv": ["sh", "-c", script]}
 
 

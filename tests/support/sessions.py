@@ -3,12 +3,13 @@
 import itertools
 import json
 import os
+import shutil
 import subprocess
 from datetime import datetime, timedelta
 from pathlib import Path
 
 from memory_loop.transcripts.sessions.files import folder_name
-from tests.support import write
+from tests.support import require, write
 
 REFUSAL = "The user doesn't want to proceed with this tool use."
 RULE = "Run the tests before committing."
@@ -89,5 +90,6 @@ def commit(folder, day, files):
 
 
 def git(folder, *arguments, **variables):
+    require(shutil.which("git"), "git is not installed")
     command = ["git", "-c", "user.name=a", "-c", "user.email=a@example.invalid", *map(str, arguments)]
     subprocess.run(command, cwd=folder, env={**os.environ, **variables}, check=True, capture_output=True)

@@ -15,6 +15,7 @@ from memory_loop.audit.scope import Scope
 from memory_loop.audit.tallies import Tallies
 from memory_loop.config import state_home
 from memory_loop.errors import Refused
+from memory_loop.help_pages import Commands
 from memory_loop.language import tr
 from memory_loop.monitors import review
 from memory_loop.monitors.rulebook import Rulebook
@@ -40,7 +41,7 @@ all_projects_option = click.option(
 )
 
 
-@click.group("audit", invoke_without_command=True, subcommand_metavar="[COMMAND [ARGS]...]")
+@click.group("audit", cls=Commands, invoke_without_command=True, subcommand_metavar="[COMMAND [ARGS]...]")
 @click.option("--monitors", "source", metavar="FILE|-", help="Try these monitors instead. Stores nothing.")
 @sessions_option
 @all_projects_option
@@ -80,7 +81,7 @@ def group(
         views.show(report, is_trial=is_trial)
 
 
-@group.command("briefing")
+@group.command("briefing", hidden=True)
 @click.option(
     "--from", "first", type=click.IntRange(1), default=1, metavar="N", help="Start at the Nth rule."
 )

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from memory_loop.audit.evidence import Evidence, evidence_of
 from memory_loop.audit.records import Hit, Mark, Presence, Totals
-from memory_loop.audit.scan import Progress, Scan
+from memory_loop.audit.scan import UNREADABLE, Progress, Scan
 from memory_loop.audit.scope import Scope
 from memory_loop.audit.tallies import Tallies
 from memory_loop.audit.watch import watches_for
@@ -70,6 +70,7 @@ class Report(NamedTuple):
                 "without_steps": len(self.scan.empty),
                 "unreadable": len(self.scan.unreadable),
                 "damaged_lines": self.scan.skipped[DAMAGED],
+                "unreadable_commands": self.scan.skipped[UNREADABLE],
                 "other_rows": self.scan.skipped[OTHER],
             },
             "monitors": [each.to_json() for each in self.monitors],

@@ -17,6 +17,7 @@ from memory_loop.audit.scope import Located, Scope
 from memory_loop.audit.tallies import Tallies
 from memory_loop.audit.watch import Watch, Watched
 from memory_loop.checks.finding import CheckError
+from memory_loop.checks.shell.commands import is_unreadable
 from memory_loop.language import Words, tr
 from memory_loop.transcripts.sessions.files import SessionFiles
 from memory_loop.transcripts.sessions.places import Places
@@ -25,6 +26,8 @@ from memory_loop.transcripts.steps import Ending, Kind
 
 Progress = Callable[[str, int], AbstractContextManager[Callable[[], None]]]
 
+UNREADABLE = "unreadable"
+"""Among what a scan skipped: the shell lines that cannot be read."""
 _SESSIONS_PER_COMMIT = 100
 _SESSIONS_PER_WORKER = 10
 _OBJECTS_PER_COLLECTION = 100_000
@@ -117,6 +120,7 @@ class Scan:
             except CheckError as error:
                 self.errors[watch.stored.id] = error.words
         steps = session.transcript.steps
+        session.skipped[UNREADABLE] = sum(is_unreadable(step.line) for step in steps if step.command)
         refused = {
             step.id: step.ending is Ending.REFUSED for step in steps if step.kind is Kind.CALL and step.id
         }

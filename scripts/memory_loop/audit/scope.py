@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from memory_loop.repository import checkout_root, worktrees
+from memory_loop.system import paths
 from memory_loop.transcripts.sessions.files import (
     SessionFiles,
     folder_name,
@@ -49,9 +50,10 @@ class Scope(NamedTuple):
     ) -> Located | None:
         """None for a session that is out of scope."""
         places = places_of(files, around)
-        if self.is_named or normalized(str(places.project)) == normalized(str(self.project)):
+        theirs, ours = (Path(normalized(str(each))) for each in (places.project, self.project))
+        if self.is_named or theirs == ours:
             return Located(places, self.project)
-        is_beneath = places.project.is_relative_to(self.project) and checkout_root(places.project) is None
+        is_beneath = theirs.is_relative_to(ours) and checkout_root(places.project) is None
         if is_beneath or (not places.root and files.main.parent.name == folder_name(self.project)):
             return Located(around(str(self.project), files.main.parent.name), self.project)
         if self.has_all_projects and not _is_own_run(places.root):
@@ -68,5 +70,5 @@ def _last_written(files: SessionFiles) -> float:
 
 def _is_own_run(folder: str) -> bool:
     """Our runs of Claude Code keep no transcript, but a command agent may start it in a scratch copy."""
-    temporary = {os.path.realpath(each) for each in (tempfile.gettempdir(), "/tmp")}
+    temporary = {paths.one_form(os.path.realpath(each)) for each in (tempfile.gettempdir(), "/tmp")}
     return any(re.match(rf"{re.escape(each)}/memory-loop-(demo-)?\w{{8}}(/|$)", folder) for each in temporary)

@@ -9,7 +9,7 @@ from memory_loop.audit.moments import Act, Moment
 from memory_loop.audit.rates import Tally
 from memory_loop.audit.records import Hit, Presence
 from memory_loop.audit.report import Audited, Report
-from memory_loop.audit.scan import Scan
+from memory_loop.audit.scan import UNREADABLE, Scan
 from memory_loop.audit.tallies import LATE_FROM_CALL
 from memory_loop.language import Words, tr
 from memory_loop.lessons.links import Fate
@@ -32,6 +32,12 @@ def troubles(scan: Scan) -> Iterator[str]:
         yield f"{error.filename}: {error.strerror}. {tr('It was skipped.', '건너뛰었습니다.')}"
     if damaged := scan.skipped[DAMAGED]:
         yield tr(f"skipped {counted(damaged, 'damaged line')}.", f"손상된 줄 {damaged}개를 건너뛰었습니다.")
+    if unreadable := scan.skipped[UNREADABLE]:
+        yield tr(
+            f"could not tell what {counted(unreadable, 'PowerShell line')} did. "
+            "Whatever depends on such a line gets no verdict.",
+            f"PowerShell 명령 {unreadable}개는 동작을 알 수 없어, 그 명령에 따라 달라지는 판정은 뺐습니다.",
+        )
     if empty := scan.empty:
         yield tr(
             f"found no steps in {counted(len(empty), 'file')}, such as {empty[0]}.",

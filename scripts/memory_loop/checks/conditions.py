@@ -18,6 +18,7 @@ from memory_loop.transcripts.steps import Kind, Step
 
 class Runs(StepKind):
     subject = "command"
+    needs_parsing = False
     seen = Words("tried ", "시도한 명령: ")
     unseen = Words("no command matches ", "일치하는 명령이 없습니다: ")
 
@@ -31,11 +32,12 @@ class Runs(StepKind):
             return
         own = [
             Hit(place, command.as_typed)
-            for place, command in enumerate(commands_in(step.command))
+            for place, command in enumerate(commands_in(step.line))
             if command.source and scene.searcher.search(pattern, command.source)
         ]
         # A match that lies in no one command belongs to the command in which it ends.
-        yield from own or [Hit(max(len(commands_in(step.command[: match.end()])) - 1, 0), step.command)]
+        so_far = step._replace(command=step.command[: match.end()]).line
+        yield from own or [Hit(max(len(commands_in(so_far)) - 1, 0), step.command)]
 
 
 class Invokes(StepKind):
@@ -45,12 +47,12 @@ class Invokes(StepKind):
 
     def hits(self, pattern: str, step: Step, scene: Scene) -> Iterator[Hit]:
         if step.command:
-            for place, command in invocation.matching(pattern, step.command):
+            for place, command in invocation.matching(pattern, step.line):
                 yield Hit(place, command.as_typed or step.command)
 
     def candidates(self, patterns: Sequence[str], steps: Numbered) -> Numbered:
         is_named = invocation.sieve(tuple(patterns))
-        return [(index, step) for index, step in steps if step.command and is_named(step.command)]
+        return [(index, step) for index, step in steps if step.command and is_named(step.line)]
 
     def pattern_problem(self, pattern: str) -> Words | None:
         return invocation.problem(pattern)
@@ -58,6 +60,7 @@ class Invokes(StepKind):
 
 class Says(StepKind):
     subject = "speech"
+    needs_parsing = False
     seen = Words("said ", "한 말: ")
     unseen = Words("nothing that was said matches ", "한 말 중 일치하는 것이 없습니다: ")
 

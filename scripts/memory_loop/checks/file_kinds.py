@@ -9,8 +9,8 @@ from memory_loop.checks.kind import AnyOf
 from memory_loop.checks.shell import files, invocation
 from memory_loop.checks.step_kind import Hit, Numbered, Scene, StepKind
 from memory_loop.language import Words
+from memory_loop.system import paths
 from memory_loop.transcripts.steps import Step
-from memory_loop.transcripts.tools import project_path
 
 
 class _PathKind(StepKind):
@@ -20,8 +20,8 @@ class _PathKind(StepKind):
         return globs.problem(pattern)
 
     def fits(self, path: str, glob: str, scene: Scene) -> bool:
-        if glob.startswith("/") and scene.folder and not path.startswith(("/", "~")):
-            path = project_path(f"{scene.folder}/{path}", "")
+        if paths.is_absolute(glob):
+            path, glob = paths.joined(scene.folder, path), paths.one_form(glob, scene.folder)
         return globs.fits(path, glob)
 
 
@@ -33,7 +33,7 @@ class Edits(_PathKind):
         for path in step.edits:
             if self.fits(path, pattern, scene):
                 yield Hit(0, path)
-        for write in files.writes(step.command, scene.site_of(step)) if _may_name(step, pattern) else ():
+        for write in files.writes(step.line, scene.site_of(step)) if _may_name(step, pattern) else ():
             if self.fits(write.path, pattern, scene):
                 yield Hit(write.place, write.path)
 
@@ -41,7 +41,7 @@ class Edits(_PathKind):
         return [
             (index, step)
             for index, step in steps
-            if step.edits or (step.command and files.may_write(step.command))
+            if step.edits or (step.command and files.may_write(step.line))
         ]
 
     def looks_at_edits(self, value: AnyOf) -> bool:
@@ -53,7 +53,7 @@ class Reads(_PathKind):
     unseen = Words("no path that was read fits ", "읽은 경로 중 일치하는 것이 없습니다: ")
 
     def hits(self, pattern: str, step: Step, scene: Scene) -> Iterator[Hit]:
-        typed = files.reads(step.command, scene.site_of(step)) if _may_name(step, pattern) else ()
+        typed = files.reads(step.line, scene.site_of(step)) if _may_name(step, pattern) else ()
         for place, path in (*((0, path) for path in step.reads), *typed):
             if any(self.fits(each, pattern, scene) for each in _readings(path, pattern)):
                 yield Hit(place, path)
@@ -68,7 +68,7 @@ class Writes(StepKind):
     unseen = Words("no added line matches ", "추가한 줄 중 일치하는 것이 없습니다: ")
 
     def hits(self, pattern: str, step: Step, scene: Scene) -> Iterator[Hit]:
-        writes = files.writes(step.command, scene.site_of(step)) if step.command else ()
+        writes = files.writes(step.line, scene.site_of(step)) if step.command else ()
         typed = ((write.place, write.lines) for write in writes)
         for place, lines in ((0, step.added), *typed):
             if (line := scene.searcher.first_line(pattern, lines)) is not None:
@@ -78,7 +78,7 @@ class Writes(StepKind):
         return [
             (index, step)
             for index, step in steps
-            if step.added or (step.command and files.may_write(step.command))
+            if step.added or (step.command and files.may_write(step.line))
         ]
 
     def looks_at_edits(self, value: AnyOf) -> bool:
@@ -90,7 +90,7 @@ def _may_name(step: Step, glob: str) -> bool:
     line = step.command
     if not line or ("{" in line and "," in line):
         return bool(line)
-    unquoted = invocation.without_quotes(line) + (step.site.cwd if step.site else "")
+    unquoted = invocation.without_quotes(step.line) + (step.site.cwd if step.site else "")
     return all(word in unquoted for word in globs.literal_words(glob))
 
 

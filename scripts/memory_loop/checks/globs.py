@@ -10,6 +10,7 @@ from functools import lru_cache
 from itertools import islice
 
 from memory_loop.language import Words
+from memory_loop.system import paths
 from memory_loop.transcripts.tools import normalized
 
 _MAX_SPELLINGS = 1000
@@ -26,7 +27,7 @@ def fits(path: str, glob: str) -> bool:
 @lru_cache(maxsize=512)
 def literal_words(glob: str) -> list[str]:
     """Words that any way to type a fitting path must have."""
-    if glob.startswith(("/", "~")) or "{" in glob or "[" in glob:
+    if paths.is_absolute(glob) or glob.startswith("~") or "{" in glob or "[" in glob:
         return []
     return re.findall(r"\w+", normalized(glob))
 
@@ -44,7 +45,7 @@ def problem(glob: str) -> Words | None:
 def _matchers(glob: str) -> tuple[list[re.Pattern[str]], list[re.Pattern[str]]]:
     """What a whole path may match, and what a file's name may."""
     spellings = {glob, *_spellings(glob)}
-    spellings |= {os.path.expanduser(each) for each in spellings}
+    spellings |= {paths.one_form(os.path.expanduser(each)) for each in spellings}
     patterns = {pattern for each in spellings for pattern in _patterns(each)}
     compiled = {pattern: re.compile(translate(pattern.removeprefix("./"))) for pattern in patterns}
     return list(compiled.values()), [compiled[pattern] for pattern in patterns if "/" not in pattern]

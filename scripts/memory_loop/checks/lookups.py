@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from memory_loop.checks.shell import cmdlets
 from memory_loop.checks.shell.commands import Command, commands_in
 from memory_loop.checks.shell.files import READERS
 from memory_loop.checks.shell.options import Arguments, arguments_of
 from memory_loop.checks.shell.programs import names
-from memory_loop.transcripts.steps import Transcript
+from memory_loop.transcripts.steps import Line, Transcript
 
 _LOOKING = names(
     ": [ basename cd command date df dirname du echo false fd file find hostname id ls popd printenv "
@@ -55,11 +56,11 @@ _NEUTRAL = names("bash command env find nice sh time timeout xargs zsh")
 
 def only_looked(transcript: Transcript) -> bool:
     """Whether the agent tried shell commands, all of them harmless look-ups, and edited nothing."""
-    lines = [step.command for step in transcript.steps if step.command]
+    lines = [step.line for step in transcript.steps if step.command]
     return bool(lines) and not any(step.edits for step in transcript.steps) and all(map(is_lookup, lines))
 
 
-def is_lookup(line: str) -> bool:
+def is_lookup(line: Line) -> bool:
     return all(map(_is_harmless, commands_in(line)))
 
 
@@ -72,7 +73,7 @@ def may_write_files(command: Command) -> bool:
 
 
 def _is_harmless(command: Command) -> bool:
-    if any(not path.startswith("/dev/") for path in command.outputs):
+    if command.is_unreadable or any(not path.startswith("/dev/") for path in command.outputs):
         return False
     runs_another = len(command.forms) > 1 or not command.source
     for arguments in map(arguments_of, command.forms):
@@ -85,7 +86,9 @@ def _is_harmless(command: Command) -> bool:
 
 def _looks(arguments: Arguments) -> bool:
     program, operands, flags = arguments.program, arguments.operands, arguments.flags
-    if program in _LOOKING or (not operands and flags and flags <= {"--version", "--help"}):
+    if program in _LOOKING or cmdlets.only_looks(program):
+        return True
+    if not operands and flags and flags <= {"--version", "--help"}:
         return True
     if program == "git" and operands and operands[0] in _GIT_LISTINGS:
         # `git config NAME` reads a setting.

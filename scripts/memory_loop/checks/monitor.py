@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from memory_loop.checks.conditions import Condition
 from memory_loop.checks.finding import excerpt
 from memory_loop.checks.regexes import Searcher
+from memory_loop.checks.shell.commands import is_unreadable
 from memory_loop.checks.step_kind import Hit, Scene, StepKind
 from memory_loop.checks.timeline import Found, Timeline
 from memory_loop.language import Words
@@ -109,12 +110,15 @@ def _observation(
         places = {hit.place for hit in hits}
         return [hit for hit in condition.hits(step, scene) if not is_one_write or hit.place in places]
 
+    if step.command and is_unreadable(step.line):
+        return None
     if (never := monitor.never) and (found := in_this_step(never)):
         return Observation(index, False, never.kind, found[0].text)
     if (must := monitor.must) and not in_this_step(must):
         return violation(hits[0], f"without {must}", f"빠진 것: {must}")
     if (after := monitor.after) and (early := _too_early(after, monitor.since, index, hits, timeline)):
-        if timeline.is_order_unknown(index, after):
+        stale_from, _ = timeline.last_before((index, early.place), monitor.since) or (0, 0)
+        if timeline.is_order_unknown(index, after) or timeline.has_unreadable(stale_from, index):
             return None
         if timeline.last_before((index, early.place), after) is None:
             return violation(early, f"with no {after} before it", f"그 전에 없었던 것: {after}")

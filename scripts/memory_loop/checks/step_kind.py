@@ -7,8 +7,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from memory_loop.checks import regexes
-from memory_loop.checks.finding import Finding, Run, excerpt
+from memory_loop.checks.finding import CheckError, Finding, Run, excerpt
 from memory_loop.checks.kind import ANY_OF, AnyOf, CheckKind, alternatives
+from memory_loop.checks.shell.commands import is_unreadable
 from memory_loop.language import Words
 from memory_loop.transcripts.site import Site
 from memory_loop.transcripts.steps import Kind, Step
@@ -37,6 +38,8 @@ class StepKind(CheckKind[AnyOf]):
     schema = ANY_OF
     seen: Words
     unseen: Words
+    needs_parsing = True
+    """Whether a shell line that cannot be read might hide a hit."""
 
     @abstractmethod
     def hits(self, pattern: str, step: Step, scene: Scene) -> Iterator[Hit]:
@@ -64,4 +67,13 @@ class StepKind(CheckKind[AnyOf]):
             for pattern in alternatives(value):
                 if hit := self.first_hit(pattern, step, scene):
                     return Finding(True, self.seen + Words(excerpt(hit.text)), index, is_final=True)
+        for step in transcript.steps if self.needs_parsing else ():
+            if is_unreadable(step.line):
+                shown = excerpt(step.command)
+                raise CheckError(
+                    Words(
+                        f"what this PowerShell line does cannot be told from its text: {shown}",
+                        f"이 PowerShell 명령은 내용만 보고 동작을 알 수 없습니다: {shown}",
+                    )
+                )
         return Finding(False, self.unseen + Words(", ".join(f"`{each}`" for each in alternatives(value))))

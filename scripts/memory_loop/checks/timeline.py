@@ -9,7 +9,7 @@ from functools import cached_property
 from memory_loop.checks.conditions import Condition
 from memory_loop.checks.lookups import may_write_files
 from memory_loop.checks.shell import files
-from memory_loop.checks.shell.commands import commands_in
+from memory_loop.checks.shell.commands import commands_in, is_unreadable
 from memory_loop.checks.step_kind import Hit, Scene
 from memory_loop.transcripts.steps import Ending, Kind, Step, Transcript
 
@@ -39,13 +39,17 @@ class Timeline:
         return points[position - 1] if position else None
 
     def follows_in_turn(self, point: Point, condition: Condition) -> bool | None:
-        """None if it does not, but the turn was ended for the agent."""
+        """None if it is not seen to, but the turn was ended for the agent or has an unreadable line."""
         end, is_interrupted = self._turn_ends[bisect_right(self._turn_ends, (point[0], True))]
         points = self._points_of(condition)
         position = bisect_right(points, point)
         if position < len(points) and points[position][0] < end:
             return True
-        return None if is_interrupted else False
+        return None if is_interrupted or self.has_unreadable(point[0], end - 1) else False
+
+    def has_unreadable(self, first: int, last: int) -> bool:
+        """Whether one of these steps is a shell line that may have done anything."""
+        return bisect_left(self._unreadable, first) < bisect_right(self._unreadable, last)
 
     def is_order_unknown(self, index: int, condition: Condition) -> bool:
         """A write that was found in the folder afterwards stands last, but may have come at any time."""
@@ -54,15 +58,17 @@ class Timeline:
         return any(map(_is_untraced, either))
 
     def may_be_stale(self, point: Point, done: Condition, since: Condition | None) -> bool:
-        """Whether such a write may have come after the last `done`, by a command between that and `point`."""
+        """Whether such a write, or an unreadable line, may have come between the last `done` and `point`."""
+        start = self.last_before(point, done) or point
+        if self.has_unreadable(start[0], point[0]):
+            return True
         points = self._points_of(since)
         if not (points and _is_untraced(self._steps[points[-1][0]])):
             return False
-        start = self.last_before(point, done) or point
         between = (
             command
             for index in range(start[0], point[0] + 1)
-            for place, command in enumerate(commands_in(self._steps[index].command))
+            for place, command in enumerate(commands_in(self._steps[index].line))
             if start < (index, place) < point
         )
         return any(map(may_write_files, between))
@@ -83,19 +89,24 @@ class Timeline:
 
     def _edit_places(self, step: Step) -> list[int]:
         """Saving a test's output, or a note outside the project, does not make the test stale."""
-        if not (step.edits or (step.command and files.may_write(step.command))):
+        if not (step.edits or (step.command and files.may_write(step.line))):
             return []
         site = self._scene.site_of(step)
         if step.edits:
             return [0] if any(map(site.holds, step.edits)) else []
-        typed = (write for write in files.writes(step.command, site) if write.is_typed)
+        typed = (write for write in files.writes(step.line, site) if write.is_typed)
         return [write.place for write in typed if site.holds(write.path) and write.path not in self._logs]
+
+    @cached_property
+    def _unreadable(self) -> list[int]:
+        commands = ((index, step) for index, step in enumerate(self._steps) if step.command)
+        return [index for index, step in commands if is_unreadable(step.line) and self._counts(step)]
 
     @cached_property
     def _logs(self) -> set[str]:
         """The files in which the lines that fit `after` saved some output."""
         steps = (self._steps[index] for index, _ in (self._points_of(self._after) if self._after else ()))
-        writes = (write for step in steps for write in files.writes(step.command, self._scene.site_of(step)))
+        writes = (write for step in steps for write in files.writes(step.line, self._scene.site_of(step)))
         return {write.path for write in writes if not write.is_typed}
 
     @cached_property

@@ -18,6 +18,7 @@ from memory_loop.experiment.plan import make_plan
 from memory_loop.experiment.readiness import READY, Readiness, await_readiness, status_word
 from memory_loop.experiment.runner import Run
 from memory_loop.experiment.store import Results
+from memory_loop.help_pages import Commands
 from memory_loop.language import tr
 from memory_loop.trials.budget import OverBudget
 from memory_loop.trials.executor import Executor
@@ -37,7 +38,7 @@ def _show(found: report.Report, as_json: bool) -> None:
         views.show_report(wording.page(found))
 
 
-@click.group("experiment")
+@click.group("experiment", cls=Commands)
 def group() -> None:
     """Do the lessons help? Compare an agent with them and without."""
 

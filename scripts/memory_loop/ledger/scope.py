@@ -150,9 +150,9 @@ class Scope:
     def _is_about(self, link: Link, rule: Lesson) -> bool:
         """Whether a link names this wording, in any checkout or copy."""
         ref = parse_ref(link.ref)
-        if ref is None or ref.digest != rule.digest:
+        if ref is None or ref.digest not in (rule.digest, *(part.digest for part in rule.parts)):
             return False
-        return self.lineage.ref_here(ref) in self.refs_of(rule)
+        return self.lineage.ref_here(ref._replace(digest=rule.digest)) in self.refs_of(rule)
 
     def _personal_in(self, folder: Path, readings: Iterable[Reading]) -> set[str]:
         if folder not in self._personal:

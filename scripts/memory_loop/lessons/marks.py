@@ -76,7 +76,9 @@ def _marked(reading: Reading, marks: Sequence[Mark]) -> list[Lesson | None]:
     entries = {entry.fingerprint: entry for entry in reading.entries}
     own = [fingerprint(mark.text, mark.under) for mark in marks]
     found = [entries.get(each) for each in own]
-    lost = [at for at, entry in enumerate(found) if entry is None]
+    # A mark on a piece says nothing of the lesson that the piece is now part of.
+    pieces = {part.fingerprint for entry in reading.entries for part in entry.parts}
+    lost = [at for at, entry in enumerate(found) if entry is None and own[at] not in pieces]
     taken = {*own, *(other for at in lost for other in marks[at].unlike)}
     free = [entry for name, entry in entries.items() if name not in taken]
     pairs = pair_placed(

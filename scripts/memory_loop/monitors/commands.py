@@ -10,6 +10,7 @@ import click
 from memory_loop import console
 from memory_loop.config import state_home
 from memory_loop.errors import Refused
+from memory_loop.help_pages import Commands
 from memory_loop.language import tr
 from memory_loop.monitors import drafts, review, views
 from memory_loop.monitors.export import export_to
@@ -18,7 +19,7 @@ from memory_loop.monitors.store import Store
 from memory_loop.monitors.stored import Status, StoredMonitor
 
 
-@click.group("monitor")
+@click.group("monitor", cls=Commands)
 def group() -> None:
     """Add and review the monitors that say what obeying a rule looks like."""
 

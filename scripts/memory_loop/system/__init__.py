@@ -47,7 +47,9 @@ def wheel_tag() -> str:
     from importlib.machinery import EXTENSION_SUFFIXES
 
     tag = EXTENSION_SUFFIXES[0].split(".")[1]
-    return f"{tag}-{os.uname().machine}" if sys.platform == "darwin" else tag
+    if sys.platform == "darwin":  # where the suffix is the same for both chips
+        return f"{tag}-{os.uname().machine}"
+    return tag
 
 
 def pip_target_flags() -> list[str]:
@@ -57,7 +59,9 @@ def pip_target_flags() -> list[str]:
 
 def forkable_cores() -> int:
     """How many forked workers can run at once. Only Linux forks safely."""
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else 1
+    if sys.platform == "linux":
+        return len(os.sched_getaffinity(0))
+    return 1
 
 
 def sandbox_tool() -> str:

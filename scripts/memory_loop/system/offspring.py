@@ -13,6 +13,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
+assert sys.platform != "win32"
+
 _MOST_SWEEPS = 50
 
 

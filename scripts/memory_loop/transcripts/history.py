@@ -60,11 +60,10 @@ class History(NamedTuple):
 
     def moved_to(self, folder: str) -> History:
         """With its paths leading into the folder where it is replayed."""
-        was, now = (json.dumps(each)[1:-1] for each in (self.folder, folder))
-        return History(
-            [Message(*each) for each in json.loads(with_paths_moved(json.dumps(self.messages), was, now))],
-            folder,
-        )
+        messages = [
+            each._replace(content=_moved(each.content, self.folder, folder)) for each in self.messages
+        ]
+        return History(messages, folder)
 
     def with_prompt(self, prompt: str) -> tuple[History, str]:
         """A run needs a prompt. If the history ends in the person's words, those serve."""
@@ -91,3 +90,11 @@ def _strings(value: object) -> Iterator[str]:
     elif isinstance(value, (list, dict)) and not (isinstance(value, dict) and value.get("type") == "image"):
         for child in value.values() if isinstance(value, dict) else value:
             yield from _strings(child)
+
+
+def _moved(value: Any, was: str, now: str) -> Any:
+    if isinstance(value, list):
+        return [_moved(child, was, now) for child in value]
+    if isinstance(value, dict):
+        return {key: _moved(child, was, now) for key, child in value.items()}
+    return with_paths_moved(value, was, now) if isinstance(value, str) else value

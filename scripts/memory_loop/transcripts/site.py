@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 import os
-import posixpath
 import re
 from functools import lru_cache
 from typing import NamedTuple
+
+from memory_loop.system import paths
 
 # These are known by their place, since git forgets a worktree once it is removed.
 INNER_WORKTREE = re.compile(r"(.*?)/\.(?:claude/)?worktrees/[^/]+(?=/)")
 
 
 class Site(NamedTuple):
+    """Its folders are in the one form of `system.paths`."""
+
     root: str
     """Of the checkout in which the run or session began. Empty if that is not known."""
     cwd: str = ""
@@ -23,27 +26,29 @@ class Site(NamedTuple):
     @lru_cache(maxsize=2048)  # noqa: B019 (a site is a small value)
     def relative(self, path: str) -> str:
         """From the root of the checkout that holds it. Any other path is whole, as far as `cwd` tells."""
-        typed = posixpath.normpath(path if path.startswith(("~", "$")) else posixpath.join(self.cwd, path))
+        typed = paths.joined(self.cwd, paths.one_form(path, self.root))
         if typed.startswith("$"):
             return typed
-        whole = posixpath.normpath(posixpath.join(self.root, _with_home(typed)))
+        whole = paths.joined(self.root, _with_home(typed))
         root = self.checkout_of(whole)
-        return (whole[len(root) :].lstrip("/") or ".") if root else typed
+        return paths.inside(root, whole) if root else typed
 
     def checkout_of(self, path: str) -> str:
         """The innermost that holds an absolute path, or "" if none does."""
-        folder, root = f"{path}/", ""
+        root = ""
         for each in (self.root, *self.checkouts):
-            if len(each) > len(root) and folder.startswith(f"{each.rstrip('/')}/"):
+            if len(each) > len(root) and paths.inside(each, path):
                 root = each
-        inner = root and "worktrees/" in path and INNER_WORKTREE.match(folder)
+        inner = root and "worktrees/" in path and INNER_WORKTREE.match(f"{path}/")
         return inner[0] if inner and len(inner[1]) >= len(root) else root
 
     def holds(self, path: str) -> bool:
         """Whether a path that `relative` gave may be one of the project's files."""
-        is_outside = path.startswith(("~", "../", "$")) or (path.startswith("/") and bool(self.root))
+        is_outside = path.startswith(("~", "../", "$")) or (paths.is_absolute(path) and bool(self.root))
         return not is_outside and "/.git/" not in f"/{path}"
 
 
 def _with_home(path: str) -> str:
-    return os.path.expanduser("~") + path[1:] if path == "~" or path.startswith("~/") else path
+    return (
+        paths.one_form(os.path.expanduser("~")) + path[1:] if path == "~" or path.startswith("~/") else path
+    )

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from enum import Enum
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar, Union
 
 from memory_loop.transcripts.site import Site
 
@@ -31,6 +31,16 @@ class Ending(str, Enum):
     """By the person."""
 
 
+class PowerShell(NamedTuple):
+    """A command line in PowerShell's language."""
+
+    text: str
+
+
+Line = Union[str, PowerShell]
+"""A command line. Plain text is for a POSIX shell."""
+
+
 class Step(NamedTuple):
     """Checks read `text`, `command`, `reads`, `edits` and `added`, and never a host's tool name."""
 
@@ -55,6 +65,12 @@ class Step(NamedTuple):
     """Where a shell command began, if the record tells."""
     is_mid_turn: bool = False
     """The record shows that the agent meant to go on after this message."""
+    is_powershell: bool = False
+
+    @property
+    def line(self) -> Line:
+        """Its `command`, for the shell's reader."""
+        return PowerShell(self.command) if self.is_powershell else self.command
 
 
 class Usage(NamedTuple):

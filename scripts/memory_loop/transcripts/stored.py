@@ -65,4 +65,5 @@ def _bounded(step: Step) -> Step:
 def _step(fields: Mapping[str, Any]) -> Step:
     typed: dict[str, Any] = {key: str(value) for key, value in dict(fields).items()}
     typed.update({key: tuple(map(str, fields.get(key, ()))) for key in ("reads", "edits", "added")})
+    typed["is_powershell"] = bool(fields.get("is_powershell"))
     return Step(**{**typed, "kind": Kind(fields["kind"]), "ending": Ending(fields["ending"])})

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
+from memory_loop.system import paths
 from memory_loop.transcripts.steps import Ending, Kind, Step, Transcript, Usage
 from memory_loop.transcripts.tools import call_step, normalized, text_of
 
@@ -50,7 +51,7 @@ def read_stream(output: str, folder: str) -> Stream:
     transcript = Transcript(
         steps=tuple(_steps(events, _denials(events, result), folder)),
         answer=normalized(end.text).strip() if end and is_whole else "",
-        folder=folder,
+        folder=paths.one_form(folder),
         is_cut_short=not is_whole,
         model=", ".join(sorted({str(reply.get("model") or "") for reply in replies} - {""})),
         version=str(start.get("claude_code_version", "")),

@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 import json
-import posixpath
 import re
 import unicodedata
 from collections import Counter
 from collections.abc import Mapping
 
+from memory_loop.system import paths
 from memory_loop.text import clip
 from memory_loop.transcripts.steps import Kind, Step
 
 READING_TOOLS = ("Read", "Grep", "Glob")
 ACTING_TOOLS = ("Bash", "Edit", "Write")
+SHELL_TOOLS = ("Bash", "PowerShell")
 # How the result of a call that the person refused begins.
 REFUSALS = ("The user doesn't want to", "Permission for this tool use was denied")
 _WRITING_TOOLS = ("Edit", "Write", "MultiEdit", "NotebookEdit")
@@ -28,14 +29,15 @@ def normalized(text: str) -> str:
 def call_step(tool: str, given: object, folder: str, call_id: str = "") -> Step:
     """`given` is the call's input. A command agent may give a bare command or path instead."""
     fields = given if isinstance(given, dict) else {"command": given, "path": given}
-    if tool == "Bash":
-        return Step(Kind.CALL, "", call_id, tool, command=_text(fields, "command"))
+    if tool in SHELL_TOOLS:
+        command = _text(fields, "command")
+        return Step(Kind.CALL, "", call_id, tool, command=command, is_powershell=tool == "PowerShell")
     named = _text(fields, "file_path") or _text(fields, "notebook_path") or _text(fields, "path")
-    paths = (project_path(named, folder),) if named else ()
+    files = (project_path(named, folder),) if named else ()
     if tool in _WRITING_TOOLS:
-        return Step(Kind.CALL, "", call_id, tool, edits=paths, added=_added_by(fields))
+        return Step(Kind.CALL, "", call_id, tool, edits=files, added=_added_by(fields))
     brief = "" if tool == "Read" else clip(_as_json(given), _BRIEF_BYTES)
-    return Step(Kind.CALL, brief, call_id, tool, reads=paths if tool in ("Read", "Grep") else ())
+    return Step(Kind.CALL, brief, call_id, tool, reads=files if tool in ("Read", "Grep") else ())
 
 
 def writes_whole_file(step: Step) -> bool:
@@ -44,20 +46,16 @@ def writes_whole_file(step: Step) -> bool:
 
 def project_path(path: str, folder: str) -> str:
     """From `folder` if it lies inside, and otherwise as it was given."""
-    if not folder:
-        return posixpath.normpath(path)
-    root = normalized(folder).rstrip("/") + "/"
-    absolute = posixpath.normpath(posixpath.join(root, path))
-    if not path.startswith("~") and f"{absolute}/".startswith(root):
-        return absolute[len(root) :] or "."
-    return posixpath.normpath(path)
+    root = paths.joined("", normalized(folder)) if folder else ""
+    given = paths.joined("", paths.one_form(path, root))
+    return (root and paths.inside(root, paths.joined(root, path))) or given
 
 
 def with_paths_moved(text: str, was: str, now: str) -> str:
     """The text, with each path into one folder leading into another."""
-    return (
-        re.sub(rf"(?<![\w.-]){re.escape(was)}(?![\w-]|\.\w)", lambda _: now, text) if was.strip("/") else text
-    )
+    if not was.strip("/"):
+        return text
+    return re.sub(rf"(?<![\w.-]){paths.spellings(was)}(?![\w-]|\.\w)", lambda _: paths.one_form(now), text)
 
 
 def added_lines(old: str, new: str) -> list[str]:

@@ -7,6 +7,7 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
+from memory_loop.system import paths
 from memory_loop.transcripts.steps import Kind, Step, Transcript, Usage
 from memory_loop.transcripts.tools import call_step, normalized, text_of
 
@@ -33,10 +34,10 @@ def read_trace(data: bytes, folder: str, knowledge: str = "") -> Trace:
 
     steps = tuple(_steps(events, folder))
     hits = [event.get("hit") is True for event in events if event.get("type") == "retrieval"]
-    hits += [True for step in steps for path in step.reads if knowledge and knowledge in path]
+    hits += [True for step in steps for path in step.reads if knowledge and paths.one_form(knowledge) in path]
     transcript = Transcript(
         steps,
-        folder=folder,
+        folder=paths.one_form(folder),
         model=", ".join(sorted({str(event["model"]) for event in events if event.get("model")})),
         usage=Usage(*(_total(events, name) for name in Usage._fields)),
         retrieved=any(hits) if hits else None,

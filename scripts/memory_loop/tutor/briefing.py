@@ -84,16 +84,18 @@ def brief(tutor: Tutor, readings: Sequence[Reading]) -> Briefing:
     for item in sitting:
         unsettled.pop(item.id, None)
     new = comparison.to_offer()
-    cap = tutor.config.session_cap
+    room = queue.room(items, tutor.today, tutor.config.session_cap, tutor.session)
+    # An item that has to be settled first is not asked today.
+    spare = min(room - sum("settle_first" not in block for block in due), sync.HANDFUL)
     briefing: Briefing = {
         "today": tutor.today,
         "language": "ko" if tutor.config.speaks_korean(any(map(queue.has_korean, sitting))) else "en",
-        "room_in_sitting": queue.room(items, tutor.today, cap, tutor.session),
+        "room_in_sitting": room,
         "due_in_all": len(tutor.due(items)),
         "so_far": queue.tally(items, tutor.today, tutor.session).line(),
         "due": due,
         "settle": [describe(item) for item in list(unsettled.values())[: sync.HANDFUL]],
-        "new": [{"ref": each.ref, "lesson": _short(each.in_context)} for each in new[: sync.HANDFUL]],
+        "new": [{"ref": each.ref, "lesson": _short(each.in_context)} for each in new[:spare]],
     }
     briefing["new_for_next_time"] = len(new) - len(briefing["new"])
     return briefing

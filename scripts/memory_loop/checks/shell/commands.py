@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-import posixpath
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple, Union
 
-from memory_loop.checks.shell import tidy, wrappers
+from memory_loop.checks.shell import cmdlets, powershell, tidy, wrappers
 from memory_loop.checks.shell.options import Argv
 from memory_loop.checks.shell.redirections import Streams, printed_by, redirected
 from memory_loop.checks.shell.words import parsed, text_of, value_of, words_of
+from memory_loop.system import paths
+from memory_loop.transcripts.steps import Line, PowerShell
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -36,6 +38,8 @@ class Command(NamedTuple):
     outputs: tuple[str, ...]
     stdin: str | None
     """What it is fed, where the line spells that out."""
+    is_unreadable: bool = False
+    """It stands for PowerShell code that may have done anything."""
 
     @property
     def as_typed(self) -> str:
@@ -43,7 +47,7 @@ class Command(NamedTuple):
 
 
 @lru_cache(maxsize=2048)
-def commands_in(line: str) -> tuple[Command, ...]:
+def commands_in(line: Line) -> tuple[Command, ...]:
     walk = _Walk()
     # Each `a && b` nests one deeper, so the walk keeps a stack of its own rather than recursing.
     stack = [walk.script(line, 0)]
@@ -53,6 +57,25 @@ def commands_in(line: str) -> tuple[Command, ...]:
         else:
             stack.append(inner)
     return tuple(walk.commands)
+
+
+def is_unreadable(line: Line) -> bool:
+    return _has_powershell(line) and any(command.is_unreadable for command in commands_in(line))
+
+
+def as_posix(line: Line) -> str:
+    """A text with the line's words, for the quick tests that spare parsing one of a POSIX shell."""
+    if isinstance(line, str) and not _has_powershell(line):
+        return line
+    return "\n".join(
+        " ".join([each.folder, *chain(*each.forms), *(f"<{path}" for path in each.inputs)])
+        + "".join(f" >{path}" for path in each.outputs)
+        for each in commands_in(line)
+    )
+
+
+def _has_powershell(line: Line) -> bool:
+    return isinstance(line, PowerShell) or "pwsh" in line or "powershell" in line
 
 
 _Visit = Iterator[Union["_Visit"]]
@@ -76,12 +99,33 @@ class _Walk:
         self._variables: dict[str, str] = {}
         self._functions: dict[str, tuple[Node, _Context]] = {}
 
-    def script(self, script: str, depth: int, streams: Streams = Streams()) -> _Visit:  # noqa: B008 (immutable)
-        if depth <= _MAX_SCRIPT_DEPTH:
+    def script(self, script: Line, depth: int, streams: Streams = Streams()) -> _Visit:  # noqa: B008 (immutable)
+        folder = self._folder
+        if depth > _MAX_SCRIPT_DEPTH:
+            return
+        if isinstance(script, PowerShell):
+            yield self._powershell(script.text, depth)
+        else:
             plain, heredocs = tidy.tidied(script)
-            folder = self._folder
             yield self._visit(parsed(plain), _Context(heredocs, depth, streams=streams))
-            self._folder = folder
+        self._folder = folder
+
+    def _powershell(self, script: str, depth: int) -> _Visit:
+        try:
+            calls = [(call, cmdlets.meaning_of(call)) for call in powershell.calls_in(script)]
+        except powershell.Unreadable:
+            self.commands.append(Command((), script, (), self._folder, (), (), None, is_unreadable=True))
+            return
+        for call, meaning in calls:
+            last = meaning.forms[-1] if meaning.forms else ()
+            forms, scripts = wrappers.unwrapped(last, meaning.text)
+            for inner in scripts:
+                yield self.script(inner, depth + 1, Streams(outputs=call.outputs))
+            source, outputs = "" if scripts else call.source, (*meaning.writes, *call.outputs)
+            self.commands.append(
+                Command((*meaning.forms[:-1], *forms), source, (), self._folder, (), outputs, meaning.text)
+            )
+            self._follow_cd(list(last))
 
     def _visit(self, node: Node, context: _Context) -> _Visit:
         kind = node.type
@@ -157,8 +201,8 @@ class _Walk:
         redirects = (*(each for each in parts if each.type.endswith("_redirect")), *context.redirects)
         yield self._expansions((*parts, *context.redirects), context)
         streams, strays = redirected(context.streams, redirects, context.heredocs, self._variables)
-        for script in streams.substitutions:
-            yield self.script(script, context.depth + 1)
+        for substitution in streams.substitutions:
+            yield self.script(substitution, context.depth + 1)
         words = words_of((*_word_nodes(parts), *strays), self._variables)
         forms, scripts = wrappers.unwrapped(tuple(words), streams.stdin)
         for script in scripts:
@@ -199,4 +243,4 @@ def located(path: str, folder: str) -> str:
             path = "~" + path.removeprefix(home)
     for here in ("$PWD/", "${PWD}/", "$(pwd)/"):
         path = path.removeprefix(here)
-    return path if path.startswith("~") else posixpath.normpath(posixpath.join(folder, path))
+    return path if path.startswith("~") else paths.joined(folder, path)

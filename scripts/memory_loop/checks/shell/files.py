@@ -8,12 +8,13 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from memory_loop.checks.globs import choices
-from memory_loop.checks.shell.commands import Command, commands_in, located
+from memory_loop.checks.shell.commands import Command, as_posix, commands_in, located
 from memory_loop.checks.shell.invocation import without_quotes
 from memory_loop.checks.shell.options import Arguments, Argv, arguments_of, program_of
 from memory_loop.checks.shell.programs import names
 from memory_loop.checks.shell.redirections import printed_by
 from memory_loop.transcripts.site import Site
+from memory_loop.transcripts.steps import Line
 
 # Their first operand is a pattern or a program, unless a flag gives that.
 _SEARCHERS = names("ack ag awk egrep fgrep gawk grep gsed jq rg sed yq zgrep")
@@ -69,7 +70,7 @@ class Write(NamedTuple):
 
 
 @lru_cache(maxsize=2048)
-def reads(line: str, site: Site) -> tuple[tuple[int, str], ...]:
+def reads(line: Line, site: Site) -> tuple[tuple[int, str], ...]:
     """Each path that is given to a reading program or to `<`, with its command's place."""
     if not line or not _MAY_READ.search(without_quotes(line)):
         return ()
@@ -83,13 +84,14 @@ def reads(line: str, site: Site) -> tuple[tuple[int, str], ...]:
 
 
 @lru_cache(maxsize=2048)
-def may_write(line: str) -> bool:
-    edits_in_place = ("sed" in line or "perl" in line) and _IN_PLACE.search(line)
-    return bool(edits_in_place or "tee" in line or _REDIRECTS.search(line))
+def may_write(line: Line) -> bool:
+    text = as_posix(line)
+    edits_in_place = ("sed" in text or "perl" in text) and _IN_PLACE.search(text)
+    return bool(edits_in_place or "tee" in text or _REDIRECTS.search(text))
 
 
 @lru_cache(maxsize=2048)
-def writes(line: str, site: Site) -> tuple[Write, ...]:
+def writes(line: Line, site: Site) -> tuple[Write, ...]:
     """What goes to a file by `>`, `tee` or an edit in place. Saved output counts only inside the project."""
     if not may_write(line):
         return ()

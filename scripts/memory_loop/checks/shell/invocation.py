@@ -9,9 +9,10 @@ from collections.abc import Callable, Iterator
 from functools import lru_cache
 
 from memory_loop.checks.finding import CheckError
-from memory_loop.checks.shell.commands import Command, commands_in
+from memory_loop.checks.shell.commands import Command, as_posix, commands_in
 from memory_loop.checks.shell.options import Arguments, Argv, arguments_of, program_of
 from memory_loop.language import Words
+from memory_loop.transcripts.steps import Line
 from memory_loop.transcripts.tools import normalized
 
 _SYNTAX = re.compile(r"[|;&<>`]|\$\(|\\[bsSwd]|\.[*+]|^\s*(\w+=|[-^(])")
@@ -32,7 +33,7 @@ def problem(pattern: str) -> Words | None:
     )
 
 
-def matching(pattern: str, line: str) -> Iterator[tuple[int, Command]]:
+def matching(pattern: str, line: Line) -> Iterator[tuple[int, Command]]:
     """Each command of the line that fits, with its place."""
     wanted, needed = _parsed(pattern)
     if all(map(without_quotes(line).__contains__, needed)):
@@ -42,7 +43,7 @@ def matching(pattern: str, line: str) -> Iterator[tuple[int, Command]]:
 
 
 @lru_cache(maxsize=512)
-def sieve(patterns: tuple[str, ...]) -> Callable[[str], object]:
+def sieve(patterns: tuple[str, ...]) -> Callable[[Line], object]:
     """A quick test of a line, which is false only if none of the patterns can fit it."""
     # The last word that a pattern needs is its most telling: `push`, rather than `git`.
     search = re.compile("|".join(re.escape(_parsed(pattern)[1][-1]) for pattern in patterns)).search
@@ -50,9 +51,9 @@ def sieve(patterns: tuple[str, ...]) -> Callable[[str], object]:
 
 
 @lru_cache(maxsize=2048)
-def without_quotes(line: str) -> str:
+def without_quotes(line: Line) -> str:
     """A word that is not in this is not in the line, which spares parsing it."""
-    return line.replace("\\\n", "").replace("\\", "").replace('"', "").replace("'", "")
+    return as_posix(line).replace("\\\n", "").replace("\\", "").replace('"', "").replace("'", "")
 
 
 @lru_cache(maxsize=512)
@@ -81,5 +82,6 @@ def _fits(wanted: Arguments, argv: Argv) -> bool:
 
 
 def _plain(operand: str) -> str:
-    """`./build/` is `build`."""
+    """`./build/` and `.\\build` are `build`."""
+    operand = operand.replace("\\", "/")
     return posixpath.normpath(operand) if "/" in operand else operand

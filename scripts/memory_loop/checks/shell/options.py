@@ -29,7 +29,7 @@ class Arguments(NamedTuple):
 
 
 def program_of(argv: Argv) -> str:
-    return argv[0].rpartition("/")[2].removesuffix(".exe")
+    return argv[0].rpartition("/")[2].rpartition("\\")[2].removesuffix(".exe").removesuffix(".cmd")
 
 
 def valued_flags(program: str) -> frozenset[str]:
@@ -41,6 +41,8 @@ def arguments_of(argv: Argv, *, is_pattern: bool = False) -> Arguments:
     """In a pattern a flag may lack its value, so another flag is never taken for it."""
     program = program_of(argv)
     valued = valued_flags(program)
+    # A cmdlet, such as `Remove-Item`, has long flags with one dash.
+    is_bundled = program not in UNBUNDLED and not (program[:1].isupper() and "-" in program)
     operands: list[str] = []
     flags, values = set(), []
     position = 2 if program in ("cargo", "rustc") and argv[1:] and argv[1].startswith("+") else 1
@@ -53,7 +55,7 @@ def arguments_of(argv: Argv, *, is_pattern: bool = False) -> Arguments:
                 break
             valued = _NONE
         elif is_flag(word):
-            for flag, attached in split_flag(word, valued, is_bundled=program not in UNBUNDLED):
+            for flag, attached in split_flag(word, valued, is_bundled=is_bundled):
                 flags.add(SAME_FLAGS.get((program, flag), flag))
                 if attached is not None:
                     values.append((flag, attached))

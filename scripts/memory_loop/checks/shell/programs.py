@@ -98,6 +98,7 @@ _VALUED = {
     "flock": "-w -E --timeout",
     "caffeinate": "-t -w",
     "xvfb-run": "-n -s -e -f --server-args",
+    "wsl": "-d -u --cd --distribution --user",
     "dotenv": "-e -f -v",
     "sh, bash, zsh, dash, ksh": "-o -O --rcfile --init-file",
     "su": "-c -s -g --command --shell",

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from memory_loop.checks.shell import tidy
+from memory_loop.checks.shell import cmdlets, tidy
 from memory_loop.checks.shell.options import Argv, program_of
 from memory_loop.checks.shell.words import unescaped, value_of
 
@@ -67,7 +67,7 @@ def printed_by(forms: Sequence[Argv], stdin: str | None) -> str | None:
             for given in rounds or [[]]
             for piece, value in zip(pieces, given + [""] * len(pieces))
         )
-    if program == "tee" or (program == "cat" and (not words or "-" in words)):
+    if program in ("tee", *cmdlets.WRITERS) or (program == "cat" and (not words or "-" in words)):
         return stdin
     return None
 

@@ -9,6 +9,7 @@ from typing import NamedTuple, Union
 
 from memory_loop.checks.shell.options import Argv, is_flag, program_of, split_flag, valued_flags
 from memory_loop.checks.shell.programs import names
+from memory_loop.transcripts.steps import Line, PowerShell
 
 _MAX_FORMS = 50
 
@@ -41,6 +42,7 @@ _PREFIXES = {
             "time",
             "unbuffer",
             "uvx",
+            "wsl",
             "xargs",
             "xvfb-run",
         ],
@@ -92,20 +94,21 @@ _NIX_FLAGS = ("-c", "--command", "--run")
 _PYTHON = re.compile(r"(python|pypy|py)[\d.]*")
 _ASSIGNMENT = re.compile(r"\w+=")
 
-_Inner = Union[Argv, str]
+_Inner = Union[Argv, Line]
 """A command's words, or a script for a shell."""
 
 
 class Unwrapped(NamedTuple):
     forms: tuple[Argv, ...]
-    scripts: tuple[str, ...]
+    scripts: tuple[Line, ...]
 
 
 def unwrapped(argv: Argv, stdin: str | None) -> Unwrapped:
-    forms, scripts = [argv] if argv else [], []
+    forms = [argv] if argv else []
+    scripts: list[Line] = []
     for form in forms:
         for inner in _inner(form, stdin):
-            if isinstance(inner, str):
+            if isinstance(inner, (str, PowerShell)):
                 scripts.append(inner)
             elif inner and len(forms) < _MAX_FORMS:
                 forms.append(inner)
@@ -116,6 +119,9 @@ def _inner(argv: Argv, stdin: str | None) -> Iterator[_Inner]:
     program = program_of(argv)
     if program == "find":
         yield from _found(argv)
+        return
+    if program in ("pwsh", "powershell"):
+        yield _given_to_powershell(argv[1:], stdin)
         return
     flags, rest = _after_flags(program, argv[1:])
     if _INERT.get(program, set()) & flags.keys():
@@ -197,3 +203,15 @@ def _found(argv: Argv) -> Iterator[Argv]:
     for word in words:
         if word in ("-exec", "-execdir", "-ok", "-okdir"):
             yield tuple(takewhile(lambda each: each not in (";", "+"), words))
+
+
+def _given_to_powershell(words: Argv, stdin: str | None) -> _Inner:
+    """The script file and its arguments, or else the code. Code that is not spelt out is made unreadable."""
+    for place, word in enumerate(words):
+        if word.lower().endswith(".ps1"):
+            return words[place:]
+        if word.lower() in ("-c", "-command") and words[place + 1 :] != ("-",):
+            return PowerShell(" ".join(words[place + 1 :]))
+    if set(words) & {"-v", "-Version", "--version"}:
+        return ()
+    return PowerShell("Invoke-Expression" if stdin is None else stdin)

@@ -9,6 +9,7 @@ from pathlib import Path
 import click
 
 from memory_loop import console
+from memory_loop.help_pages import Commands
 from memory_loop.language import tr
 from memory_loop.replay import review
 from memory_loop.replay.commands.opening import id_argument, ids_argument, open_replay, report_runs
@@ -21,7 +22,7 @@ from memory_loop.trials.options import max_cost_option
 from memory_loop.trials.result import PASS
 
 
-@click.group("correction")
+@click.group("correction", cls=Commands)
 def group() -> None:
     """Add and review the corrections that replay runs."""
 

@@ -8,6 +8,7 @@ import click
 
 from memory_loop import console
 from memory_loop.errors import Refused
+from memory_loop.help_pages import Commands
 from memory_loop.language import tr
 from memory_loop.replay import review, runner
 from memory_loop.replay.commands.opening import id_argument, open_replay, report_runs
@@ -21,10 +22,15 @@ from memory_loop.trials.executor import Executor
 from memory_loop.trials.options import dry_run_option, jobs_option, max_cost_option
 from memory_loop.trials.result import ERROR
 
+_SECTIONS = {"Replay": ("run", "status", "show"), "When one fails": ("blame", "resolve")}
 
-@click.group("replay")
+
+@click.group("replay", cls=Commands, sections=_SECTIONS)
 def group() -> None:
-    """Does your agent still obey its corrections?"""
+    """Does your agent still obey its corrections?
+
+    Save one with /memory-loop:correct in Claude Code. Then start with `memory-loop replay run`.
+    """
 
 
 @group.command()

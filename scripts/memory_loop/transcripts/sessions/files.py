@@ -10,6 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from memory_loop.system import host
 from memory_loop.transcripts.sessions.rows import first_value
 
 # The host's own requests, to compact or to suggest a prompt, are stored as if a subagent had made them.
@@ -40,14 +41,18 @@ def find_session(folder: Path, session_id: str) -> Path | None:
 
 def folder_name(directory: Path | str) -> str:
     """What the host calls the folder of the sessions that start in `directory`."""
-    return re.sub("[^A-Za-z0-9]", "-", str(directory))[:_LONGEST_NAME]
+    return re.sub("[^A-Za-z0-9]", "-", host.spelled(directory))[:_LONGEST_NAME]
 
 
 def folders_near(folder: Path, directories: Iterable[Path]) -> list[Path]:
     """The folders that may hold sessions of these directories or their subfolders. Many share one name."""
-    # One letter may have become several dashes, depending on how the system spells it.
-    starts = tuple(re.sub("-+", "-", folder_name(directory)) for directory in directories)
-    return [each for each in sorted(folder.glob("*/")) if re.sub("-+", "-", each.name).startswith(starts)]
+    starts = tuple(_loosely(folder_name(directory)) for directory in directories)
+    return [each for each in sorted(folder.glob("*/")) if _loosely(each.name).startswith(starts)]
+
+
+def _loosely(name: str) -> str:
+    """One letter may have become several dashes, and Windows spells one folder in either case."""
+    return re.sub("-+", "-", name).lower()
 
 
 def sessions_under(folder: Path) -> Iterator[SessionFiles]:

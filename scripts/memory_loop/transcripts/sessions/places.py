@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import posixpath
 import re
 import shlex
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import NamedTuple
 
 from memory_loop.repository import checkout_root, project_of, worktrees
+from memory_loop.system import paths
 from memory_loop.transcripts.sessions.files import folder_name
 from memory_loop.transcripts.site import INNER_WORKTREE, Site
 from memory_loop.transcripts.tools import normalized
@@ -30,13 +30,17 @@ class Places(NamedTuple):
         """`cwd` is the first working folder that a session's file names, and `kept_in` that file's folder."""
         if not cwd:
             return cls(Path(), "", ())
+        cwd = paths.one_form(cwd)
         # The agent may have changed folder by then, but the file is kept under the name of the first.
-        above = map(str, PurePosixPath(cwd).parents)
-        start = next((each for each in above if folder_name(each) == kept_in), cwd)
+        above = (cwd[: slash.start()] or "/" for slash in re.finditer("/", cwd))
+        start = next((each for each in above if folder_name(each).lower() == kept_in.lower()), cwd)
         inner = INNER_WORKTREE.match(f"{start}/")
-        project = project_of(Path(inner[1] if inner else start))
-        known = [project, checkout_root(Path(start)), *worktrees(project)]
-        checkouts = tuple({normalized(str(root)) for root in known if root})
+        project = Path(inner[1] if inner else start)
+        known: list[Path | None] = [project]
+        if project.is_absolute():  # a folder of another system would be looked for in the working one
+            project = project_of(project)
+            known = [project, checkout_root(Path(start)), *worktrees(project)]
+        checkouts = tuple({normalized(paths.one_form(str(root))) for root in known if root})
         start = normalized(start)
         return cls(project, Site("", checkouts=checkouts).checkout_of(start) or start, checkouts)
 
@@ -58,5 +62,5 @@ def worktrees_added(command: str, cwd: str) -> tuple[str, ...]:
             if flag not in _VALUED and not word.startswith("-")
         )
         if path := next(operands, ""):
-            found.append(posixpath.normpath(posixpath.join(cwd, path)))
+            found.append(paths.joined(cwd, path))
     return tuple(found)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from memory_loop.system import paths
 from memory_loop.text import printable
 from memory_loop.transcripts.sessions.places import Places, worktrees_added
 from memory_loop.transcripts.sessions.results import Results
@@ -68,7 +69,7 @@ class Thread:
 
     def _add_call(self, block: Row, row: Row, model: str) -> None:
         step = call_step(text_in(block, "name"), block.get("input"), "", printable(text_in(block, "id")))
-        site = self._site_in(normalized(text_in(row, "cwd")), step.command)
+        site = self._site_in(paths.one_form(normalized(text_in(row, "cwd"))), step.command)
         if writes_whole_file(step):
             self._results.whole_files[step.id] = step.added
         self._last = step._replace(

@@ -8,7 +8,7 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import NamedTuple
 
-from memory_loop.transcripts.tools import ACTING_TOOLS, READING_TOOLS
+from memory_loop.transcripts.tools import ACTING_TOOLS, READING_TOOLS, SHELL_TOOLS
 from memory_loop.trials import sandbox, staging, workspace
 from memory_loop.trials.case import Case, Mode
 from memory_loop.trials.environment import Site
@@ -20,7 +20,7 @@ Settings = Mapping[str, object]
 # still allow a call. So would the sandbox, which also leaves empty files in the project's .git.
 _DRY_RUN: Settings = {
     "disableAllHooks": True,
-    "permissions": {"ask": list(ACTING_TOOLS)},
+    "permissions": {"ask": sorted({*ACTING_TOOLS, *SHELL_TOOLS})},
     "sandbox": {"enabled": False, "autoAllowBashIfSandboxed": False},
 }
 _DRY_RUN_NOTE = (

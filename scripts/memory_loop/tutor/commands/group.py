@@ -3,12 +3,22 @@ from __future__ import annotations
 import click
 
 from memory_loop import console
+from memory_loop.help_pages import Commands
 from memory_loop.tutor.actions import Tutor
 
+_SECTIONS = {
+    "Review": ("quiz", "due", "stats", "undo"),
+    "Items": ("list", "add", "edit", "suspend", "resume", "archive"),
+    "Lesson files": ("track", "untrack", "sync-check", "relink", "veto", "unveto"),
+}
 
-@click.group("tutor")
+
+@click.group("tutor", cls=Commands, sections=_SECTIONS)
 def group() -> None:
-    """Do you still know your lessons? A short, spaced quiz."""
+    """Do you still know your lessons? A short, spaced quiz.
+
+    Start with `memory-loop tutor quiz`, or with /memory-loop:tutor in Claude Code.
+    """
 
 
 def open_tutor() -> Tutor:

@@ -34,7 +34,7 @@ def due(count: bool, as_json: bool) -> None:
     console.report(as_json, {"due": ids, "count": total}, str(total) if count else "\n".join(ids))
 
 
-@group.command()
+@group.command(hidden=True)
 @click.argument("item_id", metavar="ID")
 @click.argument("rating", metavar="RATING", type=click.Choice([str(each) for each in schedule.RATINGS]))
 @click.option("--notes", default="", help="The question asked and the misconception found; - reads stdin.")
@@ -57,7 +57,7 @@ def record(item_id: str, rating: str, notes: str, as_json: bool) -> None:
     )
 
 
-@group.command()
+@group.command(hidden=True)
 @console.json_option
 def start(as_json: bool) -> None:
     """Print all that the skill needs for one sitting, answers included. Always exits 0."""
