@@ -8,11 +8,16 @@ import time
 
 import pytest
 
-from tests.support import DEV, PATH, ROOT, require, write
+from tests.support import DEV, ON_WINDOWS, PATH, ROOT, needs_posix, require, write
 from tests.support.checkout import checkout, offline_installs
 from tests.support.fake_api import FakeApi
 
-CLAUDE = DEV / "claude/node_modules/.bin/claude"
+CLAUDE = (
+    DEV
+    / "claude/node_modules"
+    / ("@anthropic-ai/claude-code/bin/claude.exe" if ON_WINDOWS else ".bin/claude")
+)
+BASH = shutil.which("bash")
 
 
 @pytest.fixture
@@ -25,12 +30,13 @@ def api():
 @pytest.fixture
 def short_tmp():
     """The sandbox makes sockets there, and a socket's path has room for about 100 bytes."""
-    with tempfile.TemporaryDirectory(dir="/tmp") as folder:
+    with tempfile.TemporaryDirectory(dir=None if ON_WINDOWS else "/tmp") as folder:
         yield folder
 
 
 @pytest.fixture
 def sandbox():
+    needs_posix()
     require(shutil.which("bwrap") and shutil.which("socat"), "the sandbox needs bubblewrap and socat")
 
 
@@ -45,18 +51,21 @@ def claude(home, project, api, short_tmp, monkeypatch):
         "ANTHROPIC_BASE_URL": api.url,
         "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
         "DISABLE_AUTOUPDATER": "1",
+        **({"CLAUDE_CODE_GIT_BASH_PATH": BASH} if ON_WINDOWS else {}),
     }
     for name, value in variables.items():
         monkeypatch.setenv(name, value)
     onboarded = {
         "hasCompletedOnboarding": True,
         "customApiKeyResponses": {"approved": ["dummy"], "rejected": []},
-        "projects": {str(project): {"hasTrustDialogAccepted": True}},
+        "projects": {project.as_posix(): {"hasTrustDialogAccepted": True}},
     }
     write(home / ".claude.json", onboarded)
 
     def run(*arguments, stdin="", check=True):
-        done = subprocess.run([CLAUDE, *arguments], input=stdin, capture_output=True, text=True, check=False)
+        done = subprocess.run(
+            [CLAUDE, *arguments], input=stdin, capture_output=True, encoding="utf-8", check=False
+        )
         assert not check or done.returncode == 0, done.stdout + done.stderr
         return done.stdout + done.stderr
 
@@ -113,6 +122,7 @@ class Screen:
 
 @pytest.fixture
 def screen(tmp_path_factory):
+    needs_posix()
     require(shutil.which("tmux"), "tmux is not installed")
     screen = Screen(tmp_path_factory.mktemp("t") / "s")
     yield screen

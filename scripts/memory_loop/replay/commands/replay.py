@@ -29,7 +29,9 @@ _SECTIONS = {"Replay": ("run", "status", "show"), "When one fails": ("blame", "r
 def group() -> None:
     """Does your agent still obey its corrections?
 
-    Save one with /memory-loop:correct in Claude Code. Then start with `memory-loop replay run`.
+    \b
+    Save one with /memory-loop:correct in Claude Code.
+    Then start with `memory-loop replay run`.
     """
 
 

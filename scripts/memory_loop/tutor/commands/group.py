@@ -17,7 +17,9 @@ _SECTIONS = {
 def group() -> None:
     """Do you still know your lessons? A short, spaced quiz.
 
-    Start with `memory-loop tutor quiz`, or with /memory-loop:tutor in Claude Code.
+    \b
+    Start with /memory-loop:tutor in Claude Code,
+    or with `memory-loop tutor quiz` in a terminal.
     """
 
 
