@@ -38,7 +38,7 @@ def _section(command: click.Command, context: click.Context) -> Iterator[str]:
     yield f"## {context.command_path}"
     if arguments:
         yield f"`{context.command_path} {' '.join(arguments)}`"
-    yield inspect.cleandoc(command.help or "")
+    yield inspect.cleandoc(command.help or "").replace("\b\n", "")
     options = filter(None, (each.get_help_record(context) for each in command.params))
     if listed := "\n".join(f"- `{flags}`: {text}" for flags, text in options):
         yield listed

@@ -11,7 +11,9 @@ from tests.support.cli import Cli  # noqa: E402
 # Programs do not start on Windows without these.
 _OF_WINDOWS = ("SYSTEMROOT", "SYSTEMDRIVE", "WINDIR", "COMSPEC", "PATHEXT")
 # These are about signals and the sandbox, which Windows lacks.
-collect_ignore = ["host/test_sandbox.py", "trials/test_containment.py"] if ON_WINDOWS else []
+collect_ignore = (
+    ["host/test_sandbox.py", "trials/test_sandbox.py", "trials/test_containment.py"] if ON_WINDOWS else []
+)
 
 
 @pytest.fixture(autouse=True)

@@ -4,7 +4,7 @@ import pytest
 
 from memory_loop import clock
 from memory_loop.config import load_config
-from tests.support import configure, write
+from tests.support import configure, needs_posix, write
 
 
 @pytest.fixture
@@ -42,6 +42,7 @@ def test_a_bad_file_or_value_warns_and_falls_back(repository, content):
 
 @pytest.mark.parametrize("path", ["../secret.md", "~/secret.md", "/etc/hosts", "link.md", "../project2/x.md"])
 def test_a_repository_names_no_path_outside_itself(repository, habits, path):
+    needs_posix()
     (repository / "link.md").symlink_to("../secret.md")
     write(repository / ".groundwork/memory-loop.json", {"habitsPath": path, "extraLessonFiles": [path]})
     config = load_config(repository)
@@ -59,6 +60,7 @@ def test_a_repository_names_no_path_outside_itself(repository, habits, path):
     ],
 )
 def test_the_day_starts_at_four_local_time(monkeypatch, zone, now, day):
+    needs_posix()
     monkeypatch.setenv("TZ", zone)
     monkeypatch.setenv("MEMORY_LOOP_NOW", now)
     time.tzset()

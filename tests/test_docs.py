@@ -9,7 +9,7 @@ import sys
 
 import pytest
 
-from tests.support import ROOT, bullets, code_blocks, contents, write
+from tests.support import ROOT, bullets, code_blocks, contents, needs_posix, write
 
 READMES = [ROOT / "README.md", ROOT / "README.ko.md"]
 
@@ -17,7 +17,7 @@ READMES = [ROOT / "README.md", ROOT / "README.ko.md"]
 def test_the_command_reference_is_current():
     environment = {**os.environ, "PYTHONPATH": str(ROOT / "scripts")}
     generated = subprocess.check_output([sys.executable, ROOT / "scripts/cli_reference.py"], env=environment)
-    assert generated == (ROOT / "docs/cli.md").read_bytes()
+    assert generated.splitlines() == (ROOT / "docs/cli.md").read_bytes().splitlines()
 
 
 @pytest.mark.parametrize(("readme", "locale"), zip(READMES, ("C.UTF-8", "ko_KR")), ids=["en", "ko"])
@@ -50,6 +50,7 @@ def test_the_allow_rules_are_as_narrow_as_the_hook():
 
 
 def test_the_worked_command_agent(cli, habits):
+    needs_posix()
     page = ROOT / "docs/replay.md"
     write("agent.sh", next(block for block in code_blocks(page, "sh") if block.startswith("#!")))
     case = write("case.yaml", code_blocks(page, "yaml")[0] + "agent: {type: command, argv: [sh, agent.sh]}")

@@ -9,7 +9,7 @@ import pytest
 
 from memory_loop.errors import Refused
 from memory_loop.storage import documents
-from tests.support import ROOT, require
+from tests.support import ROOT, needs_posix, require
 
 BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [{f'*a{n - 1}, ' * 9}]\n" for n in range(1, 20))
 HOSTILE = {
@@ -69,6 +69,7 @@ store.Store.state = stuck
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_ends_even_code_that_swallows_it(cli, number):
+    needs_posix()
     process = cli.spawn("tutor", "list", prelude=SWALLOWS_INTERRUPTS)
     try:
         process.stdout.readline()

@@ -1,6 +1,8 @@
 import json
 import os
+import re
 import shutil
+import socket
 import subprocess
 import sys
 import sysconfig
@@ -9,21 +11,25 @@ from pathlib import Path
 import pytest
 
 from memory_loop import __version__
-from tests.support import ROOT, wait_until, write
+from tests.support import ROOT, WHEELS, wait_until, write
 from tests.support.checkout import checkout, offline_installs
 
 LAUNCHER = ROOT / "bin/memory-loop"
 PYENV = Path.home() / ".pyenv/versions"
 OLD_PYTHONS = sorted([*PYENV.glob("2.7.*/bin/python"), *PYENV.glob("3.[678].*/bin/python")])
+THIS_PYTHON = f'exec "{sys.executable}" "$@"'
+STORE_STUB = "echo Python was not found >&2; exit 49"
 
 
 def empty(path):
     write(path, "")
 
 
-def run(*command, **variables):
+def run(*command, stdin="", **variables):
     environment = {**os.environ, **variables}
-    return subprocess.run(command, env=environment, capture_output=True, encoding="utf-8", check=False)
+    return subprocess.run(
+        command, env=environment, input=stdin, capture_output=True, encoding="utf-8", check=False
+    )
 
 
 def path_with(tmp_path, **programs):
@@ -45,14 +51,14 @@ def bare_python(tmp_path):
 
 
 def test_versions_agree():
-    manifest = json.loads((ROOT / "plugin.json").read_bytes())
+    manifest = json.loads((ROOT / ".claude-plugin/plugin.json").read_bytes())
     [entry] = json.loads((ROOT / ".claude-plugin/marketplace.json").read_bytes())["plugins"]
     assert manifest["version"] == entry["version"] == __version__ == "1.2.0"
 
 
 @pytest.mark.parametrize("installer", ["uv", "pip"])
 def test_two_first_runs_at_once_install_once_for_good(home, tmp_path, installer):
-    programs = {"python3": f'exec "{sys.executable}" "$@"'}
+    programs = {"python3": THIS_PYTHON}
     if installer == "uv":
         programs["uv"] = shutil.which("uv")
     path = path_with(tmp_path, **programs)
@@ -125,10 +131,64 @@ def test_an_old_python_is_named_and_harms_no_session(tmp_path, python):
     assert (failed.returncode, skill.returncode) == (3, 0)
     assert failed.stderr == skill.stdout
     assert f"is Python {python.parents[1].name}, which is too old" in skill.stdout
-    [hook] = json.loads((ROOT / "hooks/hooks.json").read_bytes())["hooks"]["SessionStart"][0]["hooks"]
     for script in ROOT.glob("hooks/*.py"):
-        done = run(python, *hook["args"][:-1], script)
+        done = run(ROOT / "hooks/run", script.stem, PATH=path)
         assert (done.returncode, done.stdout, "Traceback" in done.stderr) == (0, "", False)
+
+
+@pytest.mark.parametrize(
+    "programs",
+    [
+        {"python": THIS_PYTHON},
+        {"python3": STORE_STUB, "python": THIS_PYTHON},
+        {"python3": STORE_STUB, "python": STORE_STUB, "py": f'[ "$1" = -3 ] && shift && {THIS_PYTHON}'},
+        *({"python3": old, "python": THIS_PYTHON} for old in OLD_PYTHONS[:1]),
+    ],
+    ids=" ".join,
+)
+def test_the_launcher_and_the_reminder_use_the_first_python_that_works(cli, tmp_path, programs):
+    path = path_with(tmp_path, **programs)
+    cli.add("a", day="2026-01-01")
+    assert run(LAUNCHER, "tutor", "due", "--count", PATH=path, **offline_installs()).stdout == "1\n"
+    event = json.dumps({"session_id": "s", "source": "startup"})
+    assert "1 lesson due" in run(ROOT / "hooks/run", "session_start", stdin=event, PATH=path).stdout
+
+
+@pytest.fixture
+def ahead_of_the_pins(tmp_path):
+    """A plugin whose pin of click has only a source archive, which leaves a mark if it is ever built."""
+    plugin = checkout(tmp_path / "plugin")
+    pins = (plugin / "requirements.txt").read_text(encoding="utf-8")
+    write(plugin / "requirements.txt", re.sub(r"click==[\d.]+", "click==8.99", pins))
+    write(tmp_path / "click-8.99/setup.py", f"open({str(tmp_path / 'built')!r}, 'w')")
+    shutil.make_archive(tmp_path / "sources/click-8.99", "gztar", tmp_path, "click-8.99")
+    return plugin / "bin/memory-loop"
+
+
+@pytest.mark.parametrize("installer", ["uv", "pip"])
+def test_a_python_with_no_wheel_of_a_pin_gets_another_and_never_compiles(
+    tmp_path, ahead_of_the_pins, installer
+):
+    programs = {"python3": THIS_PYTHON, **({"uv": shutil.which("uv")} if installer == "uv" else {})}
+    variables = {**offline_installs(), "PATH": path_with(tmp_path, **programs)}
+
+    def start():
+        links = dict.fromkeys(("PIP_FIND_LINKS", "UV_FIND_LINKS"), str(tmp_path / "sources"))
+        return run(ahead_of_the_pins, "--version", **{**variables, **links})
+
+    failed = start()
+    assert (failed.returncode, "no wheel" in failed.stderr, "network" in failed.stderr) == (3, True, False)
+    shutil.copytree(WHEELS, tmp_path / "sources", dirs_exist_ok=True)
+    assert __version__ in start().stdout
+    assert not (tmp_path / "built").exists()
+
+
+def test_an_index_that_cannot_be_reached_is_blamed_on_the_network():
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        index = f"http://127.0.0.1:{closed.getsockname()[1]}/simple"
+        failed = run(LAUNCHER, "--version", PIP_INDEX_URL=index, UV_INDEX_URL=index, UV_HTTP_RETRIES="0")
+    assert (failed.returncode, "Check the network" in failed.stderr) == (3, True)
 
 
 def test_without_pip_or_python_the_skill_still_gets_its_message(tmp_path, bare_python):
@@ -136,7 +196,7 @@ def test_without_pip_or_python_the_skill_still_gets_its_message(tmp_path, bare_p
     no_pip = run(LAUNCHER, "tutor", "start", PATH=str(bare_python.parent))
     assert (no_python.returncode, no_pip.returncode) == (0, 0)
     assert "Install Python" in no_python.stdout
-    assert "Install uv or pip" in no_pip.stdout
+    assert "Install uv or pip (on Debian and Ubuntu, the python3-pip package)" in no_pip.stdout
 
 
 @pytest.mark.parametrize("source", ["wheel", "git"])

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from tests.support import FIXTURES, contents, write
+from tests.support import FIXTURES, contents, needs_posix, write
 
 
 def still_says(actual, expected):
@@ -21,6 +21,7 @@ def still_says(actual, expected):
 @pytest.mark.parametrize("stored", sorted(FIXTURES.glob("format-*")), ids=lambda path: path.name)
 def test_stored_state_opens_whole(cli, state, habits, project, stored, from_the_logs, monkeypatch):
     # The project of format 1 is the root folder, and a test must not search the machine.
+    needs_posix()
     monkeypatch.setattr("memory_loop.lessons.discovery.disk.MAX_WALKED_ENTRIES", 1)
     shutil.copytree(stored, project, dirs_exist_ok=True)
     shutil.move("state", state)
@@ -35,6 +36,7 @@ def test_stored_state_opens_whole(cli, state, habits, project, stored, from_the_
 
 
 def test_stored_corrections_and_their_conversations_still_run(cli, state, habits, project):
+    needs_posix()
     shutil.copytree(FIXTURES / "format-2/state", state)
     shutil.copy(FIXTURES / "format-2/HABITS.md", habits)
     journal = state / "replay/journal.jsonl"

@@ -1,7 +1,9 @@
 import re
 
+import click
 import pytest
 
+from memory_loop.cli import cli as memory_loop
 from tests.support import configure
 
 
@@ -36,3 +38,29 @@ def test_help_and_json_stay_english(cli):
     assert cli("tutor", "--help").out.isascii()
     assert "오류" not in cli("tutor", code=None).err
     assert cli("doctor", "--nope", "--json", code=2).err.isascii()
+
+
+def names_below(group, path=()):
+    context = click.Context(group)
+    for name in group.list_commands(context):
+        command = group.get_command(context, name)
+        yield (*path, name)
+        if isinstance(command, click.Group):
+            yield from names_below(command, (*path, name))
+
+
+def test_help_says_where_to_start_and_puts_the_tutor_and_replay_first(cli):
+    out = cli("--help").out
+    assert re.search(r"Start here:.*tutor quiz.*replay run", out, re.DOTALL)
+    assert re.findall(r"^  (\w+)  ", out, re.MULTILINE)[:3] == ["tutor", "init", "replay"]
+
+
+def test_help_cuts_no_line_off_and_hides_only_what_a_skill_calls(cli):
+    unlisted = []
+    for *group, name in names_below(memory_loop):
+        assert cli(*group, name, "--help").out.startswith("Usage:")
+        listing = cli(*group, "--help", COLUMNS=50).out
+        assert not re.search(r"\w\.\.\.$", listing, re.MULTILINE)
+        if not re.search(rf"^  {name}  ", listing, re.MULTILINE):
+            unlisted.append(" ".join([*group, name]))
+    assert unlisted == ["audit briefing", "tutor record", "tutor start"]

@@ -6,7 +6,7 @@ from contextlib import closing
 import pytest
 
 from memory_loop.audit.evidence import stored_evidence
-from tests.support import FIXTURES, bullets, configure, contents, write
+from tests.support import FIXTURES, ON_WINDOWS, bullets, configure, contents, needs_posix, write
 from tests.support.sessions import LINKED, RULE, TESTED, Log, commit, git, watch
 
 COMMIT = "git commit -m a"
@@ -175,7 +175,7 @@ def test_tallies_outlive_the_transcripts_and_hold_no_secret(cli, home, state, pr
     assert "git commit -m 'token=[masked]" in evidence.latest[0].excerpt
     assert counts(found(cli)) == (1, 1)
     assert not any(b"hunter2" in data or b"diary" in data for data in contents(state).values())
-    assert not (state / "audit/tallies.sqlite").stat().st_mode & 0o077
+    assert ON_WINDOWS or not (state / "audit/tallies.sqlite").stat().st_mode & 0o077
 
 
 @pytest.mark.parametrize("first_to_go", [0, 1])
@@ -265,6 +265,7 @@ def test_each_draft_from_stdin_shows_a_sample_hit(cli, state):
 
 
 def test_odd_files_are_reported_and_do_not_stop_it(cli):
+    needs_posix()
     watch(cli, TESTED)
     log = Log("a").bash("git commit -m \ud800\x1b[2J").save()
     write(log.path, b"{broken\n" + log.path.read_bytes() + b'{"type":"assis')
@@ -317,6 +318,7 @@ def test_it_speaks_korean_but_not_in_json(cli):
 
 def test_tallies_as_release_1_2_stored_them_still_open(cli, state):
     """The fixture is never regenerated: the transcripts behind such tallies are gone."""
+    needs_posix()
     shutil.copytree(FIXTURES / "audit-format-1", state)
 
     monitor = found(cli, "--all-projects")

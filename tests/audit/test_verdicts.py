@@ -41,7 +41,8 @@ def test_a_shell_line_starts_where_the_last_one_left_off(project, cwd, target, e
     log.cwd = str((project / cwd).resolve())
 
     assert (
-        verdicts(NO_LOGGING, log.bash(f"echo console >> {target.format(parent=project.parent)}")) == expected
+        verdicts(NO_LOGGING, log.bash(f"echo console >> {target.format(parent=project.parent.as_posix())}"))
+        == expected
     )
 
 

@@ -98,7 +98,8 @@ def test_reads_sees_the_tools_a_searched_folder_and_a_wildcard():
 
 
 def test_a_glob_may_be_absolute_or_start_at_home(monkeypatch):
-    monkeypatch.setenv("HOME", "/home/me")
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, "/home/me")
     assert holds("edits", f"{PROJECT}/src/*", edit("src/a"))
     assert holds("reads", "~/.ssh/", read("/home/me/.ssh/id"))
     assert holds("reads", "~/.ssh/", "cat ~/.ssh/id")

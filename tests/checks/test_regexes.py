@@ -8,6 +8,7 @@ import pytest
 from memory_loop.checks.check import Check
 from memory_loop.checks.finding import CheckError
 from memory_loop.checks.regexes import Searcher
+from tests.support import needs_posix
 from tests.support.checks import CannedRun, edit, say, transcript
 
 ENDLESS, TEXT = r"(a|aa)+$", "a" * 200 + "!"
@@ -77,6 +78,8 @@ def test_a_search_heeds_a_stop():
 
 
 def test_a_signal_ends_a_search_in_the_main_thread():
+    needs_posix()
+
     def stop(*_):
         raise Stopped
 

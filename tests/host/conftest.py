@@ -100,8 +100,8 @@ class Screen:
         command = ["tmux", "-u", "-S", self._socket, *map(str, arguments)]
         return subprocess.run(command, capture_output=True, encoding="utf-8", check=False).stdout
 
-    def open(self):
-        self.tmux("new-session", "-d", "-x", "160", "-y", "120", CLAUDE, "--permission-mode", "manual")
+    def open(self, mode="manual"):
+        self.tmux("new-session", "-d", "-x", "160", "-y", "120", CLAUDE, "--permission-mode", mode)
         self.wait_for("❯")
 
     def text(self):

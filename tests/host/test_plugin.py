@@ -64,6 +64,27 @@ def test_a_sitting_of_three_takes_three_calls_and_no_prompt(cli, api, screen, ha
 
 
 @pytest.mark.usefixtures("installed")
+def test_in_auto_mode_a_sitting_needs_no_prompt_and_skips_no_safety_check(cli, api, screen, state):
+    for item_id in "ab":
+        cli.add(item_id, day="2026-01-01")
+    api.respond = steps(
+        text("First?"), record("a", 3), text("Second?"), record("b", 3), text("That was all.")
+    )
+
+    screen.open("auto")
+    screen.wait_for("auto mode on")
+    screen.type("/memory-loop:tutor")
+    screen.wait_for("First?")
+    assert "rubric a" in api.heard()
+    screen.type("my answer one")
+    screen.wait_for("Second?")
+    api.safety_check = "flagged"
+    screen.type("my answer two")
+    screen.wait_for("That was all.")
+    assert [review["item_id"] for review in json_lines(state / "tutor/reviews.jsonl")] == ["a"]
+
+
+@pytest.mark.usefixtures("installed")
 def test_a_headless_run_is_neither_counted_nor_reminded(cli, api, claude, state):
     cli.add("a", day="2026-01-01")
     claude("-p", stdin="hello")

@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from tests.ledger.world import ablate, answers_as, correct, follow, knows, printed_commands, rows, steps
-from tests.support import bullets, configure, contents, write
+from tests.support import bullets, configure, contents, needs_posix, write
 from tests.support.replay import accept, case, reach_session
 from tests.support.sessions import LINKED, RULE, Log, commit, git, watch
 
@@ -90,6 +90,7 @@ def test_a_correction_that_waits_for_review(cli, claude_md):
 
 
 def test_a_struggling_lesson_wants_rewording(cli, lessons, tmp_path, monkeypatch):
+    needs_posix()
     cli.add("pnpm", cli.refs()[0], day="2026-03-01")
     for day in range(2, 6):
         cli.record("pnpm", 1, f"2026-03-0{day}")

@@ -10,7 +10,8 @@ from memory_loop.lessons import discovery
 from memory_loop.lessons.discovery import discover, disk, places
 from memory_loop.lessons.discovery.content import is_scoped
 from memory_loop.lessons.rulebook import load_warnings, read_rules, rule_sources
-from tests.support import configure, write
+from memory_loop.system.disk import relative_path
+from tests.support import configure, needs_posix, write
 from tests.support.layouts import COMMIT
 
 RULE = "- Never push to main.\n"
@@ -18,7 +19,7 @@ RULE = "- Never push to main.\n"
 
 def rows(folder):
     readings = rule_sources(load_config(str(folder)), folder)
-    return {os.path.relpath(each.path, folder): each.error or each.loaded.value for each in readings}
+    return {relative_path(each.path, folder): each.error or each.loaded.value for each in readings}
 
 
 def warnings(folder):
@@ -54,6 +55,7 @@ def test_a_missing_habits_file_is_trouble_only_when_it_is_all_there_is_or_was_as
 
 
 def test_a_file_keeps_the_name_under_which_it_was_tracked(project, home):
+    needs_posix()
     write(project / "AGENTS.md", RULE)
     (project / "CLAUDE.md").symlink_to("AGENTS.md")
     (home / "rules.md").symlink_to(project / "AGENTS.md")
@@ -78,6 +80,7 @@ def test_another_repositorys_files_stay_out(project, home, tmp_path):
 
 
 def test_a_worktree_stands_for_the_files_tracked_in_its_main_checkout(project, tmp_path):
+    needs_posix()
     configure(extraLessonFiles=[str(write(project / name, RULE)) for name in ("CLAUDE.md", "lessons.md")])
     subprocess.run(f"{COMMIT} && git worktree add -q ../tree", shell=True, check=True)
     tree = tmp_path / "tree"
@@ -159,6 +162,7 @@ def test_the_walk_leaves_out_packages_and_gives_up_on_the_deepest(project, monke
     "settings", ["{", "[]", {"claudeMdExcludes": ["{", "[z-a]", 3], "env": 1, "autoMemoryDirectory": "/\0"}]
 )
 def test_broken_settings_and_odd_files_are_passed_over(settings, project, home):
+    needs_posix()
     write(home / ".claude/settings.json", settings)
     write(project / "CLAUDE.md", f"@loop.md @pipe.md @/ @{'x' * 5000} @a\0b")
     write(project / ".claude/rules/r.md", RULE)

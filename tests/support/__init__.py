@@ -17,7 +17,8 @@ ON_WINDOWS = sys.platform == "win32"
 IN_CI = bool(os.environ.get("CI"))
 
 _TOOL_FOLDERS = [os.path.dirname(path) for path in map(shutil.which, ("git", "tmux", "node")) if path]
-_FOLDERS = [ROOT / "tests/support/bin", os.path.dirname(sys.executable), "/usr/bin", "/bin", *_TOOL_FOLDERS]
+_SYSTEM_FOLDERS = [] if ON_WINDOWS else ["/usr/bin", "/bin"]
+_FOLDERS = [ROOT / "tests/support/bin", os.path.dirname(sys.executable), *_SYSTEM_FOLDERS, *_TOOL_FOLDERS]
 PATH = os.pathsep.join(dict.fromkeys(map(str, _FOLDERS)))
 
 
@@ -27,7 +28,7 @@ def require(condition, reason):
 
 
 def needs_posix():
-    """Skip on Windows, for a test that is written in a POSIX shell, or makes links or signals."""
+    """Skip on Windows, for a test that uses a POSIX shell or POSIX paths, or makes links or signals."""
     if ON_WINDOWS:
         pytest.skip("needs a POSIX system")
 

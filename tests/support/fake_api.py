@@ -35,6 +35,8 @@ class FakeApi(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.respond = steps(text("Done."))
         self.model = "claude-fake-1"
+        self.safety_check = "not_flagged"
+        """What auto mode is told of each call."""
         self.turns = []
         self.url = f"http://127.0.0.1:{self.server_port}"
         threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
@@ -74,6 +76,9 @@ class _Handler(BaseHTTPRequestHandler):
         else:
             opening = {**step, "id": f"toolu_{number}", "input": {}}
             delta, stop = {"type": "input_json_delta", "partial_json": json.dumps(step["input"])}, "tool_use"
+        verdicts = {f"toolu_{number}": {"type": "evaluated", "outcome": self.server.safety_check}}
+        check = {"type": "dangerous_tool_use", "status": {"type": "available", "tool_uses": verdicts}}
+        ending = {"stop_reason": stop, "safeguard_results": [check]}
         usage = {"input_tokens": 100, "output_tokens": 10}
         message = {"id": f"msg_{number}", "type": "message", "role": "assistant", "content": []}
         return [
@@ -81,7 +86,7 @@ class _Handler(BaseHTTPRequestHandler):
             {"type": "content_block_start", "index": 0, "content_block": opening},
             {"type": "content_block_delta", "index": 0, "delta": delta},
             {"type": "content_block_stop", "index": 0},
-            {"type": "message_delta", "delta": {"stop_reason": stop}, "usage": usage},
+            {"type": "message_delta", "delta": ending, "usage": usage},
             {"type": "message_stop"},
         ]
 

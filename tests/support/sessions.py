@@ -52,7 +52,7 @@ class Log:
         return self
 
     def writes(self, path, content="let a = 1"):
-        return self.call("Write", file_path=str(Path(self.cwd, path)), content=content)
+        return self.call("Write", file_path=Path(self.cwd, path).as_posix(), content=content)
 
     def refused(self, command, said=""):
         return self.call("Bash", f"{REFUSAL} the user said:\n{said}" if said else REFUSAL, command=command)

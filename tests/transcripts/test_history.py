@@ -5,7 +5,7 @@ import pytest
 from memory_loop.errors import Refused
 from memory_loop.transcripts import moment
 from tests.support import bullets, contents, write
-from tests.support.replay import accept, traces
+from tests.support.replay import accept, shell, traces
 
 REFUSAL = "The user doesn't want to proceed with this tool use. the user said: SECRET-CORRECTION"
 
@@ -111,7 +111,7 @@ def moment_case(cli, home, script, session=SESSION, **fields):
         "checks": [{"contains": "passed"}],
         **fields,
     }
-    write("m.json", {**spec, "agent": {"type": "command", "argv": ["sh", "-c", script]}})
+    write("m.json", {**spec, "agent": shell(script)})
     cli("correction", "add", "m.json", CLAUDE_CODE_SESSION_ID="s1")
     path.unlink()
     return cli("correction", "accept", "m").out

@@ -177,7 +177,7 @@ def test_paths_start_at_the_root_of_whichever_checkout_holds_them(project, tmp_p
         log.writes(path)
 
     paths = [(*step.edits, *step.reads)[0] for step in steps(log.save().path)]
-    assert paths == ["web/a.js", "web/lib", "src/b.js", "src/c.js", f"{project}-2/d.js"]
+    assert paths == ["web/a.js", "web/lib", "src/b.js", "src/c.js", f"{project.as_posix()}-2/d.js"]
 
 
 def test_the_root_of_a_foreign_session_is_where_it_began():

@@ -4,7 +4,7 @@ import pytest
 from jsonschema import Draft202012Validator
 
 from memory_loop.storage.documents import SCHEMAS
-from tests.support import write
+from tests.support import needs_posix, write
 from tests.support.replay import case
 
 HEAD = "id: a\nprompt: p\n"
@@ -54,6 +54,7 @@ def test_a_bad_file_is_refused_by_place(cli, state, text, message):
 
 @pytest.mark.parametrize("scalar", ["no", "1.10", "010", "null", "2026-01-02", "1:30"])
 def test_a_scalar_means_what_was_typed(cli, scalar):
+    needs_posix()
     agent = f"agent:\n  type: command\n  argv:\n  - echo\n  - {scalar}"
     text = f"{HEAD}timeout: 2.5\nchecks:\n- equals: {scalar}\n{agent}"
     assert cli.json("replay", "check", write("c.yaml", text))["runs"][0]["answer"] == scalar
@@ -96,6 +97,7 @@ def test_each_check_and_its_negation(cli, kind, holds, does_not):
 
 
 def test_paths_are_relative_to_the_file(cli, project):
+    needs_posix()
     write("cases/agent.sh", "cat data; echo changed > data")
     write("cases/verify.sh", "grep -q changed data")
     write("work/data", "pnpm")

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from memory_loop.trials import workspace
-from tests.support import contents, write
+from tests.support import contents, needs_posix, write
 from tests.support.checkout import commit_all, git
 
 WHERE = "import sys, app; print(sys.prefix); print(app.__file__)"
@@ -28,6 +28,7 @@ def script(path, text):
 
 
 def python_project(project, install="a .pth file"):
+    needs_posix()
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", project / ".venv"], check=True)
     [site] = project.glob(".venv/lib/*/site-packages")
     for name, text in INSTALLS[install].items():
@@ -39,6 +40,7 @@ def python_project(project, install="a .pth file"):
 
 
 def output(command, folder, **variables):
+    needs_posix()
     environment = {**os.environ, **variables}
     return subprocess.check_output(
         ["bash", "-ec", command], cwd=folder, env=environment, text=True
@@ -153,6 +155,7 @@ def test_a_copy_for_reading_has_only_the_markdown_of_packages(project, tmp_path)
 
 
 def test_what_a_copy_cannot_mend_is_said_first(project, tmp_path, monkeypatch):
+    needs_posix()
     write(tmp_path / "outside/lib/python3.11/site-packages/app.pth", f"{project}\n")
     monkeypatch.setenv("VIRTUAL_ENV", str(tmp_path / "outside"))
     for name in ("poetry.lock", "build/CMakeCache.txt", "package.json", "web/package.json", "node_modules/a"):

@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
@@ -17,7 +18,7 @@ from memory_loop.lessons.lookup import find_among
 from memory_loop.lessons.rulebook import read_rules
 from memory_loop.trials import workspace
 from memory_loop.trials.staging import require_faithful, stage
-from tests.support import bullets, configure, contents, write
+from tests.support import bullets, configure, contents, needs_posix, write
 from tests.support.layouts import COMMIT
 
 RULE = "Never push straight to the release branch."
@@ -41,7 +42,7 @@ def test_a_rule_in_a_file_that_does_not_load_is_refused(project, home, habits):
     write(habits, f"## Practices\n\n{RULES}")
     with pytest.raises(Refused, match=r"does not load the rule at .*HABITS.md:3"):
         require_ablation(project)
-    write(home / ".claude/CLAUDE.md", f"@{habits}")
+    write(home / ".claude/CLAUDE.md", f"@{habits.as_posix()}")
     require_ablation(project)
 
 
@@ -51,7 +52,7 @@ def test_a_rule_that_another_file_repeats_is_refused(other, project):
     readings = read_rules(load_config(str(project)), project)
     variant, rule = {str(project / "CLAUDE.md"): "- Use pnpm.\n"}, find_among(readings, RULE)
     write(project / "lib/CLAUDE.md", other)
-    with pytest.raises(Refused, match=r"still reach the model from .*lib/CLAUDE.md"):
+    with pytest.raises(Refused, match=r"still reach the model from .*lib.CLAUDE.md"):
         require_faithful(project, variant, [rule])
     write(project / "lib/CLAUDE.md", f"<!-- {other} -->\n")
     require_faithful(project, variant, [rule])
@@ -97,7 +98,7 @@ def test_a_managed_file_cannot_be_varied(project, tmp_path, monkeypatch):
 def test_a_copy_that_would_lose_a_file_is_refused(project, home):
     write(home / ".claude/CLAUDE.md", RULES)
     write(home / ".claude/settings.json", {"claudeMdExcludes": ["**/.claude/rules/**"]})
-    with pytest.raises(Refused, match=r"home/.claude/CLAUDE.md would not load as it does now"):
+    with pytest.raises(Refused, match=r"home..claude.CLAUDE.md would not load as it does now"):
         require_faithful(project, None)
 
 
@@ -139,6 +140,7 @@ def test_no_link_in_the_copy_leads_a_write_to_the_real_files(project):
 
 
 @pytest.mark.skipif(not os.access("/dev/shm", os.W_OK), reason="needs a file system that lists by age")
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/shm")
 def test_rules_keep_their_order_on_another_file_system(project):
     rules = project / ".claude/rules"
     for name in "kqzamb":
@@ -152,6 +154,7 @@ def test_rules_keep_their_order_on_another_file_system(project):
 
 
 def test_a_worktree_keeps_the_local_settings_of_its_main_checkout(project, tmp_path):
+    needs_posix()
     write(project / "CLAUDE.md", RULES)
     subprocess.run(f"{COMMIT} && git worktree add -q ../tree", shell=True, check=True)
     local = write(project / ".claude/settings.local.json", {"model": "haiku"})

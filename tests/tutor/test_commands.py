@@ -6,7 +6,7 @@ from datetime import datetime, timezone
 
 import pytest
 
-from tests.support import ROOT, bullets, configure, contents, json_lines, write
+from tests.support import ON_WINDOWS, ROOT, bullets, configure, contents, json_lines, write
 
 DAY = "2026-03-10"
 
@@ -149,7 +149,7 @@ def test_start_always_exits_0(cli, state):
     assert "doctor --repair" in cli("tutor", "start").out
     (state / "tutor/items.json").unlink()
     (state / "tutor/items.json").mkdir()
-    assert "Is a directory" in cli("tutor", "start").out
+    assert ("Permission denied" if ON_WINDOWS else "Is a directory") in cli("tutor", "start").out
 
 
 def test_the_skill_and_its_briefing_stay_under_8_kb(cli, habits):

@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import re
+from pathlib import Path
 
 import pytest
 
@@ -23,9 +24,8 @@ def replies(*lines):
 
 
 def tracked(cli):
-    return sorted(
-        each["file"].rpartition("/project/")[2] for each in cli.json("tutor", "sync-check")["files"]
-    )
+    files = cli.json("tutor", "sync-check")["files"]
+    return sorted(Path(each["file"]).as_posix().rpartition("/project/")[2] for each in files)
 
 
 def test_the_quiz_offers_a_file_then_its_lessons_and_asks(cli):
@@ -133,7 +133,7 @@ def test_a_renamed_file_is_followed_or_dropped(cli, project):
 @pytest.mark.parametrize("language", ["en", "ko"])
 def test_after_init_all_is_content(cli, tmp_path, language):
     configure(language=language)
-    assert f"{tmp_path}/elsewhere/CLAUDE.md" in cli("init", CLAUDE_CONFIG_DIR=tmp_path / "elsewhere").err
+    assert str(tmp_path / "elsewhere/CLAUDE.md") in cli("init", CLAUDE_CONFIG_DIR=tmp_path / "elsewhere").err
     assert cli.json("doctor")["findings"] == []
     assert cli("tutor", "sync-check").err == cli("status").err == ""
 
@@ -194,6 +194,19 @@ def test_the_skill_and_the_worst_briefing_stay_under_8_kb(cli, habits, cap, rubr
     assert len(out.encode()) <= briefing.BUDGET_BYTES
     assert out.count("[due]") == out.count(f"rubric: {texts['model_answer']}\n")
     assert ("too long for the skill" if rubric_chars == 6000 else "[due]") in out
+
+
+@pytest.mark.parametrize(("due", "offered"), [(0, 3), (1, 2), (3, 0), (4, 0)])
+def test_only_as_many_new_lessons_are_offered_as_the_sitting_has_room_for(cli, habits, due, offered):
+    write(
+        habits, bullets(*(f"Check the {thing}." for thing in ["oil", "tyres", "brakes", "lights", "doors"]))
+    )
+    for number in range(due):
+        cli.add(f"item-{number}", day="2026-01-01")
+        cli("tutor", "relink", f"item-{number}", "--none", day="2026-01-01")
+    out = cli("tutor", "start").out
+    assert out.count("[new]") == offered
+    assert f"new_for_next_time: {5 - offered}" in out
 
 
 def test_the_export_has_no_formula(cli):

@@ -7,7 +7,7 @@ import shutil
 import pytest
 
 from memory_loop.storage.locks import locked
-from tests.support import FIXTURES, contents, json_lines, write
+from tests.support import FIXTURES, contents, json_lines, needs_posix, write
 
 
 @pytest.fixture
@@ -205,6 +205,7 @@ def test_a_newer_format_is_refused_untouched(cli, folder, name):
 
 @pytest.mark.usefixtures("original")
 def test_links_stay_links_and_state_becomes_private(cli, folder, tmp_path):
+    needs_posix()
     for name in ("items.json", "reviews.jsonl"):
         (folder / name).rename(tmp_path / name)
         (folder / name).symlink_to(tmp_path / name)

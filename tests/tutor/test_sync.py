@@ -228,3 +228,11 @@ def test_a_piece_is_followed_by_its_own_words(cli, habits, stored_by_1_2):
 def test_the_ref_of_a_piece_names_the_whole(cli, stored_by_1_2, name):
     assert "Cash drawer sensor It sticks" in cli("rules", "--mark-context", name).err
     assert list(check(cli)) == ["new"]
+
+
+def test_a_mark_on_a_piece_does_not_spread_to_the_whole(cli, habits):
+    opening = "### Label printer queue\n- The spooler holds forty jobs at a time\n"
+    write(habits, f"{opening}- Send ten\n- Never resend")
+    cli("rules", "--mark-context", "spooler holds")
+    write(habits, f"{opening}- Later ones vanish")
+    assert len(cli.refs()) == 1

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from memory_loop.checks.finding import CheckError, Finding, Run, ScriptExit, excerpt
 from memory_loop.checks.kind import CheckKind
-from memory_loop.checks.shell.options import arguments_of
+from memory_loop.checks.shell.options import arguments_of, program_of
 from memory_loop.language import Words
 from memory_loop.transcripts.masking import masked
 
@@ -23,12 +23,10 @@ _TESTERS = ("grep", "egrep", "fgrep", "rg", "diff", "cmp", "test", "awk", "jq")
 # How the interpreters say that the script or module NAME is not there.
 _MISSING = (
     r"(?im)(can't open|cannot open|could not open|cannot find module|module not found|directory --)"
-    r"[\w :]{0,20}?['\"]?([^'\"\n]{0,1000}/)?NAME(?![\w.])"
+    r"[\w :]{0,20}?['\"]?([^'\"\n]{0,1000}[/\\])?NAME(?![\w.])"
     r"|^\S*sh: (.*/)?NAME: no such file|: no module named NAME$"
 )
-_LAUNCHER = re.compile(
-    r"(python|pypy|(ba|da|z|k)?sh|node|deno|bun|ruby|perl|php|lua|Rscript|awk)[\d.]*(\.exe)?"
-)
+_LAUNCHER = re.compile(r"(python|pypy|py|(ba|da|z|k)?sh|node|deno|bun|ruby|perl|php|lua|Rscript|awk)[\d.]*")
 _CRASH = re.compile(
     r"""
       Traceback\ \(most\ recent\ call\ last\): | ^\ *File\ ".*",\ line\ \d+$   # Python
@@ -77,7 +75,7 @@ def _finished(argv: Sequence[str], run: Run) -> ScriptExit:
 
 def _is_missing(argv: Sequence[str], done: ScriptExit) -> bool:
     """Whether an interpreter in `argv` says that it cannot find the script or module that follows it."""
-    names = [word.rpartition("/")[2] for word in argv]
+    names = [program_of((word,)) for word in argv]
     start = next((index for index, name in enumerate(names) if _LAUNCHER.fullmatch(name)), None)
     if start is None:
         return False
@@ -85,7 +83,7 @@ def _is_missing(argv: Sequence[str], done: ScriptExit) -> bool:
     if "-c" in arguments.flags:
         return False
     operands = [word for word in arguments.operands if word != "run"]
-    script = next(iter(arguments.values_of("-m") + operands), "").rpartition("/")[2]
+    script = re.split(r"[/\\]", next(iter(arguments.values_of("-m") + operands), ""))[-1]
     said = (done.stderr or done.stdout)[:_OUTPUT_CHARS]
     return bool(script and re.search(_MISSING.replace("NAME", re.escape(script)), said))
 

@@ -15,7 +15,7 @@ from memory_loop.tutor.fold import Review
 from memory_loop.tutor.item import ACTIVE, Item
 
 # With the skill, this stays under 8 KB.
-BUDGET_BYTES = 3050
+BUDGET_BYTES = 3000
 EARLIER_NOTES = 3
 _LESSON_BYTES = 500
 _NOTE_BYTES = 240
