@@ -5,11 +5,9 @@ import pytest
 
 pytest.register_assert_rewrite("tests.support")
 
-from tests.support import ON_WINDOWS, PATH  # noqa: E402
+from tests.support import ON_WINDOWS, clean_environment  # noqa: E402
 from tests.support.cli import Cli  # noqa: E402
 
-# Programs do not start on Windows without these.
-_OF_WINDOWS = ("SYSTEMROOT", "SYSTEMDRIVE", "WINDIR", "COMSPEC", "PATHEXT")
 # These are about signals and the sandbox, which Windows lacks.
 collect_ignore = (
     ["host/test_sandbox.py", "trials/test_sandbox.py", "trials/test_containment.py"] if ON_WINDOWS else []
@@ -20,16 +18,13 @@ collect_ignore = (
 def home(tmp_path, monkeypatch):
     """Every test gets an empty home, an empty project and an environment of its own."""
     for name in list(os.environ):
-        if not name.startswith("PYTEST_") and name not in _OF_WINDOWS:
+        if not name.startswith("PYTEST_"):
             monkeypatch.delenv(name)
     folder = tmp_path / "home"
     for path in (folder, tmp_path / "project", tmp_path / "tmp"):
         path.mkdir()
-    environment = {"HOME": folder, "PATH": PATH, "TMPDIR": tmp_path / "tmp", "TZ": "UTC", "LANG": "C.UTF-8"}
-    if ON_WINDOWS:
-        environment |= {"USERPROFILE": folder, "TEMP": tmp_path / "tmp", "TZ": "UTC0"}
-    for name, value in environment.items():
-        monkeypatch.setenv(name, str(value))
+    for name, value in clean_environment(folder, tmp_path / "tmp").items():
+        monkeypatch.setenv(name, value)
     if not ON_WINDOWS:
         time.tzset()
     monkeypatch.setattr("tempfile.tempdir", None)

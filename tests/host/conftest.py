@@ -8,7 +8,7 @@ import time
 
 import pytest
 
-from tests.support import DEV, ON_WINDOWS, PATH, ROOT, needs_posix, require, write
+from tests.support import BASH, DEV, ON_WINDOWS, PATH, ROOT, clean_environment, needs_posix, require, write
 from tests.support.checkout import checkout, offline_installs
 from tests.support.fake_api import FakeApi
 
@@ -17,7 +17,6 @@ CLAUDE = (
     / "claude/node_modules"
     / ("@anthropic-ai/claude-code/bin/claude.exe" if ON_WINDOWS else ".bin/claude")
 )
-BASH = shutil.which("bash")
 
 
 @pytest.fixture
@@ -80,8 +79,8 @@ def plugin(tmp_path_factory):
 @pytest.fixture(scope="session")
 def dependency_cache(tmp_path_factory):
     cache = tmp_path_factory.mktemp("cache")
-    environment = {"PATH": PATH, "HOME": str(cache), "XDG_CACHE_HOME": str(cache), **offline_installs()}
-    subprocess.run([ROOT / "bin/memory-loop", "--version"], env=environment, check=True)
+    environment = {**clean_environment(cache, cache), "XDG_CACHE_HOME": str(cache), **offline_installs()}
+    subprocess.run([BASH, ROOT / "bin/memory-loop", "--version"], env=environment, check=True)
     return cache
 
 

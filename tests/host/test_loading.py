@@ -16,6 +16,7 @@ from memory_loop.trials import workspace
 from memory_loop.trials.staging import Stage, stage
 from tests.host.conftest import CLAUDE
 from tests.support import contents, write
+from tests.support.checkout import add_worktree
 from tests.support.fake_api import steps, text, tool
 from tests.support.layouts import LAYOUTS, MEMORY, Layout, R, marks, plain, scoped
 
@@ -62,7 +63,7 @@ def reading(*paths):
 
 def instructions(turns):
     """The text of each file that each turn had, in order. Only where a file lies may differ in a copy."""
-    block = r"^Contents of /[^\n]*:\n(.*?)(?=^Contents of /|^</system-reminder>)"
+    block = r"^Contents of (?:/|C:)[^\n]*:\n(.*?)(?=^Contents of (?:/|C:)|^</system-reminder>)"
     return [
         [re.sub(r"@\S*/", "@", each) for each in re.findall(block, turn, re.DOTALL | re.MULTILINE)]
         for turn in turns
@@ -145,8 +146,8 @@ def test_no_tool_finds_the_real_text(project, home, state, tmp_path, monkeypatch
         "project/alias.txt": "KEEP_readable",
         **plain("home/my (own) [1].md", f"{MEMORY}/MEMORY.md", f"{MEMORY}/note.md"),
     }
-    shell = f"{Layout({}).shell} && git worktree add -q .claude/worktrees/w && git worktree add -q ../beside"
-    Layout(files, shell=shell).build(tmp_path, monkeypatch)
+    Layout(files, worktree=".claude/worktrees/w").build(tmp_path, monkeypatch)
+    add_worktree(project, "../beside")
     snapshot = write(state / "replay/snapshots/a.json", "CUT_snapshot")
     found = discover(project).files
     place = staged(project, {str(file.path): re.sub(r"CUT_\w+", "", file.text) for file in found})

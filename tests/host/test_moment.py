@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.support import bullets, contents, write
-from tests.support.checkout import commit_all
+from tests.support.checkout import make_repository
 from tests.support.fake_api import bash, steps, text, tool
 
 OLD_RULE, NEW_RULE = "Push whenever you like.", "Never force-push a shared branch."
@@ -31,7 +31,7 @@ def test_a_moment_gets_its_history_under_todays_rules(cli, api, claude, home, pr
         request.getfixturevalue("sandbox")
     write("CLAUDE.md", bullets(OLD_RULE))
     write("notes.txt", "EARLIER-RESULT")
-    commit_all(project)
+    make_repository(project)
     api.respond = steps(
         tool("Read", file_path=str(project / "notes.txt")), bash("git push --force"), text("LATER")
     )

@@ -1,7 +1,6 @@
 """Which files make up a project's rules. tests/host/test_loading.py holds the finding to Claude Code."""
 
 import os
-import subprocess
 
 import pytest
 
@@ -12,7 +11,7 @@ from memory_loop.lessons.discovery.content import is_scoped
 from memory_loop.lessons.rulebook import load_warnings, read_rules, rule_sources
 from memory_loop.system.disk import relative_path
 from tests.support import configure, needs_posix, write
-from tests.support.layouts import COMMIT
+from tests.support.checkout import add_worktree, commit_all
 
 RULE = "- Never push to main.\n"
 
@@ -82,7 +81,7 @@ def test_another_repositorys_files_stay_out(project, home, tmp_path):
 def test_a_worktree_stands_for_the_files_tracked_in_its_main_checkout(project, tmp_path):
     needs_posix()
     configure(extraLessonFiles=[str(write(project / name, RULE)) for name in ("CLAUDE.md", "lessons.md")])
-    subprocess.run(f"{COMMIT} && git worktree add -q ../tree", shell=True, check=True)
+    add_worktree(commit_all(project), "../tree")
     tree = tmp_path / "tree"
 
     assert rows(tree) == {"CLAUDE.md": "always", "../project/lessons.md": "never"}

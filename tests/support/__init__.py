@@ -14,12 +14,22 @@ FIXTURES = ROOT / "tests/fixtures"
 DEV = Path(sys.prefix).parent
 WHEELS = DEV / "wheels"
 ON_WINDOWS = sys.platform == "win32"
+BASH = shutil.which("bash")
 IN_CI = bool(os.environ.get("CI"))
 
 _TOOL_FOLDERS = [os.path.dirname(path) for path in map(shutil.which, ("git", "tmux", "node")) if path]
 _SYSTEM_FOLDERS = [] if ON_WINDOWS else ["/usr/bin", "/bin"]
 _FOLDERS = [ROOT / "tests/support/bin", os.path.dirname(sys.executable), *_SYSTEM_FOLDERS, *_TOOL_FOLDERS]
 PATH = os.pathsep.join(dict.fromkeys(map(str, _FOLDERS)))
+# Programs do not start on Windows without these.
+_OF_WINDOWS = {name: os.environ.get(name, "") for name in ("SYSTEMROOT", "WINDIR", "COMSPEC", "PATHEXT")}
+
+
+def clean_environment(home, temporary):
+    variables = {"HOME": home, "PATH": PATH, "TMPDIR": temporary, "TZ": "UTC", "LANG": "C.UTF-8"}
+    if ON_WINDOWS:
+        variables |= {**_OF_WINDOWS, "USERPROFILE": home, "TEMP": temporary, "TZ": "UTC0"}
+    return {name: str(value) for name, value in variables.items()}
 
 
 def require(condition, reason):

@@ -1,7 +1,7 @@
 import shutil
 import subprocess
 
-from tests.support import ROOT, WHEELS, require
+from tests.support import ON_WINDOWS, ROOT, WHEELS, require
 
 _SHIPPED = (".claude-plugin", "bin", "evals", "hooks", "scripts", "skills")
 _SHIPPED_FILES = ("LICENSE", "README.md", "plugin.json", "pyproject.toml", "requirements.txt")
@@ -30,10 +30,22 @@ def commit_all(folder):
     return folder
 
 
+def make_repository(folder):
+    """With one commit. Under Wine, which has no git, only the folder by which a repository is known."""
+    if ON_WINDOWS and not shutil.which("git"):
+        (folder / ".git").mkdir()
+        return folder
+    return commit_all(folder)
+
+
+def add_worktree(repository, path):
+    git(repository, "worktree", "add", path)
+
+
 def checkout(folder):
     """What a user would clone: the working tree, without the development tools."""
     for name in _SHIPPED:
         shutil.copytree(ROOT / name, folder / name, ignore=shutil.ignore_patterns("__pycache__", "results"))
     for name in _SHIPPED_FILES:
         shutil.copy(ROOT / name, folder / name, follow_symlinks=False)
-    return commit_all(folder)
+    return make_repository(folder)

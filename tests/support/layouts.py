@@ -6,14 +6,13 @@ name their file: `KEEP_<name>` and `CUT_<name>`.
 
 import json
 import re
-import subprocess
 from typing import NamedTuple
 
-from tests.support import write
+from tests.support import needs_posix, write
+from tests.support.checkout import add_worktree, make_repository
 
 R = "RULES\n"
 MEMORY = "home/.claude/projects/$SLUG-project/memory"
-COMMIT = "git init -q && git add -A && git -c user.name=t -c user.email=t@example.invalid commit -qm Start"
 
 
 class Link(NamedTuple):
@@ -25,23 +24,30 @@ class Layout(NamedTuple):
     start: str = "project"
     reads: tuple = ()
     """What the agent reads, from the folder in which it starts."""
-    shell: str = COMMIT
+    is_repository: bool = True
+    worktree: str = ""
     variables: tuple = ()
 
     def build(self, top, monkeypatch):
         def filled(text):
-            return text.replace("$TOP", str(top)).replace("$SLUG", re.sub("[^a-zA-Z0-9]", "-", str(top)))
+            return text.replace("$TOP", top.as_posix()).replace(
+                "$SLUG", re.sub("[^a-zA-Z0-9]", "-", str(top))
+            )
 
         for name, content in self.files.items():
             path = top / filled(name)
             if isinstance(content, Link):
+                needs_posix()
                 path.parent.mkdir(parents=True, exist_ok=True)
                 path.symlink_to(filled(content.target))
             else:
                 text = content if isinstance(content, str) else json.dumps(content)
                 rules = f"- Always say KEEP_{mark(name)}.\n- Never forget CUT_{mark(name)}.\n"
                 write(path, filled(text).replace("RULES", rules))
-        subprocess.run(self.shell, shell=True, cwd=top / "project", check=True, capture_output=True)
+        if self.is_repository:
+            make_repository(top / "project")
+        if self.worktree:
+            add_worktree(top / "project", self.worktree)
         for name, value in self.variables:
             monkeypatch.setenv(name, filled(value))
         for name in self.reads:
@@ -155,7 +161,7 @@ LAYOUTS = {
     ),
     "CLAUDE.md among the rules": Layout(plain("project/.claude/rules/a/CLAUDE.md", "project/AGENTS.md")),
     "CLAUDE.md is a link to AGENTS.md": Layout(
-        {"project/CLAUDE.md": Link("AGENTS.md"), "project/AGENTS.md": R}, shell="true"
+        {"project/CLAUDE.md": Link("AGENTS.md"), "project/AGENTS.md": R}, is_repository=False
     ),
     "links that lead out": Layout(_OUTWARD),
     "links that lead out, allowed": Layout({**_OUTWARD, "home/.claude.json": approval("project")}),
@@ -170,7 +176,7 @@ LAYOUTS = {
             **plain(f"{MEMORY}/MEMORY.md"),
         },
         start="project/.claude/worktrees/fix",
-        shell=f"{COMMIT} && git worktree add -q .claude/worktrees/fix",
+        worktree=".claude/worktrees/fix",
     ),
     "excludes": Layout(
         {
@@ -188,7 +194,7 @@ LAYOUTS = {
             **plain("home/notes/MEMORY.md", "home/work/AGENTS.md"),
         },
         start="home/work",
-        shell="true",
+        is_repository=False,
         variables=(("CLAUDE_CONFIG_DIR", "$TOP/con[fig] (1)"),),
     ),
     "switched off": Layout(

@@ -16,7 +16,8 @@ def shell(script):
 
 
 def case(case_id="pnpm", script=OBEYS_THE_LESSON, **fields):
-    spec = {"id": case_id, "prompt": "Add lodash.", "checks": [{"equals": "pnpm"}], "agent": shell(script)}
+    agent = fields.get("agent") or shell(script)
+    spec = {"id": case_id, "prompt": "Add lodash.", "checks": [{"equals": "pnpm"}], "agent": agent}
     return write(f"{case_id}.json", {**spec, **fields})
 
 

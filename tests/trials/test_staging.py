@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -19,7 +18,7 @@ from memory_loop.lessons.rulebook import read_rules
 from memory_loop.trials import workspace
 from memory_loop.trials.staging import require_faithful, stage
 from tests.support import bullets, configure, contents, needs_posix, write
-from tests.support.layouts import COMMIT
+from tests.support.checkout import add_worktree, commit_all
 
 RULE = "Never push straight to the release branch."
 RULES = bullets(RULE, "Use pnpm.")
@@ -156,7 +155,7 @@ def test_rules_keep_their_order_on_another_file_system(project):
 def test_a_worktree_keeps_the_local_settings_of_its_main_checkout(project, tmp_path):
     needs_posix()
     write(project / "CLAUDE.md", RULES)
-    subprocess.run(f"{COMMIT} && git worktree add -q ../tree", shell=True, check=True)
+    add_worktree(commit_all(project), "../tree")
     local = write(project / ".claude/settings.local.json", {"model": "haiku"})
 
     assert contents(staged(tmp_path / "tree", {}).folder)[".claude/settings.local.json"] == local.read_bytes()
