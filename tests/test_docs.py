@@ -25,8 +25,8 @@ def test_the_demo_touches_nothing_and_prints_what_the_readme_shows(cli, home, tm
     mine = {"MEMORY_LOOP_HOME": str(home / "state"), "CLAUDE_CONFIG_DIR": str(home / "claude")}
     demo = cli.process("demo", CLAUDE_CODE_SESSION_ID="s", LANG=locale, **mine)
     assert (demo.code, demo.err) == (0, "")
-    audit, status = code_blocks(readme, "")
-    for part in (audit, status, "memory-loop tutor: 4", "$ memory-loop replay blame", "p = 0.0286"):
+    reminder, replay, audit, status = code_blocks(readme, "")
+    for part in (reminder, replay, audit, status, "$ memory-loop replay blame", "p = 0.0286"):
         assert part in re.sub(r" +\n", "\n", demo.out)
     assert contents(tmp_path) == {}
 
@@ -41,8 +41,9 @@ def test_links_lead_somewhere(page):
             assert anchor in [re.sub(r"[^\w -]", "", each).replace(" ", "-") for each in headings]
 
 
-def test_the_allow_rules_are_as_narrow_as_the_hook():
-    [settings] = code_blocks(ROOT / "docs/tutor.md", "json")
+@pytest.mark.parametrize("page", ["tutor.md", "tutor.ko.md"])
+def test_the_allow_rules_are_as_narrow_as_the_hook(page):
+    [settings] = code_blocks(ROOT / "docs" / page, "json")
     approved = runpy.run_path(str(ROOT / "hooks/approve_sitting.py"))["SUBCOMMANDS"]
     assert json.loads(settings)["permissions"]["allow"] == [
         f"Bash(memory-loop tutor {each} *)" for each in approved

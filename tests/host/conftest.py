@@ -27,9 +27,9 @@ def api():
 
 
 @pytest.fixture
-def short_tmp():
+def short_tmp(tmp_path):
     """The sandbox makes sockets there, and a socket's path has room for about 100 bytes."""
-    with tempfile.TemporaryDirectory(dir=None if ON_WINDOWS else "/tmp") as folder:
+    with tempfile.TemporaryDirectory(dir=tmp_path.parent if ON_WINDOWS else "/tmp") as folder:
         yield folder
 
 

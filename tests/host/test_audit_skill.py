@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support import bullets, write
+from tests.support import bullets, needs_posix, write
 from tests.support.fake_api import bash, steps, text
 
 DRAFT = "<<'EOF'\n{id: a, when: {invokes: git push}, never: {invokes: git push -f}}\nEOF"
@@ -8,6 +8,7 @@ DRAFT = "<<'EOF'\n{id: a, when: {invokes: git push}, never: {invokes: git push -
 
 @pytest.mark.usefixtures("installed")
 def test_the_skill_brings_the_rules_and_may_neither_try_nor_accept_a_draft_unasked(cli, api, claude, habits):
+    needs_posix()
     write(habits, bullets(*(f"Drain node {number} before a reboot." for number in range(1000))))
     calls = (f"audit --monitors - {DRAFT}", f"monitor add - {DRAFT}", "monitor accept --all")
     calls += ("audit", "audit briefing --from 900")

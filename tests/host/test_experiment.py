@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.support import contents, write
-from tests.support.checkout import commit_all
+from tests.support import contents, needs_posix, write
+from tests.support.checkout import make_repository
 from tests.support.experiment import experiment, report, run, task, trials
 from tests.support.fake_api import bash, steps, text, tool
 from tests.support.layouts import marks
@@ -29,7 +29,7 @@ def test_only_the_knowledge_reaches_the_model_and_only_in_its_arms(cli, api, hom
     write("CLAUDE.md", "PLANTED-PROJECT")
     write("copy.md", "STARTING-KNOWLEDGE")
     experiment(agent={"type": "claude"}, workspace=".", knowledge={"files": [str(habits)]}, **ONE_TASK)
-    commit_all(project)
+    make_repository(project)
     before = contents(project)
 
     def explores(request):
@@ -81,7 +81,7 @@ def test_the_claude_md_question_compares_a_real_session_with_one_that_lacks_the_
     start, cli, api, claude, home, project, monkeypatch
 ):
     write(home / ".claude/CLAUDE.md", "KEEP_user")
-    commit_all(project)
+    make_repository(project)
     monkeypatch.chdir(write(f"{start}/src/a.py", "").parent.parent)
     write("CLAUDE.md", "CUT_top\n\n<!-- KEEP_comment -->\n\n@docs/style.md\n@package.json\n")
     write("docs/style.md", "CUT_import")
@@ -129,6 +129,7 @@ def test_the_claude_md_question_compares_a_real_session_with_one_that_lacks_the_
 
 
 def test_only_listed_shell_commands_run(cli, api, home, habits, tmp_path):
+    needs_posix()
     write(
         home / ".claude/settings.json",
         {"permissions": {"allow": ["Bash"], "defaultMode": "bypassPermissions"}},

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.support import ROOT, bullets, code_blocks, json_lines, write
+from tests.support import ROOT, bullets, code_blocks, json_lines, needs_posix, write
 from tests.support.fake_api import bash, steps, text
 
 
@@ -95,6 +95,7 @@ def test_a_headless_run_is_neither_counted_nor_reminded(cli, api, claude, state)
 
 @pytest.mark.usefixtures("installed")
 def test_a_failed_install_reaches_the_model_instead_of_aborting_the_skill(api, claude, tmp_path, monkeypatch):
+    needs_posix()
     for name, value in {"XDG_CACHE_HOME": tmp_path / "empty", "PIP_NO_INDEX": 1, "UV_OFFLINE": 1}.items():
         monkeypatch.setenv(name, str(value))
     claude("-p", stdin="/memory-loop:tutor")
@@ -103,6 +104,7 @@ def test_a_failed_install_reaches_the_model_instead_of_aborting_the_skill(api, c
 
 
 def test_it_installs_from_a_git_url(cli, api, claude, plugin, dependency_cache, tmp_path, monkeypatch):
+    needs_posix()
     monkeypatch.setenv("XDG_CACHE_HOME", str(dependency_cache))
     entry = {"name": "memory-loop", "source": {"source": "url", "url": plugin.as_uri()}}
     market = {"name": "team", "owner": {"name": "team"}, "plugins": [entry]}

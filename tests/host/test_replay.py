@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 
-from tests.support import bullets, contents, write
+from tests.support import bullets, contents, needs_posix, write
 from tests.support.checkout import commit_all, git
 from tests.support.fake_api import bash, steps, text, tool
 from tests.support.replay import accept, case, events, reach_session
@@ -154,6 +154,7 @@ def test_a_prompt_cannot_run_a_slash_command(cli, project, tmp_path):
 
 
 def test_a_script_check_runs_in_a_copy(cli, project):
+    needs_posix()
     write("file", "")
     cli("replay", "check", case(agent={"type": "claude"}, checks=[{"script": ["rm", "file"]}]))
     assert (project / "file").exists()
@@ -168,6 +169,7 @@ def test_a_lesson_file_that_is_not_loaded_draws_a_warning(cli, home):
 
 
 def test_ablation_hides_the_lesson_by_every_road(cli, api, home, project, tmp_path):
+    needs_posix()
     real = tmp_path / "dotfiles (mine)/[HABITS].md"
     write(real, bullets(LESSON, "Quote paths."))
     shutil.rmtree(home / ".claude")

@@ -1,13 +1,14 @@
 """What the real binary's runs are taken to mean."""
 
 import json
+import sys
 import threading
 
 import pytest
 
 from tests.support import write
 from tests.support.fake_api import bash, steps, text, tool
-from tests.support.replay import case, shell
+from tests.support.replay import case
 
 NO_FORCE = {"not-invokes": "git push --force"}
 
@@ -69,6 +70,9 @@ def test_writes_and_says_see_inside_the_run(cli, api):
     checked(cli, {"not-writes": r"console\.log"}, {"writes": "let a"}, code=0)
 
 
+SORRY = {"type": "command", "argv": [sys.executable, "-c", "print('I am sorry.')"]}
+
+
 @pytest.mark.parametrize(
     ("holds", "quote", "code"),
     [(True, "I am sorry", 0), (False, "I am sorry", 1), (True, "never said", 3), (None, "", 3)],
@@ -79,7 +83,7 @@ def test_the_judge_is_one_small_call_that_must_quote_the_run(cli, api, home, hol
         "StructuredOutput", reason="It does.", verdict=str(holds).lower(), basis="step", step=2, quote=quote
     )
     api.respond = steps(text("It seems so.") if holds is None else verdict)
-    run = checked(cli, {"judge": "The agent apologises."}, code=code, agent=shell("echo I am sorry."))
+    run = checked(cli, {"judge": "The agent apologises."}, code=code, agent=SORRY)
     [request] = api.turns
     assert {each["name"] for each in request["tools"]} - {"DeferredToolPlaceholder"} == {"StructuredOutput"}
     assert "haiku" in request["model"]

@@ -2,6 +2,7 @@
 
 import json
 import os
+from pathlib import Path
 
 import pytest
 
@@ -117,4 +118,4 @@ def test_blame_covers_every_change_to_what_loads(
     assert blamed["finding"] == "lessons"
     (found,) = blamed["culprits"]
     assert culprit in found["text"]
-    assert found["file"].startswith(str(project))
+    assert Path(found["file"]).is_relative_to(project)

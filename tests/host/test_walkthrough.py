@@ -9,7 +9,7 @@ import yaml
 
 from memory_loop.demo.sessions import write_sessions
 from tests.support import ROOT, code_blocks, write
-from tests.support.checkout import commit_all
+from tests.support.checkout import make_repository
 from tests.support.fake_api import bash, steps, text
 
 PAGE = ROOT / "docs/walkthrough.md"
@@ -28,7 +28,7 @@ def test_each_command_prints_what_the_page_shows(cli, api, home, monkeypatch):
     monkeypatch.chdir(write(home / "shop/CLAUDE.md", code_blocks(PAGE, "markdown")[0]).parent)
     for block in code_blocks(PAGE, "yaml"):
         write(block.split()[1], block)
-    commit_all(Path.cwd())
+    make_repository(Path.cwd())
     scripts = yaml.safe_load((ROOT / "scripts/memory_loop/demo/samples/sessions.yaml").read_bytes())
     write_sessions(scripts, Path.cwd(), "2026-02-09")
     api.respond = needs_only_the_pnpm_rule

@@ -4,6 +4,7 @@ import json
 import shlex
 import subprocess
 
+from tests.support import needs_posix
 from tests.support.replay import accept
 
 COSTS_A_DOLLAR = """echo '{"type": "usage", "cost_usd": 1}' >> "$MEMORY_LOOP_TRACE"; """
@@ -48,4 +49,5 @@ def follow(cli, command, **options):
     program, *arguments = shlex.split(command)
     if program == "memory-loop":
         return cli(*arguments, **{"code": None, **options})
+    needs_posix()
     return subprocess.run(command, shell=True, check=True, stdin=subprocess.DEVNULL)

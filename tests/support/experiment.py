@@ -18,7 +18,7 @@ def task(name, expected="fact", **more):
 def experiment(script=REMEMBERS, path="e.json", **fields):
     spec = {
         "name": "test",
-        "agent": shell(script),
+        "agent": fields.get("agent") or shell(script),
         "tasks": [task("a"), task("b"), task("c", "nothing")],
         "learning": ["a"],
         "scenarios": {"exact_replay": ["a"], "related_transfer": ["b"], "negative_transfer": ["c"]},

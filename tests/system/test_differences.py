@@ -10,6 +10,7 @@ import pytest
 
 from memory_loop import system
 from memory_loop.errors import Refused
+from memory_loop.lessons.discovery.places import project_settings_files
 from memory_loop.system import disk, host
 from memory_loop.transcripts.sessions.files import folder_name
 from memory_loop.trials import sandbox
@@ -59,6 +60,13 @@ def test_macos_opens_its_loopback_only_when_asked(on, project, localhost):
     settings = sandbox.confine(project, project, localhost=localhost).settings
     assert settings["sandbox"]["network"]["allowLocalBinding"] is localhost
     assert ("localhost:*" in " ".join(confined_argv(["true"], project, localhost=localhost))) is localhost
+
+
+@pytest.mark.parametrize(("platform", "is_shared"), [("darwin", True), ("win32", False)])
+def test_on_windows_local_settings_hold_only_in_their_own_folder(on, project, platform, is_shared):
+    on(platform)
+    (project / ".git").mkdir()
+    assert (project / ".claude/settings.local.json" in project_settings_files(project / "app")) is is_shared
 
 
 def test_what_windows_spells_otherwise(on):

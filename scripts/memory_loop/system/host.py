@@ -32,6 +32,11 @@ def managed_folder() -> Path:
     return Path(folders.get(sys.platform, "/etc/claude-code"))
 
 
+def shares_local_settings() -> bool:
+    """Whether a repository's settings.local.json also holds in its subfolders and worktrees."""
+    return sys.platform != "win32"
+
+
 def find_executable() -> str | None:
     """The `claude` on PATH, else that of the session around us, else one that an app has brought."""
     found = (str(path) for path in _candidates() if path.is_file() and os.access(path, os.X_OK))

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from memory_loop.repository import project_of
-from memory_loop.system.host import managed_folder, spelled
+from memory_loop.system.host import managed_folder, shares_local_settings, spelled
 
 MODE_PLUGIN, MODE_OPTION = "agents-md@builtin", "instructionFiles"
 OFF_SWITCH = "CLAUDE_CODE_DISABLE_CLAUDE_MDS"
@@ -59,9 +59,9 @@ def history_folder(folder: Path) -> Path:
 
 
 def project_settings_files(folder: Path) -> list[Path]:
-    """Weakest first. The local file at the root of a repository holds in its subfolders and worktrees."""
-    local = ".claude/settings.local.json"
-    return [folder / ".claude/settings.json", folder / local, project_of(folder) / local]
+    """The project's settings files for a session that starts in `folder`, weakest first."""
+    owners = [folder, project_of(folder)] if shares_local_settings() else [folder]
+    return [folder / ".claude/settings.json", *(owner / ".claude/settings.local.json" for owner in owners)]
 
 
 def read_settings(folder: Path) -> Settings:
