@@ -296,3 +296,9 @@ def test_verifying_an_accepted_correction_is_an_audit(cli, habits):
 @pytest.mark.parametrize("amount", ["nan", "inf", "-1"])
 def test_a_cost_cap_is_an_amount(cli, amount):
     assert "--max-cost" in cli("replay", "run", f"--max-cost={amount}", code=2).err
+
+
+def test_a_first_replay_run_says_how_to_get_a_correction(cli):
+    assert "/memory-loop:correct" in cli("replay", "run").err
+    accept(cli)
+    assert "no replay is due" in cli("replay", "run").err

@@ -84,7 +84,7 @@ def _summary(report: Report) -> str:
     days = "" if not first else f" ({first})" if first == last else f" ({first} – {last})"
     return tr(
         f"{counted(sessions, 'session')}{days}, with {counted(calls, 'tool call')}. You refused {refusals}.",
-        f"세션 {sessions}개{days}, 도구 호출 {calls}번 중 {refusals}번을 거부했습니다.",
+        f"세션 {sessions}개{days}, 도구 호출 {calls}회, 사용자 거부 {refusals}회",
     )
 
 

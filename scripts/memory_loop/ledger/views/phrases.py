@@ -38,7 +38,7 @@ _KOREAN = {
     BROKEN: "위반",
     UNTESTED: "미검증",
     UNMEASURED: "미측정",
-    STALE: "오래됨",
+    STALE: "재확인 필요",
     RECALLED: "기억함",
     MISSED: "틀림",
     STRUGGLING: "거듭 틀림",
@@ -48,7 +48,7 @@ _KOREAN = {
     REGRESSION: "재발",
     HELPS: "도움",
     HURTS: "방해",
-    INCONCLUSIVE: "불분명",
+    INCONCLUSIVE: "결론 없음",
 }
 _CHANGED = {
     Staleness.WORDING: Words("its wording changed", "문구가 바뀜"),

@@ -40,7 +40,7 @@ _REMEDIES = {
 def not_loaded(path: Path, project: Path, found: Discovery) -> str:
     obstacle = found.obstacles.get(real(path)) if content.can_be_imported(path) else Obstacle.NOT_TEXT
     return tr(
-        f"Claude Code does not load {path} in {project}, so a replay tests nothing of it. ",
+        f"Claude Code does not load {path} in {project}, so a replay with Claude tests nothing of it. ",
         f"Claude Code는 {project}에서 {path} 파일을 불러오지 않으므로 리플레이로 검증할 수 없습니다. ",
     ) + _remedy(path, project, found, obstacle)
 

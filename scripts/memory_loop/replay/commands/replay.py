@@ -14,6 +14,7 @@ from memory_loop.replay import review, runner
 from memory_loop.replay.commands.opening import id_argument, open_replay, report_runs
 from memory_loop.replay.projects import other_checkout
 from memory_loop.replay.records import RETIRED
+from memory_loop.replay.store import Store
 from memory_loop.replay.views.corrections import overview, ways_on
 from memory_loop.replay.views.runs import verdict
 from memory_loop.sessions import session_count
@@ -111,17 +112,24 @@ def run(
         with console.progress(tr("Replaying", "리플레이 중"), len(batch.chosen)) as advance:
             halt = batch.run(executor, replay.projects, advance)
     if not batch.chosen:
-        console.note(
-            tr("Nothing ran: no correction is accepted.", "승인된 교정이 없어 실행하지 않았습니다.")
-            if every
-            else tr(
-                "Nothing ran: none is owed. --all runs each now.",
-                "대기 중인 리플레이가 없습니다. 지금 모두 실행하려면 --all을 쓰세요.",
-            )
-        )
+        console.note(_why_nothing_ran(store))
     runs = [batch.runs[each.key] for each in batch.chosen if each.key in batch.runs]
     not_run = [each.id for each in batch.chosen if each.key not in batch.runs]
     return report_runs(runs, executor.budget, as_json, not_run, halt)
+
+
+def _why_nothing_ran(store: Store) -> str:
+    if runner.select(store.corrections(), 0, (), every=True):
+        return tr(
+            "Nothing ran: no replay is due. --all runs each now.",
+            "대기 중인 리플레이가 없습니다. 지금 모두 실행하려면 --all을 쓰세요.",
+        )
+    return tr(
+        "Nothing ran: no correction is accepted. Save one with /memory-loop:correct in Claude Code, "
+        "or see `memory-loop correction --help`.",
+        "승인된 교정이 없어 실행하지 않았습니다. Claude Code에서 /memory-loop:correct로 저장하거나 "
+        "`memory-loop correction --help`를 참고하세요.",
+    )
 
 
 @group.command()

@@ -30,6 +30,7 @@ def _report(item: Item, what: str, as_json: bool) -> None:
 def add(fields: tuple[str, ...], cue: str, as_json: bool) -> None:
     """Add an item, due today.
 
+    CONCEPT is a short title, and MODEL_ANSWER the rubric: what a right answer says.
     SOURCE_REF ties it to a lesson: give a ref from `sync-check`, or a phrase that only that
     lesson has. Other text is kept as a note.
 
