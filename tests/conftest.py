@@ -8,10 +8,14 @@ pytest.register_assert_rewrite("tests.support")
 from tests.support import ON_WINDOWS, clean_environment  # noqa: E402
 from tests.support.cli import Cli  # noqa: E402
 
-# These are about signals and the sandbox, which Windows lacks.
-collect_ignore = (
-    ["host/test_sandbox.py", "trials/test_sandbox.py", "trials/test_containment.py"] if ON_WINDOWS else []
-)
+# These need signals, the sandbox or a POSIX PATH. On Windows, host/test_first_run.py covers the install.
+POSIX_ONLY = [
+    "host/test_sandbox.py",
+    "trials/test_sandbox.py",
+    "trials/test_containment.py",
+    "test_packaging.py",
+]
+collect_ignore = POSIX_ONLY if ON_WINDOWS else []
 
 
 @pytest.fixture(autouse=True)

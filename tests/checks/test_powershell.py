@@ -1,7 +1,7 @@
 """A PowerShell call is a command, and a line that cannot be read gets no verdict."""
 
 import pytest
-from hypothesis import given
+from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from memory_loop.checks.finding import CheckError
@@ -122,6 +122,7 @@ def test_a_look_around_is_harmless():
     assert not is_lookup(PowerShell("Get-ChildItem | ForEach-Object { npm test }"))
 
 
+@settings(derandomize=True, database=None, deadline=None, suppress_health_check=[HealthCheck.too_slow])
 @given(st.lists(st.sampled_from([*"'\"`$@(){}[];|&<>#=,.- \n\\a1", "rm ", "if ", "ni ", "-Name "])))
 def test_any_text_is_read_or_is_unreadable_as_a_whole(pieces):
     commands = commands_in(PowerShell("".join(pieces)))

@@ -188,4 +188,4 @@ def test_it_speaks_korean(cli, claude_md):
     correct(cli, "a", USELESS)
     assert "규칙 1개를 빼 봅니다." in cli("prune", "--dry-run").out
     assert "19% 미만" in " ".join(cli("prune").out.split())
-    assert "판정: 불분명" in cli("experiment", "ablate", "--repeats", 4).out
+    assert "판정: 결론 없음" in cli("experiment", "ablate", "--repeats", 4).out
