@@ -214,6 +214,7 @@ def test_the_audits_evidence(cli, project):
     ],
 )
 def test_what_makes_an_ablation_stale(cli, claude_md, project, change, cause):
+    needs_posix()
     write("agent.sh", answers_as(write(project / "model", "older")) + knows("pnpm", "UTC"))
     accept(cli, lesson="Use pnpm", agent={"type": "command", "argv": ["sh", "agent.sh"]})
     cli("replay", "run", "--all")

@@ -7,7 +7,7 @@ import pytest
 from memory_loop.lessons.changes import Revision
 from memory_loop.lessons.parser import parse
 from memory_loop.replay.search import doubting, smallest_failing
-from tests.support import bullets, contents, write
+from tests.support import bullets, contents, needs_posix, write
 from tests.support.replay import accept
 
 LESSON = "Use pnpm in this project."
@@ -82,6 +82,8 @@ def test_an_audit_moves_the_baseline(cli, habits):
 
 
 def test_a_cause_elsewhere_names_what_changed_in_the_agent(cli, habits):
+    needs_posix()
+
     def release(model, answer):
         write(
             "agent.sh",

@@ -7,7 +7,7 @@ import pytest
 from memory_loop.replay.cadence import owed
 from memory_loop.replay.verdict import confirmed
 from memory_loop.trials.result import Result
-from tests.support import FIXTURES, bullets, configure, contents, wait_until, write
+from tests.support import FIXTURES, bullets, configure, contents, needs_posix, wait_until, write
 from tests.support.cli import reminder
 from tests.support.replay import accept, case, events, reach_session
 
@@ -268,6 +268,7 @@ def test_a_torn_journal_line_is_skipped_and_a_newer_format_refused(cli, state):
 
 
 def test_it_fails_closed_on_a_claude_that_lacks_a_flag(cli, project):
+    needs_posix()
     fake = write(
         "old/claude", f'#!/bin/sh\n[ "$1" = --help ] && echo --print --verbose && exit\ntouch {project}/ran'
     )

@@ -113,6 +113,7 @@ def test_paths_are_relative_to_the_file(cli, project):
 
 
 def test_a_bare_file_name_never_reaches_a_real_file(cli, project):
+    needs_posix()
     write("notes.txt", "mine")
     write("expected.txt", "Add lodash.")
     checks = [{"script": ["cmp", "notes.txt", "./expected.txt"]}]

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.support import write
+from tests.support import needs_posix, write
 from tests.support.replay import accept, case, traces
 
 PUSHES = traces("git -C app push --force")
@@ -78,6 +78,7 @@ def test_a_regex_that_would_never_end_is_an_error_when_added_and_when_run(cli):
 
 
 def test_kept_transcripts_are_masked_bounded_and_readable(cli, state):
+    needs_posix()
     secret = "ghp_" + "a1B2" * 9
     write("long", "".join(json.dumps({"type": "message", "text": "word " * 900}) + "\n" for _ in range(300)))
     write(
