@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support import contents, wait_until, write
+from tests.support import contents, needs_posix, wait_until, write
 from tests.support.checkout import commit_all
 from tests.support.experiment import REMEMBERS, experiment, report, run, task, trials
 from tests.support.replay import shell
@@ -190,6 +190,7 @@ CHANGES = {
 
 @pytest.mark.parametrize("key", CHANGES)
 def test_a_difference_between_arms_is_refused_by_name(cli, monkeypatch, key):
+    needs_posix()
     write("repo/file", "clean")
     write("agent.sh", REMEMBERS)
     setting = {"workspace": "repo", "agent": {"type": "command", "argv": ["sh", "agent.sh"]}}
