@@ -65,6 +65,13 @@ def test_a_mark_follows_its_block_and_no_other(cli, guide, project):
     assert ruled(cli, guide, "--unmark", "Amend") == ["Amend a commit."]
 
 
+def test_a_mark_on_one_fact_does_not_pass_to_the_lesson_that_holds_it(cli, project):
+    fact = "The spooler of the label printer holds forty jobs at the most"
+    lessons = write(project / "lessons.md", f"### Label printer queue\n- {fact}\n- Not more\n")
+    configure(ruleMarks={str(lessons): [{"kind": "context", "text": fact, "under": ["Label printer queue"]}]})
+    assert [fact in text for text in ruled(cli, lessons)] == [True]
+
+
 def test_an_unclear_name_marks_nothing(cli, guide, home):
     error = cli("rules", "--mark-context", "Amend", "--mark-rule", "worker", code=2).err
     assert "for speed" in error
