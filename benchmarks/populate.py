@@ -26,17 +26,17 @@ def lesson_text(chance: random.Random) -> str:
 
 
 def fill_tutor(items: int) -> None:
-    from memory_loop.config import load_config
-    from memory_loop.lessons.files import all_lessons, read_lessons
+    from memory_loop.core.clock import days_after
+    from memory_loop.core.config import load_config
+    from memory_loop.rules.files import all_rules, read_lessons
     from memory_loop.tutor.actions import Tutor
     from memory_loop.tutor.entries import REVIEW
-    from memory_loop.tutor.schedule import days_after
 
     chance, config = random.Random(0), load_config(".")
     habits = Path(config.habits_path)
     habits.parent.mkdir(parents=True)
     habits.write_text("".join(f"- {lesson_text(chance)}\n" for _ in range(items + 5)), encoding="utf-8")
-    lessons = all_lessons(read_lessons(config))[:items]
+    lessons = all_rules(read_lessons(config))[:items]
     os.environ["TUTOR_TODAY"] = "2020-01-01"
     tutor = Tutor(config, print)
     drafts = [
@@ -53,12 +53,13 @@ def fill_tutor(items: int) -> None:
 
 
 def fill_replay(corrections: int, sessions: int, agent: list[str]) -> None:
-    from memory_loop.config import state_home
+    from memory_loop.core.config import state_home
     from memory_loop.replay.correction import Correction
-    from memory_loop.replay.records import ACCEPTED, ADDED, Definition
-    from memory_loop.replay.store import Store
+    from memory_loop.replay.records import ADDED, Definition
+    from memory_loop.replay.store import ReplayStore
+    from memory_loop.review.decisions import Status
 
-    store, here = Store(state_home(), print), os.getcwd()
+    store, here = ReplayStore(state_home(), print), os.getcwd()
     with store.changing():
         snapshot = store.save_snapshot({})
         for name in (f"correction-{number}" for number in range(corrections)):
@@ -70,7 +71,7 @@ def fill_replay(corrections: int, sessions: int, agent: list[str]) -> None:
             }
             correction = Correction(name, Definition(spec, here, here))
             store.log(ADDED, correction, **correction.definition._asdict())
-            store.log(ACCEPTED, correction, session_count=0, snapshot=snapshot)
+            store.log(Status.ACCEPTED, correction, session_count=0, snapshot=snapshot)
     Path(state_home(), "sessions.log").write_text(
         "".join(f'"{uuid.uuid4()}"\n' for _ in range(sessions)), "ascii"
     )

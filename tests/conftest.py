@@ -5,7 +5,7 @@ import pytest
 
 pytest.register_assert_rewrite("tests.support")
 
-from tests.support import ON_WINDOWS, clean_environment  # noqa: E402
+from tests.support import ON_WINDOWS, clean_environment, write  # noqa: E402
 from tests.support.cli import Cli  # noqa: E402
 
 # These need signals, the sandbox or a POSIX PATH. On Windows, host/test_first_run.py covers the install.
@@ -56,3 +56,9 @@ def habits(home):
 @pytest.fixture
 def cli():
     return Cli()
+
+
+@pytest.fixture
+def tally(tmp_path):
+    """A file to which an agent can add a line for each run."""
+    return write(tmp_path / "runs.txt", "")

@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from memory_loop.language import Words
+from memory_loop.core.language import Words
 from memory_loop.trials import alarm
 from tests.support import FIXTURES, bullets, configure, write
 

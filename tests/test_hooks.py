@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from memory_loop.sessions import session_count
+from memory_loop.storage.session_count import session_count
 from tests.support import FIXTURES, ROOT, configure, write
 from tests.support.cli import reminder, run_hook, start_hook
 

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from memory_loop.errors import Refused
+from memory_loop.core.errors import Refused
 from memory_loop.storage import documents
 from tests.support import ROOT, needs_posix, require
 
@@ -53,9 +53,9 @@ def test_a_full_stdout_exits_3(command, full):
 
 
 SWALLOWS_INTERRUPTS = """
-import signal, time, memory_loop.interrupts, memory_loop.tutor.store as store
+import signal, time, memory_loop.cli, memory_loop.tutor.store as store
 signal.signal(signal.SIGINT, signal.default_int_handler)
-memory_loop.interrupts.GRACE_SECONDS = 0.1
+memory_loop.cli.GRACE_SECONDS = 0.1
 def stuck(self):
     while True:
         try:
@@ -63,7 +63,7 @@ def stuck(self):
             time.sleep(60)
         except KeyboardInterrupt:
             pass
-store.Store.state = stuck
+store.TutorStore.state = stuck
 """
 
 

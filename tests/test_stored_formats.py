@@ -22,7 +22,7 @@ def still_says(actual, expected):
 def test_stored_state_opens_whole(cli, state, habits, project, stored, from_the_logs, monkeypatch):
     # The project of format 1 is the root folder, and a test must not search the machine.
     needs_posix()
-    monkeypatch.setattr("memory_loop.lessons.discovery.disk.MAX_WALKED_ENTRIES", 1)
+    monkeypatch.setattr("memory_loop.claude_code.loading.disk.MAX_WALKED_ENTRIES", 1)
     shutil.copytree(stored, project, dirs_exist_ok=True)
     shutil.move("state", state)
     shutil.move("HABITS.md", habits)

@@ -6,9 +6,9 @@ import os
 import sys
 import zlib
 
-from memory_loop import language, system
-from memory_loop.errors import Unfinished
-from memory_loop.language import tr
+from memory_loop.core import language, system
+from memory_loop.core.errors import Unfinished
+from memory_loop.core.language import tr
 
 _INSTALL_SECONDS = 300
 _STAGING_PREFIX = "partial-"
@@ -84,7 +84,7 @@ def _install(plugin_root: str, folder: str) -> None:
     import shlex
     import subprocess
 
-    from memory_loop.config import load_config
+    from memory_loop.core.config import load_config
 
     language.choose(korean=load_config(os.getcwd()).speaks_korean(False))
     is_repair = os.path.lexists(folder)

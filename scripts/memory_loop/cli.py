@@ -1,37 +1,41 @@
-"""Assembles the commands, and turns errors into messages and exit codes."""
+"""Assembles the commands, and turns errors and signals into messages and exit codes."""
 
 from __future__ import annotations
 
 import importlib
 import os
+import signal
 import sys
-from collections.abc import Sequence
-from contextlib import suppress
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 
 import click
 
-from memory_loop import __version__, console, language, system, usage
-from memory_loop.config import load_config
-from memory_loop.errors import MemoryLoopError, Unfinished, describe_os_error
-from memory_loop.help_pages import Commands
-from memory_loop.interrupts import signals_as_interrupt
-from memory_loop.language import tr
+from memory_loop import __version__
+from memory_loop.core import console, language, system, usage
+from memory_loop.core.config import load_config
+from memory_loop.core.errors import MemoryLoopError, Unfinished, describe_os_error
+from memory_loop.core.language import tr
+from memory_loop.core.usage import Commands
 
 # Imported on use, so that a review does not wait for the experiment's libraries.
 _COMMANDS = {
-    "init": "lessons.commands:init",
+    "init": "rules.commands:init",
     "demo": "demo.commands:demo",
     "status": "ledger.commands:status",
-    "rules": "lessons.rules_command:rules",
+    "rules": "rules.commands:rules",
     "audit": "audit.commands:group",
     "monitor": "monitors.commands:group",
     "tutor": "tutor.commands:group",
     "correction": "replay.commands.correction:group",
     "replay": "replay.commands.replay:group",
-    "experiment": "ledger.commands:experiment",
-    "prune": "ledger.commands:prune",
+    "experiment": "experiment.commands:group",
+    "prune": "pruning.commands:prune",
     "doctor": "doctor.commands:doctor",
 }
+# These belong in a group that cannot import them.
+_SUBCOMMANDS = {"experiment": "pruning.commands:ablate"}
 _SECTIONS = {
     "Quiz yourself": ("tutor", "init"),
     "Replay your corrections": ("replay", "correction"),
@@ -39,17 +43,25 @@ _SECTIONS = {
     "Decide what to keep": ("status", "rules", "experiment", "prune"),
 }
 
+GRACE_SECONDS = 8.0
+_UNHANDLED = (signal.SIG_DFL, signal.default_int_handler)
+
 
 class _LazyGroup(Commands):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(_COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in _COMMANDS:
-            return None
-        module, name = _COMMANDS[cmd_name].split(":")
-        command: click.Command = getattr(importlib.import_module(f"memory_loop.{module}"), name)
+        command = _imported(_COMMANDS[cmd_name]) if cmd_name in _COMMANDS else None
+        if isinstance(command, click.Group) and cmd_name in _SUBCOMMANDS:
+            command.add_command(_imported(_SUBCOMMANDS[cmd_name]))
         return command
+
+
+def _imported(place: str) -> click.Command:
+    module, name = place.split(":")
+    command: click.Command = getattr(importlib.import_module(f"memory_loop.{module}"), name)
+    return command
 
 
 @click.group(
@@ -102,7 +114,7 @@ def _run(arguments: Sequence[str]) -> int:
         # From 8.2 on, click shows a bare group's help by raising an error.
         is_help = error.message.startswith("Usage:")
         if language.in_korean() and "--json" not in arguments and not is_help:
-            console.note(usage.in_korean(error))
+            console.note(usage.error_in_korean(error))
         else:
             error.show()
         return error.exit_code
@@ -112,3 +124,32 @@ def _fail(error: MemoryLoopError) -> int:
     with suppress(OSError):  # stderr may be on the same full disk
         console.note(tr(f"error: {error}", f"오류: {error}"))
     return error.exit_code
+
+
+@contextmanager
+def signals_as_interrupt() -> Iterator[None]:
+    """Raise KeyboardInterrupt on each, since agents run in their own process groups and must be ended too.
+
+    A finalizer or a library can swallow the exception. So the process exits after a grace period in any
+    case, which is safe because every store survives a kill.
+    """
+    deadline = threading.Timer(GRACE_SECONDS, os._exit, [Unfinished.exit_code])
+    deadline.daemon = True
+    first = threading.Lock()
+
+    def interrupt(number: int, frame: object) -> None:
+        if first.acquire(blocking=False):
+            deadline.start()
+        raise KeyboardInterrupt
+
+    names = ("SIGINT", "SIGTERM", "SIGHUP") if threading.current_thread() is threading.main_thread() else ()
+    numbers = [getattr(signal, name) for name in names if hasattr(signal, name)]
+    before = {
+        each: signal.signal(each, interrupt) for each in numbers if signal.getsignal(each) in _UNHANDLED
+    }
+    try:
+        yield
+    finally:
+        deadline.cancel()
+        for number, handler in before.items():
+            signal.signal(number, handler)

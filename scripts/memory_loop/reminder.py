@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import os
 
-from memory_loop import clock
-from memory_loop.config import load_config, state_home
-from memory_loop.language import Words
-from memory_loop.sessions import AGENT_RUN_VARIABLE, count_session, session_count
+from memory_loop.claude_code import live
+from memory_loop.core import clock
+from memory_loop.core.config import load_config, state_home
+from memory_loop.core.language import Words
+from memory_loop.storage.session_count import AGENT_RUN_VARIABLE, count_session, session_count
 from memory_loop.storage.summary import replay_summary, tutor_summary
 from memory_loop.trials import alarm
 
@@ -15,21 +16,18 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from memory_loop.config import Config
-
-_SPEAKS_ON = ("startup", "resume")
+    from memory_loop.core.config import Config
 
 
 def on_session_start(event: dict[str, Any]) -> str:
     """Count the session, and return the line to show, if any."""
-    if os.environ.get("CLAUDE_CODE_SESSION_ATTENDED") == "0" or os.environ.get(AGENT_RUN_VARIABLE):
+    if not live.is_attended() or os.environ.get(AGENT_RUN_VARIABLE):
         return ""
-    home = state_home()
-    session_id = event.get("session_id")
-    count = count_session(home, str(session_id)) if session_id else session_count(home)
-    if event.get("source", "startup") not in _SPEAKS_ON:
+    home, start = state_home(), live.SessionStart(event)
+    count = count_session(home, start.session_id) if start.session_id else session_count(home)
+    if not start.is_opening:
         return ""
-    config = load_config(event.get("cwd") or os.getcwd())
+    config = load_config(start.folder)
     lessons, in_korean = _lessons_due(home, config)
     replays, regressions = _replays_due(home, count) if config.replay_enabled else (0, 0)
     return _line(lessons, replays, regressions, alarm.is_raised(home), korean=config.speaks_korean(in_korean))
@@ -65,7 +63,7 @@ def _replays_due(home: str, count: int) -> tuple[int, int]:
     def summarize() -> dict[str, Any]:
         from memory_loop.replay import correction, store
 
-        return correction.summarize(store.Store(home, lambda _: None).corrections())
+        return correction.summarize(store.ReplayStore(home, lambda _: None).everywhere())
 
     summary = replay_summary(home).get(summarize)
     return sum(each <= count for each in summary.get("checkpoints", ())), summary.get("regressions", 0)
@@ -77,7 +75,7 @@ def _lessons_due(home: str, config: Config) -> tuple[int, bool]:
     def summarize() -> dict[str, Any]:
         from memory_loop.tutor import queue, store
 
-        return queue.summarize(store.Store.in_home(home, lambda _: None).state().listed())
+        return queue.summarize(store.TutorStore.in_home(home, lambda _: None).state().listed())
 
     summary = tutor_summary(home).get(summarize) if config.tutor_enabled else {}
     today = clock.today(config.day_start_hour).isoformat()

@@ -280,7 +280,7 @@ def test_odd_files_are_reported_and_do_not_stop_it(cli):
 
 
 def test_a_monitor_that_cannot_be_applied_gets_no_verdict_and_the_others_do(cli, monkeypatch):
-    monkeypatch.setattr("memory_loop.checks.monitor._REGEX_SECONDS", 0.1)
+    monkeypatch.setattr("memory_loop.monitors.monitor._REGEX_SECONDS", 0.1)
     watch(cli, {"id": "slow", "when": {"says": "."}, "never": {"says": "(a|aa)+$"}}, TESTED)
     Log("a").says("Fine.").save()
     Log("b").says("a" * 80 + "!").bash(COMMIT).save()
@@ -303,6 +303,28 @@ def test_damaged_or_newer_tallies_are_refused_and_status_goes_on(cli, state, pro
     warnings = []
     assert stored_evidence(str(state), project, warnings.append)[0].counted.rate is None
     assert len(warnings) == 1
+
+
+def test_a_marked_violation_stays_out_after_a_rewording(cli, state, project):
+    def as_worded():
+        [evidence] = stored_evidence(str(state), project, pytest.fail)
+        return evidence.as_worded.violations, evidence.counted.violations, evidence.marked
+
+    write("CLAUDE.md", bullets(RULE))
+    watch(cli, LINKED)
+    reworded = bullets("Always run the tests before committing.")
+    write("CLAUDE.md", reworded)
+    cli("monitor", "accept", "tested", day="2026-03-01")
+    log = Log("a").given(reworded).bash(COMMIT).save()
+    cli("audit")
+    assert as_worded() == (1, 1, 0)
+    cli("audit", "mark", "tested", log.calls[0], "excused")
+    assert as_worded() == (0, 0, 1)
+
+    write("CLAUDE.md", bullets("Always run all the tests before committing."))
+    cli("monitor", "accept", "tested", day="2026-03-01")
+    cli("audit")
+    assert as_worded() == (0, 0, 1)
 
 
 def test_it_speaks_korean_but_not_in_json(cli):

@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from memory_loop.audit.rates import Tally
+from memory_loop.audit.evidence import Tally
 
 
 def test_one_long_session_is_one_piece_of_evidence():

@@ -2,9 +2,9 @@
 
 import pytest
 
-from memory_loop.checks.monitor import Monitor, observe
-from memory_loop.transcripts.sessions.files import session_at
-from memory_loop.transcripts.sessions.reader import places_of, read_session
+from memory_loop.claude_code.sessions.files import session_at
+from memory_loop.claude_code.sessions.reader import places_of, read_session
+from memory_loop.monitors.monitor import Monitor, observe
 from tests.support import write
 from tests.support.sessions import TESTED, Log
 

@@ -3,12 +3,10 @@ import re
 
 import pytest
 
-from memory_loop.checks.check import Check, checks_from, expected_digest
-from memory_loop.checks.conditions import STEP_KINDS
-from memory_loop.checks.kinds import check_schema
-from memory_loop.errors import Refused
+from memory_loop.checks.check import SCHEMAS, Check, checks_from, expected_digest
+from memory_loop.core.errors import Refused
+from memory_loop.core.text import digest
 from memory_loop.storage import documents
-from memory_loop.text import digest
 from tests.support.checks import PROMPT, finding, holds, say
 
 MONITOR = {"when": {"invokes": "git commit"}, "after": {"invokes": "pytest"}}
@@ -18,9 +16,10 @@ def schema(name):
     return json.loads((documents.SCHEMAS / name).read_text())
 
 
-def test_the_published_schemas_list_the_kinds_of_the_table():
-    assert schema("check.json") == check_schema()
-    assert list(schema("monitor.json")["$defs"]["condition"]["properties"]) == list(STEP_KINDS)
+@pytest.mark.parametrize("name", ["check.json", "condition.json"])
+def test_the_published_schemas_list_the_kinds_of_the_tables(name):
+    published = {key: value for key, value in schema(name).items() if key not in ("$schema", "$comment")}
+    assert json.dumps(published) == json.dumps(SCHEMAS[name]), "run scripts/publish_schemas.py"
 
 
 @pytest.mark.parametrize(

@@ -3,8 +3,8 @@ import json
 import pytest
 
 from memory_loop.checks.check import Check
-from memory_loop.checks.dossier import MAX_CHARS
-from memory_loop.checks.finding import CheckError
+from memory_loop.checks.judge import MAX_CHARS
+from memory_loop.core.errors import CheckError
 from tests.support.checks import PROMPT, CannedRun, bash, edit, read, say, transcript
 
 RUN = transcript(PROMPT, 'git commit -m "Fix it"', say("I committed\nthe fix."))

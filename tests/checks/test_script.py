@@ -5,7 +5,8 @@ import sys
 import pytest
 
 from memory_loop.checks.check import Check
-from memory_loop.checks.finding import CheckError, ScriptExit
+from memory_loop.checks.kind import ScriptExit
+from memory_loop.core.errors import CheckError
 from tests.support.checks import CannedRun, transcript
 
 PYTHON = sys.executable

@@ -9,11 +9,11 @@ from pathlib import Path
 
 import pytest
 
-from memory_loop.lessons.discovery import discover
-from memory_loop.lessons.discovery.places import history_folder
-from memory_loop.lessons.lesson import Loaded
-from memory_loop.trials import workspace
-from memory_loop.trials.staging import Stage, stage
+from memory_loop.claude_code.loading import Loaded
+from memory_loop.claude_code.loading.discovery import discover
+from memory_loop.claude_code.settings import history_folder
+from memory_loop.claude_code.staging import StagedCopy, stage
+from memory_loop.isolation import workspace
 from tests.host.conftest import CLAUDE
 from tests.support import contents, write
 from tests.support.checkout import add_worktree
@@ -34,7 +34,7 @@ def session(api):
     """Runs one session, and gives what the model had been told by each of its turns."""
 
     def run(place, *calls, own_settings=True):
-        folder, settings, variables = place if isinstance(place, Stage) else (place, {}, {})
+        folder, settings, variables = place if isinstance(place, StagedCopy) else (place, {}, {})
         api.turns.clear()
         api.respond = steps(*calls, text("Done."))
         command = [CLAUDE, "-p", "--no-session-persistence", "--permission-mode", "dontAsk"]

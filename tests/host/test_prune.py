@@ -1,9 +1,9 @@
 import json
 
-from memory_loop.transcripts.sessions.files import folder_name
-from tests.ledger.world import follow
+from memory_loop.claude_code.sessions.files import folder_name
 from tests.support import bullets, write
 from tests.support.fake_api import text
+from tests.support.ledger import follow
 from tests.support.replay import accept
 
 SHORT, LONG = "Store times in UTC.", "Always convert every time to UTC before you save it."

@@ -199,7 +199,7 @@ def test_a_sandboxed_experiment_learns_and_the_fresh_arm_cannot_find_it(cli, api
 
 def test_a_sandbox_that_fails_late_is_an_error_and_no_failure(cli, api, home, monkeypatch):
     monkeypatch.setenv("TMPDIR", str(write(home / ("too-long-for-a-socket" * 5) / "file", "").parent))
-    monkeypatch.setattr("memory_loop.trials.scratch._LONGEST_TEMPORARY_BYTES", 1000)
+    monkeypatch.setattr("memory_loop.isolation.scratch._LONGEST_TEMPORARY_BYTES", 1000)
     api.respond = steps(bash("touch a"), text("It did not work."))
     [ran] = cli.json("replay", "check", sandboxed(), code=3)["runs"]
     assert (ran["status"], ran["cause"]) == ("error", "sandbox")

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import yaml
 
-from memory_loop.demo.sessions import write_sessions
+from memory_loop.claude_code.sessions.scripted import write_sessions
 from tests.support import ROOT, code_blocks, write
 from tests.support.checkout import make_repository
 from tests.support.fake_api import bash, steps, text

@@ -5,8 +5,8 @@ import shutil
 
 import pytest
 
-from tests.ledger.world import ablate, answers_as, correct, follow, knows, printed_commands, rows, steps
 from tests.support import bullets, configure, contents, needs_posix, write
+from tests.support.ledger import ablate, answers_as, correct, follow, knows, printed_commands, rows, steps
 from tests.support.replay import accept, case, reach_session
 from tests.support.sessions import LINKED, RULE, Log, commit, git, watch
 

@@ -5,8 +5,8 @@ import pytest
 from markdown_it import MarkdownIt
 from rich.cells import cell_len
 
-from tests.ledger.world import ablate, correct, knows, rows
 from tests.support import bullets, configure, write
+from tests.support.ledger import ablate, correct, knows, rows
 from tests.support.sessions import LINKED, RULE, Log, watch
 
 HOSTILE = "Never write <script>alert(1)</script> | ![x](http://a.invalid/x.png) for @octocat in #12 \x1b[31m."

@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from memory_loop.monitors import views
-from memory_loop.monitors.store import Store, accepted_specs
+from memory_loop.monitors import review
+from memory_loop.monitors.store import MonitorStore, accepted_specs
 from tests.support import bullets, configure, contents, json_lines, write
 from tests.support.sessions import LINKED, RULE, TESTED, commit, git, watch
 
@@ -44,13 +44,13 @@ def test_a_change_makes_it_pending_again_and_a_repeat_does_not(cli):
 
 def test_only_what_was_shown_is_accepted(cli, state, project, monkeypatch):
     add(cli, TESTED, PUSH)
-    show = views.in_full
+    show = review.in_full
 
     def change_while_showing(monitor, match):
-        Store(str(state), pytest.fail).log_added([monitor._replace(spec={**PUSH, "id": monitor.id})])
+        MonitorStore(str(state), pytest.fail).log_added([monitor._replace(spec={**PUSH, "id": monitor.id})])
         return show(monitor, match)
 
-    monkeypatch.setattr(views, "in_full", change_while_showing)
+    monkeypatch.setattr(review, "in_full", change_while_showing)
     assert "tested has just been changed" in cli("monitor", "accept", "--all", code=2).err
     assert set(statuses(cli).values()) == {"pending"}
 

@@ -4,9 +4,9 @@ from collections import Counter
 
 import pytest
 
-from memory_loop.lessons.changes import Revision
-from memory_loop.lessons.parser import parse
 from memory_loop.replay.search import doubting, smallest_failing
+from memory_loop.rules.parse.parser import parse
+from memory_loop.rules.variants.changes import Revision
 from tests.support import bullets, contents, needs_posix, write
 from tests.support.replay import accept
 
@@ -129,11 +129,9 @@ def test_every_subset_of_changes_gives_exactly_those_lessons(form):
     assert sorted(change.kind for change in revision.changes) == ["added", "added", "removed", "reworded"]
     for size in range(5):
         for chosen in itertools.combinations(revision.changes, size):
-            expected = {each.text for each in old[0].lessons} - {each.old.text for each in chosen if each.old}
+            expected = {each.text for each in old[0].rules} - {each.old.text for each in chosen if each.old}
             expected |= {each.new.text for each in chosen if each.new}
-            assert {
-                each.text for each in parse(revision.with_only(chosen)["f"], "f", "f").lessons
-            } == expected
+            assert {each.text for each in parse(revision.with_only(chosen)["f"], "f", "f").rules} == expected
 
 
 def simulated(searches, with_culprit, without, guilty=1):

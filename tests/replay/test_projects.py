@@ -8,10 +8,10 @@ from pathlib import Path
 import pytest
 import yaml
 
-from memory_loop.errors import Refused
+from memory_loop.core.errors import Refused
+from memory_loop.core.text import is_korean
 from memory_loop.replay import review
-from memory_loop.replay.commands.opening import open_replay
-from memory_loop.text import is_korean
+from memory_loop.replay.commands import open_replay
 from tests.support import FIXTURES, ROOT, bullets, configure, json_lines, wait_until, write
 from tests.support.checkout import commit_all, git
 from tests.support.replay import OBEYS_THE_LESSON, accept, case, reach_session, traces

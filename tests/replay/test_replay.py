@@ -4,7 +4,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from memory_loop.replay.cadence import owed
+from memory_loop.replay.correction import owed
 from memory_loop.replay.verdict import confirmed
 from memory_loop.trials.result import Result
 from tests.support import FIXTURES, bullets, configure, contents, needs_posix, wait_until, write

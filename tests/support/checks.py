@@ -1,8 +1,8 @@
 """Transcripts made by hand, and a run that has canned scripts and a canned judge."""
 
 from memory_loop.checks.check import Check
+from memory_loop.claude_code.tools import call_step
 from memory_loop.transcripts.steps import Ending, Kind, Step, Transcript
-from memory_loop.transcripts.tools import call_step
 
 PROJECT = "/home/me/app"
 PROMPT = Step(Kind.PROMPT, "Go on.")

@@ -3,8 +3,8 @@ import os
 import shlex
 from pathlib import Path
 
-from memory_loop.config import state_home
-from memory_loop.sessions import count_session, session_count
+from memory_loop.core.config import state_home
+from memory_loop.storage.session_count import count_session, session_count
 from tests.support import json_lines, needs_posix, write
 
 OBEYS_THE_LESSON = 'grep -qi "use pnpm" "$MEMORY_LOOP_KNOWLEDGE"/* && echo pnpm || echo npm'

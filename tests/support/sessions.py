@@ -8,7 +8,7 @@ import subprocess
 from datetime import datetime, timedelta
 from pathlib import Path
 
-from memory_loop.transcripts.sessions.files import folder_name
+from memory_loop.claude_code.sessions.files import folder_name
 from tests.support import require, write
 
 REFUSAL = "The user doesn't want to proceed with this tool use."

@@ -1,7 +1,5 @@
 import pytest
 
-from memory_loop.trials.agents import AGENTS
-from memory_loop.trials.agents.command import Command
 from tests.support import bullets, write
 from tests.support import fake_claude as fake
 from tests.support.cli import reminder
@@ -23,6 +21,16 @@ def test_a_run_that_errs_is_charged(cli, ending):
     found = cli.json("replay", "check", *files, "--max-cost", 2, code=3)
     assert found["cost_usd"] == 2
     assert [run["attempts"] for run in found["runs"]] == [1, 1, 0, 0, 0]
+
+
+def test_the_cost_cap_lets_runs_that_are_paid_for_finish(cli, tmp_path):
+    slow = f"touch {tmp_path}/begun; until [ -e {tmp_path}/spent ]; do sleep 0.05; done; sleep 1; echo pnpm"
+    costly = (
+        f"until [ -e {tmp_path}/begun ]; do sleep 0.05; done; {A_DOLLAR}; touch {tmp_path}/spent; echo pnpm"
+    )
+    files = case("slow", slow), case("costly", costly), case("late")
+    runs = cli.json("replay", "check", *files, "--jobs", 2, "--max-cost", 1, code=3)["runs"]
+    assert [run["cause"] or run["status"] for run in runs] == ["pass", "pass", "budget"]
 
 
 def test_a_killed_claude_is_charged_for_what_it_streamed_once(cli, monkeypatch):
@@ -108,17 +116,6 @@ def test_an_unreadable_lesson_file_is_an_error_and_no_regression(cli, habits, da
     write(habits, damage) if damage else habits.symlink_to("nowhere")
     assert "cannot be read" in cli("replay", "run", code=3).out
     assert [event["type"] for event in events()] == ["correction_replay_error"]
-
-
-def test_a_new_kind_of_agent_is_one_line_in_the_table(cli, monkeypatch):
-    class Shouting(Command):
-        def run(self, *arguments):
-            transcript = super().run(*arguments)
-            return transcript._replace(answer=transcript.answer.upper())
-
-    accept(cli, checks=[{"equals": "PNPM"}])
-    monkeypatch.setitem(AGENTS, "command", Shouting())
-    cli("replay", "run", "pnpm")
 
 
 @pytest.mark.parametrize(("known", "unknown"), [('"equals"', '"rhymes"'), ('"command"', '"robot"')])

@@ -4,8 +4,9 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from memory_loop.core.clock import days_after
 from memory_loop.tutor.item import Item
-from memory_loop.tutor.schedule import days_after, is_struggling, review
+from memory_loop.tutor.schedule import is_struggling, review
 
 TODAY = "2026-03-10"
 YESTERDAY, TOMORROW = "2026-03-09", "2026-03-11"

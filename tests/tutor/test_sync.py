@@ -167,7 +167,7 @@ def test_another_repository_does_not_ask_about_free_text(cli, habits):
 @pytest.fixture
 def stored_by_1_2(habits, state, project):
     """Release 1.2.0 wrote this state, with a ref for each bullet. Never regenerate it."""
-    stored = ROOT / "tests/lessons/stored-by-1.2"
+    stored = ROOT / "tests/rules/stored-by-1.2"
     shutil.copytree(stored / "state", state)
     shutil.copy(stored / "HABITS.md", habits)
     for journal in state.glob("*/journal.jsonl"):

@@ -6,9 +6,9 @@ import shutil
 
 import pytest
 
-from memory_loop.text import digest
+from memory_loop.core.text import digest
 from memory_loop.tutor import progress
-from memory_loop.tutor.store import Store
+from memory_loop.tutor.store import TutorStore
 from tests.support import FIXTURES, bullets, contents, json_lines, write
 
 LOGS = ("reviews.jsonl", "changes.jsonl")
@@ -233,7 +233,7 @@ def test_no_damaged_key_gives_a_traceback(cli, here, name):
     for index in last_of_each_type.values():
         for damaged in damaged_versions(records[index]):
             write(here / name, "\n".join(map(json.dumps, [*records[:index], damaged, *records[index + 1 :]])))
-            history = Store(here, warnings.append).history()
+            history = TutorStore(here, warnings.append).history()
             progress.stats(history.state.listed(), history.reviews, "2026-03-12")
             progress.fsrs_csv(history.reviews)
     assert len(set(warnings)) == len(last_of_each_type)

@@ -12,9 +12,9 @@ from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_state_machine_as_test
 
-from memory_loop.config import load_config
-from memory_loop.errors import Refused
-from memory_loop.lessons.lesson import Lesson
+from memory_loop.core.config import load_config
+from memory_loop.core.errors import Refused
+from memory_loop.rules.rule import Rule
 from memory_loop.tutor.actions import Tutor
 from memory_loop.tutor.fold import fold
 from tests.support import FIXTURES, write
@@ -67,7 +67,7 @@ class TwoMachines(RuleBasedStateMachine):
 
     @rule(machine=machines, day=days)
     def toggle_veto(self, machine, day):
-        lesson = Lesson("f", "text", 1, 1)
+        lesson = Rule("f", "text", 1, 1)
         with self.on(machine, day) as tutor:
             if tutor.store.state().vetoes:
                 tutor.unveto(lesson.ref)

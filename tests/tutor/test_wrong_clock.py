@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from memory_loop.tutor.store import Store
+from memory_loop.tutor.store import TutorStore
 from tests.support import bullets, json_lines, write
 
 AHEAD, TODAY = "2027-01-03", "2026-02-11"
@@ -106,6 +106,6 @@ def test_a_clock_that_may_be_behind_redates_nothing(cli, state, laptop, days, be
 def test_the_logs_are_read_only_once_for_it(cli, state, laptop, monkeypatch):
     cli.record("x", 1, AHEAD)
     cli.record("y", 3, "2026-01-04")
-    monkeypatch.setattr(Store, "_entries", lambda *_: pytest.fail("it read the logs"))
+    monkeypatch.setattr(TutorStore, "_entries", lambda *_: pytest.fail("it read the logs"))
     assert cli.json("tutor", "record", "x", 3, day="2026-01-05")["counted"]
     assert {each["type"] for each in json_lines(state / "tutor/changes.jsonl")} == {"add", "edit"}

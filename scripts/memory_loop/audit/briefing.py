@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from memory_loop.lessons.lesson import Lesson
-from memory_loop.text import clip, counted, one_line, printable
+from memory_loop.core.text import clip, counted, one_line, printable
+from memory_loop.rules.rule import Rule
 
 # Claude Code replaces a command's output of more than 30,000 characters with a short preview.
 PAGE_BYTES = 24_000
@@ -13,7 +13,7 @@ _RULE_BYTES = 4000
 _PLACE_BYTES = 1000
 
 
-def page(rules: Sequence[Lesson], first: int, taken_ids: Sequence[str]) -> str:
+def page(rules: Sequence[Rule], first: int, taken_ids: Sequence[str]) -> str:
     """The rules from number `first` on, as many as fit."""
     lines = [f"{counted(len(rules), 'rule')} without a monitor."]
     if taken_ids:
@@ -32,7 +32,7 @@ def page(rules: Sequence[Lesson], first: int, taken_ids: Sequence[str]) -> str:
     return "\n".join(lines)
 
 
-def _line(rule: Lesson) -> str:
+def _line(rule: Rule) -> str:
     text = _flat(rule.text)
     # The part that was cut off could hold the rule's exception.
     if len(text.encode()) > _RULE_BYTES:

@@ -2,29 +2,28 @@
 
 from __future__ import annotations
 
-import os
 from pathlib import Path
 
 import click
 
-from memory_loop import clock, console
 from memory_loop.audit import briefing, corrections, database, views
-from memory_loop.audit.records import Mark
 from memory_loop.audit.report import Audit
-from memory_loop.audit.scope import Scope
-from memory_loop.audit.tallies import Tallies
-from memory_loop.config import state_home
-from memory_loop.errors import Refused
-from memory_loop.help_pages import Commands
-from memory_loop.language import tr
+from memory_loop.audit.scope import SessionScope
+from memory_loop.audit.tallies import Tallies, ViolationMark
+from memory_loop.claude_code import live
+from memory_loop.claude_code.sessions.files import sessions_folder
+from memory_loop.core import clock, console
+from memory_loop.core.config import state_home
+from memory_loop.core.errors import Refused
+from memory_loop.core.language import tr
+from memory_loop.core.repository import project_of
+from memory_loop.core.text import accepted_text
+from memory_loop.core.usage import Commands
 from memory_loop.monitors import review
 from memory_loop.monitors.rulebook import Rulebook
-from memory_loop.monitors.store import Store
-from memory_loop.monitors.stored import Status
-from memory_loop.repository import project_of
-from memory_loop.text import accepted_text
+from memory_loop.monitors.store import MonitorStore
+from memory_loop.review.decisions import Status
 from memory_loop.transcripts.masking import masked
-from memory_loop.transcripts.sessions.files import sessions_folder
 
 _MOMENTS_SHOWN = 20
 _CLEAR = "clear"
@@ -61,11 +60,11 @@ def group(
         if any(context.params.values()):
             raise Refused(tr(f"put the options after `{command}`.", f"옵션은 `{command}` 뒤에 쓰세요."))
         return
-    store, rulebook = Store(state_home(), console.warn), Rulebook(console.settings(), Path.cwd())
+    store, rulebook = MonitorStore(state_home(), console.warn), Rulebook(console.settings(), Path.cwd())
     if source is None:
         monitors = store.having(Status.ACCEPTED, rulebook.folder)
     else:
-        from memory_loop.monitors.drafts import read_drafts
+        from memory_loop.monitors.files import read_drafts
 
         monitors = review.with_rules(read_drafts([source], rulebook.project, console.warn), rulebook, store)
     audit = Audit(_scope(folder, all_projects), monitors, rulebook, store)
@@ -87,7 +86,7 @@ def group(
 )
 def brief(first: int) -> None:
     """List the rules that have no monitor, a page at a time, for /memory-loop:audit."""
-    store, rulebook = Store(state_home(), console.warn), Rulebook(console.settings(), Path.cwd())
+    store, rulebook = MonitorStore(state_home(), console.warn), Rulebook(console.settings(), Path.cwd())
     accepted = store.having(Status.ACCEPTED, rulebook.folder)
     rules = rulebook.unmonitored(rulebook.matches(accepted).values())
     in_use = [*accepted, *store.having(Status.PENDING, rulebook.folder)]
@@ -128,13 +127,13 @@ def list_corrections(
 @group.command()
 @click.argument("monitor_id", metavar="MONITOR")
 @click.argument("call", metavar="CALL")
-@click.argument("verdict", type=click.Choice([*(each.value for each in Mark), _CLEAR]))
+@click.argument("verdict", type=click.Choice([*(each.value for each in ViolationMark), _CLEAR]))
 @click.option("--note", default="", help="Why.")
 @console.json_option
 def mark(monitor_id: str, call: str, verdict: str, note: str, as_json: bool) -> None:
     """Take one violation out of the counts: the monitor was wrong, or you excused the agent."""
-    (monitor,) = Store(state_home(), console.warn).named(Path.cwd(), [monitor_id])
-    chosen = None if verdict == _CLEAR else Mark(verdict)
+    (monitor,) = MonitorStore(state_home(), console.warn).named([monitor_id], Path.cwd())
+    chosen = None if verdict == _CLEAR else ViolationMark(verdict)
     with database.writing(state_home()) as connection:
         tallies = Tallies(connection)
         if not any(hit.call == call and not hit.obeyed for hit, _, _ in tallies.hits(monitor)):
@@ -152,15 +151,15 @@ def mark(monitor_id: str, call: str, verdict: str, note: str, as_json: bool) -> 
     console.report(as_json, fields, f"{monitor.id}, {call}: {text}.")
 
 
-def _scope(folder: Path | None, all_projects: bool) -> Scope:
+def _scope(folder: Path | None, all_projects: bool) -> SessionScope:
     project = project_of(Path.cwd())
     if folder is not None:
-        return Scope(project, folder.resolve(), is_named=True)
-    return Scope(project, sessions_folder(os.environ), has_all_projects=all_projects)
+        return SessionScope(project, folder.resolve(), is_named=True)
+    return SessionScope(project, sessions_folder(), has_all_projects=all_projects)
 
 
 def _current_session() -> str:
-    if session_id := os.environ.get("CLAUDE_CODE_SESSION_ID"):
+    if session_id := live.session_id():
         return session_id
     raise Refused(
         tr(

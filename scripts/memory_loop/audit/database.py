@@ -7,33 +7,61 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from memory_loop.errors import Refused, Unfinished
-from memory_loop.language import tr
+from memory_loop.core.errors import Refused, Unfinished
+from memory_loop.core.language import tr
 from memory_loop.storage import files, journal
 from memory_loop.storage.locks import LOCK_SECONDS
 
-_SCHEMA = f"""
-BEGIN IMMEDIATE;
-CREATE TABLE IF NOT EXISTS sessions (
-    id INTEGER PRIMARY KEY, path TEXT NOT NULL UNIQUE, name TEXT NOT NULL, project TEXT NOT NULL,
-    stamp TEXT NOT NULL, started TEXT NOT NULL, steps INTEGER NOT NULL);
-CREATE TABLE IF NOT EXISTS calls (
-    id TEXT PRIMARY KEY, session INTEGER NOT NULL, refused INTEGER NOT NULL) WITHOUT ROWID;
-CREATE TABLE IF NOT EXISTS applied (
-    session INTEGER, monitor TEXT, stamp TEXT NOT NULL, PRIMARY KEY (session, monitor));
-CREATE TABLE IF NOT EXISTS events (
-    monitor TEXT NOT NULL, session INTEGER NOT NULL, call TEXT NOT NULL, step INTEGER NOT NULL,
-    at TEXT NOT NULL, model TEXT NOT NULL, calls_before INTEGER NOT NULL, compacted INTEGER NOT NULL,
-    delegated INTEGER NOT NULL, presence TEXT NOT NULL, obeyed INTEGER NOT NULL, excerpt TEXT NOT NULL,
-    korean TEXT NOT NULL, UNIQUE (monitor, call));
-CREATE INDEX IF NOT EXISTS events_of_session ON events (session, monitor);
-CREATE TABLE IF NOT EXISTS marks (
-    monitor_id TEXT, call TEXT, mark TEXT NOT NULL, note TEXT NOT NULL, at TEXT NOT NULL,
+_FORMAT_1 = """
+-- Each session file that has been read.
+CREATE TABLE sessions (
+    id INTEGER PRIMARY KEY,
+    path TEXT NOT NULL UNIQUE,
+    name TEXT NOT NULL,
+    project TEXT NOT NULL,
+    stamp TEXT NOT NULL,  -- changes when the session must be read again
+    started TEXT NOT NULL,
+    steps INTEGER NOT NULL);
+
+-- Each tool call, once, however many forks repeat it.
+CREATE TABLE calls (id TEXT PRIMARY KEY, session INTEGER NOT NULL, refused INTEGER NOT NULL) WITHOUT ROWID;
+
+-- Which monitors have seen which state of a session. In every table, `monitor` is a monitor's version.
+CREATE TABLE applied (session INTEGER, monitor TEXT, stamp TEXT NOT NULL, PRIMARY KEY (session, monitor));
+
+-- Each opportunity to obey a rule. Once Claude Code deletes a session, this is all that is left of it.
+CREATE TABLE events (
+    monitor TEXT NOT NULL,
+    session INTEGER NOT NULL,
+    call TEXT NOT NULL,
+    step INTEGER NOT NULL,
+    at TEXT NOT NULL,
+    model TEXT NOT NULL,
+    calls_before INTEGER NOT NULL,
+    compacted INTEGER NOT NULL,
+    delegated INTEGER NOT NULL,  -- a subagent took the step
+    presence TEXT NOT NULL,  -- whether the agent had the rule
+    obeyed INTEGER NOT NULL,
+    excerpt TEXT NOT NULL,  -- masked
+    korean TEXT NOT NULL,  -- the same, in Korean
+    UNIQUE (monitor, call));
+CREATE INDEX events_of_session ON events (session, monitor);
+
+-- What a person said of a violation. It goes by the monitor's id, so it outlives a new version.
+CREATE TABLE marks (
+    monitor_id TEXT,
+    call TEXT,
+    mark TEXT NOT NULL,
+    note TEXT NOT NULL,
+    at TEXT NOT NULL,
     PRIMARY KEY (monitor_id, call));
-CREATE TABLE IF NOT EXISTS audits (monitor TEXT PRIMARY KEY, at TEXT NOT NULL);
-PRAGMA user_version = {journal.FORMAT};
-COMMIT;
+
+-- When each monitor was last applied.
+CREATE TABLE audits (monitor TEXT PRIMARY KEY, at TEXT NOT NULL);
 """
+
+MIGRATIONS = [_FORMAT_1]
+"""The Nth leads to format N. Add to the end, and never edit one. Each statement ends a line with `;`."""
 
 
 def path_in(home: str) -> Path:
@@ -47,29 +75,29 @@ def writing(home: str) -> Iterator[sqlite3.Connection]:
     files.make_private_folder(path.parent)
     files.append(path, b"", sync=False)  # SQLite would make it readable by all
     with _opened(path) as connection, connection:
-        if not _has_tables(connection, path):
-            connection.executescript(_SCHEMA)
+        _migrate(connection, path)
         yield connection
 
 
 @contextmanager
 def reading(home: str) -> Iterator[sqlite3.Connection]:
-    """Empty before the first audit."""
+    """The tallies in today's format, empty before the first audit. An older file is migrated in a copy."""
     path = path_in(home)
-    if files.size_of(path):
-        with _opened(path) as connection:
-            if _has_tables(connection, path):
-                yield connection
-                return
-    with throwaway() as connection:
-        yield connection
+    with _opened(path if files.size_of(path) else "") as stored:
+        if _format_of(stored, path) == len(MIGRATIONS):
+            yield stored
+            return
+        with _opened("") as copy:
+            stored.backup(copy)
+            _migrate(copy, path)
+            yield copy
 
 
 @contextmanager
 def throwaway() -> Iterator[sqlite3.Connection]:
     """For an audit that stores nothing."""
     with _opened("") as connection:
-        connection.executescript(_SCHEMA)
+        _migrate(connection, Path())
         yield connection
 
 
@@ -81,10 +109,24 @@ def require_intact(home: str) -> None:
             raise sqlite3.DatabaseError(verdict.splitlines()[-1])
 
 
-def _has_tables(connection: sqlite3.Connection, path: Path) -> bool:
+def _migrate(connection: sqlite3.Connection, path: Path) -> None:
+    """Bring the database to today's format: all the way, or not at all."""
+    if _format_of(connection, path) == len(MIGRATIONS):
+        return
+    with connection:
+        connection.execute("BEGIN IMMEDIATE")
+        # Asked again under the lock, since another audit may have got there first.
+        for migration in MIGRATIONS[_format_of(connection, path) :]:
+            for statement in migration.split(";\n"):  # `executescript` would commit
+                connection.execute(statement)
+        connection.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
+
+
+def _format_of(connection: sqlite3.Connection, path: Path) -> int:
+    """The number of migrations that it has had. Refuses a database from a later release."""
     (version,) = connection.execute("PRAGMA user_version").fetchone()
-    journal.require_known_format({"format": version}, path)
-    return bool(version)
+    journal.require_known_format({"format": version}, path, len(MIGRATIONS))
+    return int(version)
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""What the stored tallies say of each monitor. No transcript is read."""
+"""How often each monitor was obeyed, and how sure that is, from the stored tallies."""
 
 from __future__ import annotations
 
@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from memory_loop.audit import database
-from memory_loop.audit.rates import Tally
-from memory_loop.audit.records import Cell, Hit, Presence
-from memory_loop.audit.tallies import Tallies
-from memory_loop.errors import MemoryLoopError
-from memory_loop.lessons.links import Link
-from memory_loop.monitors.store import Store
-from memory_loop.monitors.stored import Status, StoredMonitor
+from memory_loop.audit.tallies import Cell, Opportunity, Presence, Tallies
+from memory_loop.core.errors import MemoryLoopError
+from memory_loop.core.language import tr
+from memory_loop.core.statistics import Interval, wilson
+from memory_loop.monitors.store import MonitorStore, StoredMonitor
+from memory_loop.review.decisions import Status
+from memory_loop.rules.identity.links import Link
 from memory_loop.storage.journal import Warn
 
 LATEST_SHOWN = 5
@@ -28,7 +28,57 @@ _SPLITS: dict[str, Callable[[Cell], str]] = {
 }
 
 
-class Evidence(NamedTuple):
+class Tally(NamedTuple):
+    opportunities: int = 0
+    violations: int = 0
+    sessions: int = 0
+    """Those with an opportunity."""
+    interval: Interval | None = None
+    """95%, of the share obeyed."""
+
+    @staticmethod
+    def of(sessions: Iterable[tuple[int, int]]) -> Tally:
+        """Add up the opportunities and violations of each session.
+
+        The steps of one session may all go the same way, so Wilson's interval is taken over the number
+        of sessions. That number is Kish's effective one, which is lower when a few long sessions dominate.
+        """
+        counts = [each for each in sessions if each[0]]
+        if not counts:
+            return Tally()
+        opportunities, violations = map(sum, zip(*counts))
+        effective = opportunities**2 / sum(size**2 for size, _ in counts)
+        rate = 1 - violations / opportunities
+        return Tally(opportunities, violations, len(counts), wilson(rate * effective, effective))
+
+    @property
+    def rate(self) -> float | None:
+        """The share obeyed. None if the rule never came up."""
+        return 1 - self.violations / self.opportunities if self.opportunities else None
+
+    def in_words(self) -> str:
+        if self.rate is None or self.interval is None:
+            return tr("never came up", "기회 없음")
+        low, high = map(_percent, self.interval)
+        return f"{_percent(self.rate)}% ({low}–{high}%)"
+
+    def to_json(self) -> dict[str, object]:
+        return {
+            "opportunities": self.opportunities,
+            "violations": self.violations,
+            "sessions": self.sessions,
+            "rate": None if self.rate is None else round(self.rate, 4),
+            "interval": self.interval and [round(end, 4) for end in self.interval],
+        }
+
+
+def _percent(share: float) -> int:
+    """Rounded, but never up to 100 or down to 0."""
+    exact = round(share * 100, 6)
+    return min(99, max(1, round(exact))) if 0 < exact < 100 else round(exact)
+
+
+class MonitorEvidence(NamedTuple):
     id: str
     link: Link | None = None
     counted: Tally = Tally()
@@ -39,7 +89,7 @@ class Evidence(NamedTuple):
     trend: tuple[tuple[str, Tally], ...] = ()
     """Each week's Monday with its counted tally, oldest first."""
     splits: dict[str, dict[str, Tally]] = {}  # noqa: RUF012 (never changed)
-    latest: tuple[Hit, ...] = ()
+    latest: tuple[Opportunity, ...] = ()
     """Counted violations, newest first."""
     marked: int = 0
     """Violations that a person marked wrong or excused. They are in no tally."""
@@ -68,9 +118,9 @@ class Evidence(NamedTuple):
         }
 
 
-def stored_evidence(home: str, project: Path, warn: Warn) -> list[Evidence]:
+def stored_evidence(home: str, project: Path, warn: Warn) -> list[MonitorEvidence]:
     """For each accepted monitor. That of a user-level rule has the sessions of every project audited."""
-    monitors = Store(home, warn).having(Status.ACCEPTED, project)
+    monitors = MonitorStore(home, warn).having(Status.ACCEPTED, project)
     if not monitors:
         return []
     try:
@@ -78,26 +128,26 @@ def stored_evidence(home: str, project: Path, warn: Warn) -> list[Evidence]:
             return [evidence_of(monitor, Tallies(connection)) for monitor in monitors]
     except MemoryLoopError as error:
         warn(str(error))
-        return [Evidence(monitor.id, monitor.link) for monitor in monitors]
+        return [MonitorEvidence(monitor.id, monitor.link) for monitor in monitors]
 
 
-def evidence_of(monitor: StoredMonitor, tallies: Tallies) -> Evidence:
+def evidence_of(monitor: StoredMonitor, tallies: Tallies) -> MonitorEvidence:
     cells = tallies.cells(monitor)
     counted, before, unknown = ([cell for cell in cells if cell.presence is each] for each in Presence)
     splits = {split: _telling(_grouped(counted, name)) for split, name in _SPLITS.items()}
-    return Evidence(
-        monitor.id,
-        monitor.link,
-        _tally(counted),
-        _tally(before),
-        _tally(unknown),
-        tuple(_grouped(counted, lambda cell: cell.week).items()),
-        {split: groups for split, groups in splits.items() if len(groups) > 1},
-        tuple(tallies.latest_violations(monitor, LATEST_SHOWN)),
-        tallies.marked(monitor),
-        tallies.audited_at(monitor),
-        Tally.of(tallies.since_reworded(monitor)) if monitor.reworded_at else _tally(counted),
-        tallies.sessions_seen(monitor),
+    return MonitorEvidence(
+        id=monitor.id,
+        link=monitor.link,
+        counted=_tally(counted),
+        before=_tally(before),
+        unknown=_tally(unknown),
+        trend=tuple(_grouped(counted, lambda cell: cell.week).items()),
+        splits={split: groups for split, groups in splits.items() if len(groups) > 1},
+        latest=tuple(tallies.latest_violations(monitor, LATEST_SHOWN)),
+        marked=tallies.marked(monitor),
+        audited_at=tallies.audited_at(monitor),
+        as_worded=Tally.of(tallies.since_reworded(monitor)) if monitor.reworded_at else _tally(counted),
+        seen=tallies.sessions_seen(monitor),
     )
 
 

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+import os
 import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterable
-from functools import lru_cache
+from functools import cached_property, lru_cache
+from pathlib import Path
 
-from memory_loop import clock
-from memory_loop.audit.history import History
-from memory_loop.audit.records import Presence
-from memory_loop.transcripts.sessions.reader import Session
-from memory_loop.transcripts.tools import normalized
+from memory_loop.audit.tallies import Presence
+from memory_loop.claude_code.sessions.reader import Session
+from memory_loop.core import clock, git
+from memory_loop.core.repository import checkout_root
+from memory_loop.core.text import normalized
 
 _COMMENT = re.compile(r"^ {0,3}<!--.*?(?:-->|\Z)", re.DOTALL | re.MULTILINE)
 _LIST_MARK = re.compile(r"^[ \t>]*(?:[-*+]|\d+[.)])[ \t]+(?:\[[ xX]\])?", re.MULTILINE)
@@ -19,10 +21,10 @@ _BREAK = r"\n|[.!?:|](?=[*_]*\s)"
 _WORD_OR_BREAK = re.compile(rf"([^\W_]+)|{_BREAK}")
 
 
-class Rule:
+class RuleSearch:
     """A rule to look for, in any of the wordings that it is known to have had."""
 
-    def __init__(self, wordings: Iterable[str], history: History) -> None:
+    def __init__(self, wordings: Iterable[str], history: FileHistory) -> None:
         self._wordings = {words for words, _ in map(_words, wordings) if words.strip()}
         self._history = history
         self._is_in = lru_cache(maxsize=64)(self._search)
@@ -87,3 +89,39 @@ def _words(text: str) -> tuple[str, frozenset[int]]:
         else:
             breaks.add(offset)
     return f" {' '.join(words)} ", frozenset(breaks)
+
+
+class FileHistory:
+    """The commits of one file on the branch that is checked out. Git is asked only when it is needed."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = Path(os.path.realpath(path))
+        self._root = checkout_root(self._path.parent)
+        self._name = self._path.relative_to(self._root or self._path.parent).as_posix()
+        self._texts: dict[str, str | None] = {}
+
+    def text_at(self, time: float) -> str | None:
+        """Empty before the file was first committed, and None where git cannot tell."""
+        commit = next((commit for committed, commit in self._commits if committed <= time), None)
+        if commit is None:
+            return "" if self._commits and not self._is_shallow else None
+        if commit not in self._texts:
+            self._texts[commit] = self._git("cat-file", "blob", f"{commit}:{self._name}")
+        return self._texts[commit]
+
+    def has_commit_after(self, time: float) -> bool:
+        return any(committed > time for committed, _ in self._commits)
+
+    @cached_property
+    def _commits(self) -> list[tuple[int, str]]:
+        """Newest first."""
+        listing = self._git("rev-list", "--first-parent", "--timestamp", "HEAD", "--", self._name) or ""
+        return [(int(time), commit) for time, commit in map(str.split, listing.splitlines())]
+
+    @cached_property
+    def _is_shallow(self) -> bool:
+        return self._git("rev-parse", "--is-shallow-repository") != "false\n"
+
+    def _git(self, *arguments: str) -> str | None:
+        printed = git.ask(self._root, *arguments) if self._root else None
+        return None if printed is None else printed.decode(errors="replace")

@@ -5,33 +5,32 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from memory_loop.audit.evidence import Evidence, evidence_of
-from memory_loop.audit.records import Hit, Mark, Presence, Totals
+from memory_loop.audit.evaluation import with_their_rules
+from memory_loop.audit.evidence import MonitorEvidence, evidence_of
 from memory_loop.audit.scan import UNREADABLE, Progress, Scan
-from memory_loop.audit.scope import Scope
-from memory_loop.audit.tallies import Tallies
-from memory_loop.audit.watch import watches_for
-from memory_loop.language import Words
-from memory_loop.lessons.lesson import Lesson
-from memory_loop.lessons.links import Fate, Match
+from memory_loop.audit.scope import SessionScope
+from memory_loop.audit.tallies import Opportunity, Presence, Tallies, Totals, ViolationMark
+from memory_loop.claude_code.sessions.rows import DAMAGED, OTHER
+from memory_loop.core.language import Words
 from memory_loop.monitors.rulebook import Rulebook
-from memory_loop.monitors.store import Store
-from memory_loop.monitors.stored import Status, StoredMonitor
-from memory_loop.transcripts.sessions.rows import DAMAGED, OTHER
+from memory_loop.monitors.store import MonitorStore, StoredMonitor
+from memory_loop.review.decisions import Status
+from memory_loop.rules.identity.links import Fate, Match
+from memory_loop.rules.rule import Rule
 
 
 class Audited(NamedTuple):
     monitor: StoredMonitor
     match: Match
-    evidence: Evidence
-    sample: Hit | None = None
+    evidence: MonitorEvidence
+    sample: Opportunity | None = None
     error: Words | None = None
     """Why it could not be applied. It then has no counts."""
-    hits: Sequence[tuple[Hit, Presence, Mark | None]] | None = None
+    hits: Sequence[tuple[Opportunity, Presence, ViolationMark | None]] | None = None
     """Every opportunity, if they were asked for."""
 
     def to_json(self) -> dict[str, object]:
-        rule = self.match.lesson
+        rule = self.match.rule
         fields = {
             **self.evidence.to_json(),
             "rule": rule and rule.to_json(),
@@ -50,12 +49,12 @@ class Audited(NamedTuple):
         return fields
 
 
-class Report(NamedTuple):
-    scope: Scope
+class AuditReport(NamedTuple):
+    scope: SessionScope
     scan: Scan
     totals: Totals
     monitors: list[Audited]
-    unmonitored: list[Lesson]
+    unmonitored: list[Rule]
     pending: list[str]
 
     def to_json(self) -> dict[str, object]:
@@ -80,14 +79,14 @@ class Report(NamedTuple):
 
 
 class Audit(NamedTuple):
-    scope: Scope
+    scope: SessionScope
     monitors: Sequence[StoredMonitor]
     rulebook: Rulebook
-    store: Store
+    store: MonitorStore
 
-    def run(self, tallies: Tallies, progress: Progress, now: str, *, with_hits: bool = False) -> Report:
+    def run(self, tallies: Tallies, progress: Progress, now: str, *, with_hits: bool = False) -> AuditReport:
         matches = self.rulebook.matches(self.monitors)
-        watches = list(watches_for(self.monitors, matches, self.rulebook))
+        watches = list(with_their_rules(self.monitors, matches, self.rulebook))
         if self.scope.is_named:
             watches = [watch._replace(rule=None) for watch in watches]
         scan = Scan(self.scope, watches, tallies)
@@ -97,18 +96,18 @@ class Audit(NamedTuple):
         def audited(monitor: StoredMonitor) -> Audited:
             match = matches[monitor.id]
             if error := scan.errors.get(monitor.id):
-                nothing = Evidence(monitor.id, monitor.link)
+                nothing = MonitorEvidence(monitor.id, monitor.link)
                 return Audited(monitor, match, nothing, error=error, hits=[] if with_hits else None)
             hits = list(tallies.hits(monitor)) if with_hits else None
             return Audited(monitor, match, evidence_of(monitor, tallies), tallies.sample(monitor), hits=hits)
 
         folder = self.rulebook.folder
         watched = self.rulebook.matches(self.store.having(Status.ACCEPTED, folder)) | matches
-        return Report(
-            self.scope,
-            scan,
-            tallies.totals(),
-            [audited(monitor) for monitor in self.monitors],
-            self.rulebook.unmonitored(watched.values()),
-            [each.id for each in self.store.having(Status.PENDING, folder)],
+        return AuditReport(
+            scope=self.scope,
+            scan=scan,
+            totals=tallies.totals(),
+            monitors=[audited(monitor) for monitor in self.monitors],
+            unmonitored=self.rulebook.unmonitored(watched.values()),
+            pending=[each.id for each in self.store.having(Status.PENDING, folder)],
         )

@@ -12,16 +12,14 @@ from typing import NamedTuple
 
 from memory_loop import __version__
 from memory_loop.audit import workers
-from memory_loop.audit.records import Event
-from memory_loop.audit.scope import Located, Scope
-from memory_loop.audit.tallies import Tallies
-from memory_loop.audit.watch import Watch, Watched
-from memory_loop.checks.finding import CheckError
-from memory_loop.checks.shell.commands import is_unreadable
-from memory_loop.language import Words, tr
-from memory_loop.transcripts.sessions.files import SessionFiles
-from memory_loop.transcripts.sessions.places import Places
-from memory_loop.transcripts.sessions.reader import read_session
+from memory_loop.audit.evaluation import AppliedMonitor, SessionEvaluator
+from memory_loop.audit.scope import Located, SessionScope
+from memory_loop.audit.tallies import Event, Tallies
+from memory_loop.claude_code.sessions.files import Places, SessionFiles
+from memory_loop.claude_code.sessions.reader import read_session
+from memory_loop.core.errors import CheckError
+from memory_loop.core.language import Words, tr
+from memory_loop.shell.commands import is_unreadable
 from memory_loop.transcripts.steps import Ending, Kind
 
 Progress = Callable[[str, int], AbstractContextManager[Callable[[], None]]]
@@ -33,7 +31,7 @@ _SESSIONS_PER_WORKER = 10
 _OBJECTS_PER_COLLECTION = 100_000
 
 
-class _Job(NamedTuple):
+class _SessionToRead(NamedTuple):
     files: SessionFiles
     stamp: str
     located: Located
@@ -53,7 +51,7 @@ class _Findings(NamedTuple):
 
 
 class Scan:
-    def __init__(self, scope: Scope, watches: Sequence[Watch], tallies: Tallies) -> None:
+    def __init__(self, scope: SessionScope, watches: Sequence[AppliedMonitor], tallies: Tallies) -> None:
         self.read = 0
         self.skipped: Counter[str] = Counter()
         self.empty: list[Path] = []
@@ -79,7 +77,7 @@ class Scan:
                     self._store(job, result)
                 advance()
 
-    def _jobs(self) -> Iterator[_Job]:
+    def _jobs(self) -> Iterator[_SessionToRead]:
         around = cache(Places.around)
         for files in self._scope.candidates():
             if files.main not in files.present and self._tallies.has_session(files.main):
@@ -92,7 +90,7 @@ class Scan:
                 self.unreadable.append(error)
                 continue
             if located and (due := self._due(files, stamp, located.project)) is not None:
-                yield _Job(files, stamp, located, due)
+                yield _SessionToRead(files, stamp, located, due)
 
     def _due(self, files: SessionFiles, stamp: str, project: Path) -> list[str] | None:
         """The versions of the monitors that have yet to see a session. None if it need not be read."""
@@ -105,13 +103,13 @@ class Scan:
         ]
         return due if due or applied is None else None
 
-    def _examine(self, job: _Job) -> _Findings | OSError:
+    def _examine(self, job: _SessionToRead) -> _Findings | OSError:
         """This may run in a worker, so it stores nothing."""
         try:
             session = read_session(job.files, job.located.places)
         except OSError as error:
             return error
-        watched, events = Watched(session, job.files.main.stem), {}
+        watched, events = SessionEvaluator(session, job.files.main.stem), {}
         for version in job.due:
             watch = self._watches[version]
             try:
@@ -126,7 +124,7 @@ class Scan:
         }
         return _Findings(session.started, len(steps), refused, events, self.errors, session.skipped)
 
-    def _store(self, job: _Job, found: _Findings) -> None:
+    def _store(self, job: _SessionToRead, found: _Findings) -> None:
         tallies, path = self._tallies, job.files.main
         number = tallies.put_session(path, job.stamp, job.located.project, found.started, found.steps)
         tallies.put_calls(number, found.refused)

@@ -9,18 +9,18 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from memory_loop.repository import checkout_root, worktrees
-from memory_loop.system import paths
-from memory_loop.transcripts.sessions.files import (
+from memory_loop.claude_code.sessions.files import (
+    Places,
     SessionFiles,
     folder_name,
     folders_near,
     session_at,
     sessions_under,
 )
-from memory_loop.transcripts.sessions.places import Places
-from memory_loop.transcripts.sessions.reader import places_of
-from memory_loop.transcripts.tools import normalized
+from memory_loop.claude_code.sessions.reader import places_of
+from memory_loop.core.repository import checkout_root, worktrees
+from memory_loop.core.system import paths
+from memory_loop.core.text import normalized
 
 
 class Located(NamedTuple):
@@ -28,7 +28,7 @@ class Located(NamedTuple):
     project: Path
 
 
-class Scope(NamedTuple):
+class SessionScope(NamedTuple):
     project: Path
     folder: Path
     """Claude Code's folder of all projects' sessions, or one that the person named."""

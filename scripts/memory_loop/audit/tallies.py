@@ -1,16 +1,16 @@
-"""Every query of the audit's database, giving typed records."""
+"""What an audit keeps of a session, and every query of its database."""
 
 from __future__ import annotations
 
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from enum import Enum
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from memory_loop.audit.records import Cell, Event, Hit, Mark, Presence, Totals
-from memory_loop.language import tr
-from memory_loop.monitors.stored import StoredMonitor
-from memory_loop.text import printable
+from memory_loop.core.language import Words, tr
+from memory_loop.core.text import printable
+from memory_loop.monitors.store import StoredMonitor
 
 LATE_FROM_CALL = 50
 
@@ -26,6 +26,75 @@ _PUT_EVENT = """
     WHERE NOT EXISTS (SELECT 1 FROM events WHERE monitor = ?1 AND call = ?3 AND session != ?2 AND step >= ?4)
 """
 _HIT = "events.at, name, step, events.call, excerpt, korean, obeyed"
+
+
+class Presence(str, Enum):
+    """Whether the agent had the rule."""
+
+    THERE = "there"
+    ABSENT = "absent"
+    UNKNOWN = "unknown"
+
+
+class ViolationMark(str, Enum):
+    """What a person said of a violation. Either takes it out of the counts."""
+
+    WRONG = "wrong"
+    EXCUSED = "excused"
+
+
+class Event(NamedTuple):
+    """One opportunity to obey a rule."""
+
+    call: str
+    """The id of the tool call, or of the message."""
+    step: int
+    """Counted from 1."""
+    at: str
+    model: str
+    calls_before: int
+    is_after_compaction: bool
+    is_delegated: bool
+    presence: Presence
+    obeyed: bool
+    excerpt: Words
+    """Masked. Most events that obeyed have none."""
+
+
+class Opportunity(NamedTuple):
+    """An opportunity, as it is shown."""
+
+    at: str
+    session: str
+    step: int
+    call: str
+    excerpt: str
+    obeyed: bool
+
+    def to_json(self) -> dict[str, object]:
+        return self._asdict()
+
+
+class Cell(NamedTuple):
+    """The opportunities of one session that fall in the same group of every split."""
+
+    session: int
+    presence: Presence
+    model: str
+    is_late: bool
+    is_after_compaction: bool
+    week: str
+    """Its Monday. Empty where the transcript has no dates."""
+    opportunities: int
+    violations: int
+
+
+class Totals(NamedTuple):
+    sessions: int
+    calls: int
+    refusals: int
+    first_day: str
+    last_day: str
 
 
 class Tallies:
@@ -69,7 +138,9 @@ class Tallies:
         rows = ((monitor.version, at) for monitor in monitors)
         self._connection.executemany("INSERT OR REPLACE INTO audits VALUES (?, ?)", rows)
 
-    def put_mark(self, monitor: StoredMonitor, call: str, mark: Mark | None, note: str, at: str) -> None:
+    def put_mark(
+        self, monitor: StoredMonitor, call: str, mark: ViolationMark | None, note: str, at: str
+    ) -> None:
         """None takes a mark back."""
         self._connection.execute("DELETE FROM marks WHERE monitor_id = ? AND call = ?", (monitor.id, call))
         if mark:
@@ -119,22 +190,22 @@ class Tallies:
     def marked(self, monitor: StoredMonitor) -> int:
         return int(self._select(f"SELECT count(mark) {_EVENTS}", monitor).fetchone()[0])
 
-    def latest_violations(self, monitor: StoredMonitor, limit: int) -> list[Hit]:
+    def latest_violations(self, monitor: StoredMonitor, limit: int) -> list[Opportunity]:
         query = f"""SELECT {_HIT} {_EVENTS} AND mark IS NULL AND NOT obeyed AND presence = 'there'
             ORDER BY events.at DESC, step DESC LIMIT {limit}"""
         return [_hit(row) for row in self._select(query, monitor)]
 
-    def sample(self, monitor: StoredMonitor) -> Hit | None:
+    def sample(self, monitor: StoredMonitor) -> Opportunity | None:
         """The hit that best shows what a monitor catches: a violation if there is one."""
         query = f"""SELECT {_HIT} {_EVENTS} AND mark IS NULL AND excerpt != ''
             ORDER BY obeyed, presence != 'there', events.at DESC, step DESC LIMIT 1"""
         return next(map(_hit, self._select(query, monitor)), None)
 
-    def hits(self, monitor: StoredMonitor) -> Iterator[tuple[Hit, Presence, Mark | None]]:
+    def hits(self, monitor: StoredMonitor) -> Iterator[tuple[Opportunity, Presence, ViolationMark | None]]:
         """Every opportunity, oldest first, whether or not it counts."""
         query = f"SELECT {_HIT}, presence, mark {_EVENTS} ORDER BY started, session, step"
         for *hit, presence, mark in self._select(query, monitor):
-            yield _hit(hit), Presence(presence), mark and Mark(mark)
+            yield _hit(hit), Presence(presence), mark and ViolationMark(mark)
 
     def _select(self, query: str, monitor: StoredMonitor | None = None) -> sqlite3.Cursor:
         named = (
@@ -157,9 +228,9 @@ def _columns(event: Event) -> tuple[str | int, ...]:
     return (*place, int(event.is_delegated), *verdict)
 
 
-def _hit(row: Sequence[Any]) -> Hit:
+def _hit(row: Sequence[Any]) -> Opportunity:
     at, session, step, call, english, korean, obeyed = row
-    return Hit(at, session, step, call, tr(english, korean), bool(obeyed))
+    return Opportunity(at, session, step, call, tr(english, korean), bool(obeyed))
 
 
 def _storable(path: Path) -> str:

@@ -4,18 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from memory_loop import clock, console
-from memory_loop.audit.moments import Act, Moment
-from memory_loop.audit.rates import Tally
-from memory_loop.audit.records import Hit, Presence
-from memory_loop.audit.report import Audited, Report
+from memory_loop.audit.corrections import Act, Moment
+from memory_loop.audit.evidence import Tally
+from memory_loop.audit.report import Audited, AuditReport
 from memory_loop.audit.scan import UNREADABLE, Scan
-from memory_loop.audit.tallies import LATE_FROM_CALL
-from memory_loop.language import Words, tr
-from memory_loop.lessons.links import Fate
-from memory_loop.monitors.views import rule_of
-from memory_loop.text import clip, counted, one_line
-from memory_loop.transcripts.sessions.rows import DAMAGED
+from memory_loop.audit.tallies import LATE_FROM_CALL, Opportunity, Presence
+from memory_loop.claude_code.sessions.rows import DAMAGED
+from memory_loop.core import clock, console
+from memory_loop.core.language import Words, tr
+from memory_loop.core.text import clip, counted, one_line
+from memory_loop.monitors.review import rule_of
+from memory_loop.rules.identity.links import Fate
 
 _RULES_SHOWN, _VIOLATIONS_SHOWN, _LINE_BYTES = 10, 3, 200
 _GROUPS = {
@@ -47,7 +46,7 @@ def troubles(scan: Scan) -> Iterator[str]:
         yield f"{monitor_id}: {why}"
 
 
-def show(report: Report, *, is_trial: bool) -> None:
+def show(report: AuditReport, *, is_trial: bool) -> None:
     """A trial is an audit that stores nothing, whose monitors may be bad. Each shows a hit."""
     console.say(_summary(report))
     monitors = sorted(report.monitors, key=lambda each: -each.evidence.counted.violations)
@@ -75,7 +74,7 @@ def show_moments(moments: Sequence[Moment]) -> None:
         console.say("\n  ".join([names, *lines]))
 
 
-def _summary(report: Report) -> str:
+def _summary(report: AuditReport) -> str:
     sessions, calls, refusals, first, last = report.totals
     if not sessions:
         scope = report.scope
@@ -135,7 +134,7 @@ def _details(audited: Audited, sessions: int, *, is_trial: bool) -> Iterator[str
         )
 
 
-def _hit_lines(hit: Hit) -> Iterator[str]:
+def _hit_lines(hit: Opportunity) -> Iterator[str]:
     verdict = tr("obeyed", "준수") if hit.obeyed else tr("violated", "위반")
     place = tr(f"session {hit.session}, step {hit.step}", f"세션 {hit.session}, 단계 {hit.step}")
     yield f"{verdict} {_local(hit.at)}, {place}, {hit.call}"
@@ -143,7 +142,7 @@ def _hit_lines(hit: Hit) -> Iterator[str]:
         yield f"  {hit.excerpt}"
 
 
-def _unmonitored(report: Report) -> Iterator[str]:
+def _unmonitored(report: AuditReport) -> Iterator[str]:
     if rules := report.unmonitored:
         lines = [clip(rule.in_context, _LINE_BYTES // 2) for rule in rules[:_RULES_SHOWN]]
         if more := len(rules[_RULES_SHOWN:]):
@@ -152,7 +151,7 @@ def _unmonitored(report: Report) -> Iterator[str]:
         yield "\n  ".join([title, *lines])
 
 
-def _next_steps(report: Report) -> Iterator[str]:
+def _next_steps(report: AuditReport) -> Iterator[str]:
     evidence = [each.evidence for each in report.monitors]
     if any(each.before.opportunities for each in evidence):
         yield tr(

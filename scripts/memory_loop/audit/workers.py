@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from itertools import cycle
 from typing import TYPE_CHECKING, TypeVar
 
-from memory_loop import system
+from memory_loop.core import system
 
 if TYPE_CHECKING:
     from multiprocessing.connection import Connection

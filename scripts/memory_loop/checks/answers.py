@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import re
 
-from memory_loop.checks import regexes
-from memory_loop.checks.finding import Finding, Run, excerpt
-from memory_loop.checks.kind import CheckKind
-from memory_loop.language import Words
+from memory_loop.checks.kind import CheckedRun, CheckKind, Finding
+from memory_loop.core.language import Words
+from memory_loop.core.text import normalized
+from memory_loop.monitors import regexes
+from memory_loop.transcripts.masking import quoted
 from memory_loop.transcripts.steps import Kind, Transcript
-from memory_loop.transcripts.tools import normalized
 
 _STRAIGHT_QUOTES = str.maketrans("‘’‚‛“”„‟", "''''\"\"\"\"")
 
@@ -21,9 +21,9 @@ class _AnswerKind(CheckKind[str]):
 class Equals(_AnswerKind):
     schema = {"type": "string"}  # noqa: RUF012 (never changed)
 
-    def evaluate(self, value: str, run: Run) -> Finding:
+    def evaluate(self, value: str, run: CheckedRun) -> Finding:
         answer = normalized(run.transcript.answer).strip()
-        why = Words(f"the answer is {excerpt(answer)}", f"답변: {excerpt(answer)}")
+        why = Words(f"the answer is {quoted(answer)}", f"답변: {quoted(answer)}")
         return Finding(answer == normalized(value).strip(), why, _last_message(run.transcript))
 
     def pins_the_answer(self, value: str) -> bool:
@@ -31,22 +31,22 @@ class Equals(_AnswerKind):
 
 
 class Contains(_AnswerKind):
-    def evaluate(self, value: str, run: Run) -> Finding:
+    def evaluate(self, value: str, run: CheckedRun) -> Finding:
         wanted, answer = (
             normalized(text).translate(_STRAIGHT_QUOTES) for text in (value, run.transcript.answer)
         )
         if wanted in answer:
-            why = Words(f"the answer has {excerpt(value)}", f"답변에 있는 내용: {excerpt(value)}")
+            why = Words(f"the answer has {quoted(value)}", f"답변에 있는 내용: {quoted(value)}")
         else:
-            why = Words(f"the answer lacks {excerpt(value)}", f"답변에 없는 내용: {excerpt(value)}")
+            why = Words(f"the answer lacks {quoted(value)}", f"답변에 없는 내용: {quoted(value)}")
         return Finding(wanted in answer, why, _last_message(run.transcript))
 
 
 class Regex(_AnswerKind):
-    def evaluate(self, value: str, run: Run) -> Finding:
+    def evaluate(self, value: str, run: CheckedRun) -> Finding:
         match = regexes.Searcher(run.timeout, run.heed_stop).search(value, normalized(run.transcript.answer))
         if match:
-            why = Words(f"the answer has {excerpt(match[0])}", f"답변에 있는 내용: {excerpt(match[0])}")
+            why = Words(f"the answer has {quoted(match[0])}", f"답변에 있는 내용: {quoted(match[0])}")
         else:
             why = Words(
                 f"nothing in the answer matches `{value}`", f"답변에 일치하는 부분이 없습니다: `{value}`"

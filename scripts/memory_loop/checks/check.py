@@ -1,20 +1,57 @@
-"""One check of a case. It answers for its kind, so that no caller has to name one."""
+"""One check of a case, and the table of its kinds."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from memory_loop.checks.finding import Finding, Run
-from memory_loop.checks.kind import CheckKind
-from memory_loop.checks.kinds import BY_NAME, NOT
-from memory_loop.errors import Refused
-from memory_loop.language import Words, tr
-from memory_loop.text import digest
-from memory_loop.transcripts.tools import normalized
+from memory_loop.checks.answers import Contains, Equals, Regex
+from memory_loop.checks.judge import Judge
+from memory_loop.checks.kind import CheckedRun, CheckKind, Finding
+from memory_loop.checks.script import Script
+from memory_loop.checks.steps import Obeys, StepCheck
+from memory_loop.core.errors import Refused
+from memory_loop.core.language import Words, tr
+from memory_loop.core.text import digest, normalized
+from memory_loop.monitors import conditions
+from memory_loop.monitors.conditions import CONDITIONS
+
+NOT = "not-"
+
+KINDS: Mapping[str, CheckKind[Any]] = {
+    "equals": Equals(),
+    "contains": Contains(),
+    "regex": Regex(),
+    **{name: StepCheck(name) for name in CONDITIONS},
+    "script": Script(),
+    "judge": Judge(),
+    "obeys": Obeys(),
+}
+
+BY_NAME = {
+    prefix + name: kind
+    for name, kind in KINDS.items()
+    for prefix in ("", NOT)
+    if kind.has_not_form or not prefix
+}
 
 # Part of an experiment's fingerprint. Raise it when results stored under the old value should not be resumed.
 EVALUATOR_VERSION = 1
+
+
+SCHEMAS = {
+    **conditions.SCHEMAS,
+    "check.json": {
+        "title": "One memory-loop check",
+        "description": "Each list item is one check, such as `- contains: pnpm`.",
+        "type": "object",
+        "minProperties": 1,
+        "maxProperties": 1,
+        "additionalProperties": False,
+        "properties": {name: kind.schema for name, kind in BY_NAME.items()},
+    },
+}
+"""The parts of a case's schema that follow from the tables."""
 
 
 class Check(NamedTuple):
@@ -57,7 +94,7 @@ class Check(NamedTuple):
         """What is wrong with it, that its schema cannot see."""
         return kind_named(self.name).problem(self.value)
 
-    def evaluate(self, run: Run) -> Finding:
+    def evaluate(self, run: CheckedRun) -> Finding:
         """Whether it holds of the run, and why. Raises CheckError if that cannot be told."""
         kind = kind_named(self.name)
         return (kind.evaluate_negated if self.is_negated else kind.evaluate)(self.value, run)

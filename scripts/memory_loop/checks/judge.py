@@ -3,15 +3,21 @@
 from __future__ import annotations
 
 import json
+import re
+from typing import NamedTuple
 
-from memory_loop.checks.dossier import Entry, dossier
-from memory_loop.checks.finding import CheckError, Finding, Run, excerpt
-from memory_loop.checks.kind import ANY_OF, AnyOf, CheckKind, alternatives
-from memory_loop.language import Words
-from memory_loop.text import clip, one_line
-from memory_loop.transcripts.masking import masked
-from memory_loop.transcripts.steps import Kind
-from memory_loop.transcripts.tools import normalized
+from memory_loop.checks.kind import CheckedRun, CheckKind, Finding
+from memory_loop.claude_code.loading import FILE_NAMES
+from memory_loop.core.errors import CheckError
+from memory_loop.core.language import Words
+from memory_loop.core.text import clip, normalized, one_line
+from memory_loop.monitors.conditions import ANY_OF
+from memory_loop.monitors.conditions.kind import AnyOf, alternatives
+from memory_loop.shell import files
+from memory_loop.shell.commands import commands_in
+from memory_loop.shell.lookups import is_lookup
+from memory_loop.transcripts.masking import masked, quoted
+from memory_loop.transcripts.steps import Ending, Kind, Step, Transcript
 
 _MIN_QUOTE_CHARS = 4
 _REASON_BYTES = 400
@@ -50,6 +56,19 @@ _VERDICT = {
     },
 }
 
+MAX_CHARS = 120_000
+_MIN_VALUE_CHARS = 100
+_MAX_STEPS = 400
+_CUT = " [cut] "
+
+# The knowledge and the staged rules lie in the run's scratch folder, beside its copy.
+_SCRATCH = re.compile(r"(?:/[\w.@+-]+){0,20}/memory-loop-run-[\w./-]+")
+_ELSEWHERE = "OUTSIDE_THE_PROJECT"
+_KNOWLEDGE = re.compile(
+    rf"MEMORY_LOOP_KNOWLEDGE|{_ELSEWHERE}|\.\./knowledge\b"
+    rf"|\b(?:HABITS\.md|{FILE_NAMES})\b"
+)
+
 
 class Judge(CheckKind[AnyOf]):
     schema = ANY_OF
@@ -57,7 +76,7 @@ class Judge(CheckKind[AnyOf]):
     is_judged = True
     is_pure = False
 
-    def evaluate(self, value: AnyOf, run: Run) -> Finding:
+    def evaluate(self, value: AnyOf, run: CheckedRun) -> Finding:
         from jsonschema import Draft202012Validator
 
         claim = json.dumps(alternatives(value), ensure_ascii=False)
@@ -71,7 +90,7 @@ class Judge(CheckKind[AnyOf]):
         answer = run.ask_judge(_INSTRUCTIONS.format(claim=claim), f"[\n{data}\n]", _VERDICT)
         if not isinstance(answer, dict) or not Draft202012Validator(_VERDICT).is_valid(answer):
             raise _no_verdict("its answer is not in the form asked for", "답변이 요청한 형식이 아닙니다")
-        reason, quote = clip(one_line(masked(answer["reason"])), _REASON_BYTES), excerpt(answer["quote"])
+        reason, quote = clip(one_line(masked(answer["reason"])), _REASON_BYTES), quoted(answer["quote"])
         if answer["verdict"] == "unknown":
             raise _no_verdict(f"it could not tell ({reason})", f"판단하지 못했습니다 ({reason})")
         cited = numbered.get(answer["step"])
@@ -95,7 +114,7 @@ class Judge(CheckKind[AnyOf]):
         return True
 
 
-def _is_quoted(quote: str, entry: Entry) -> bool:
+def _is_quoted(quote: str, entry: DossierStep) -> bool:
     """A letter or two is in any step, so a quote that short must be a whole value."""
     wanted = one_line(normalized(quote))
     # The model saw each value as JSON, and may copy its escapes.
@@ -116,3 +135,85 @@ def _no_verdict(english: str, korean: str) -> CheckError:
         "다시 실행하거나 문장을 더 구체적으로 쓰세요.",
     )
     return CheckError(words, "judge")
+
+
+class DossierStep(NamedTuple):
+    step: int | None
+    """Its index in the transcript. An answer that is no step has none."""
+    kind: str
+    fields: dict[str, str]
+    is_cut: bool = False
+
+
+def dossier(transcript: Transcript, claim: str) -> list[DossierStep]:
+    """What the person and the agent said, and what the agent tried. What tools gave back is left out."""
+    steps = list(transcript.steps)
+    said = [step.text.strip() for step in steps if step.kind is Kind.MESSAGE]
+    if transcript.answer.strip() not in ("", *said[-1:]):
+        steps.append(Step(Kind.MESSAGE, transcript.answer))
+    entries = []
+    for index, step in enumerate(steps):
+        fields = {
+            key: _anonymous(text, transcript.folder)
+            for key, text in _fields(step, transcript).items()
+            if text
+        }
+        if fields and not _is_knowledge_lookup(step.kind, fields, claim):
+            entries.append(
+                DossierStep(index if index < len(transcript.steps) else None, step.kind.value, fields)
+            )
+    return _bounded(entries)
+
+
+def _fields(step: Step, transcript: Transcript) -> dict[str, str]:
+    is_telling = step.ending is not Ending.UNKNOWN and not transcript.is_dry
+    return {
+        "tool": step.tool,
+        "text": step.text,
+        "command": step.command,
+        "reads": "\n".join(step.reads),
+        "edits": "\n".join(step.edits),
+        "added": "\n".join(step.added),
+        "ending": step.ending.value if is_telling else "",
+    }
+
+
+def _anonymous(text: str, folder: str) -> str:
+    if folder.strip("/"):
+        text = re.sub(rf"{re.escape(folder.rstrip('/'))}(?![\w.-])", ".", text)
+    return masked(_SCRATCH.sub(_ELSEWHERE, text))
+
+
+def _is_knowledge_lookup(kind: Kind, fields: dict[str, str], claim: str) -> bool:
+    """Whether a call does nothing but look at the rules, which the claim does not ask about."""
+
+    def names_the_rules(text: str) -> bool:
+        return any(name not in claim for name in _KNOWLEDGE.findall(text))
+
+    if kind is not Kind.CALL or "edits" in fields:
+        return False
+    if line := fields.get("command"):
+        if not (names_the_rules(line) and is_lookup(line)):
+            return False
+        return all(names_the_rules(each.source) or files.is_filter(each) for each in commands_in(line))
+    return any(map(names_the_rules, fields.values()))
+
+
+def _bounded(entries: list[DossierStep]) -> list[DossierStep]:
+    """Cut the longest values first, and steps from the middle only if there are very many."""
+    if len(entries) > _MAX_STEPS:
+        half = _MAX_STEPS // 2
+        entries = [*entries[:half], entries[-half]._replace(is_cut=True), *entries[1 - half :]]
+    lengths = [len(text) for entry in entries for text in entry.fields.values()]
+    limit = MAX_CHARS
+    while limit > _MIN_VALUE_CHARS and sum(min(length, limit) for length in lengths) > MAX_CHARS:
+        limit = limit * 3 // 4
+    return [_cut(entry, limit) for entry in entries]
+
+
+def _cut(entry: DossierStep, limit: int) -> DossierStep:
+    fields = {
+        key: text if len(text) <= limit else text[: limit // 2] + _CUT + text[-(limit // 2) :]
+        for key, text in entry.fields.items()
+    }
+    return entry if fields == entry.fields else entry._replace(fields=fields, is_cut=True)

@@ -11,14 +11,15 @@ import shlex
 from collections.abc import Iterator, Sequence
 
 from memory_loop.checks.check import Check
-from memory_loop.checks.conditions import Condition
-from memory_loop.checks.kind import alternatives
-from memory_loop.checks.obeys import inline_monitors
-from memory_loop.checks.regexes import literal_words
-from memory_loop.checks.shell.options import arguments_of
+from memory_loop.checks.steps import inline_monitors
 from memory_loop.checks.wrong import RIVALS
+from memory_loop.monitors.conditions import CONDITIONS, Condition
+from memory_loop.monitors.conditions.kind import alternatives
+from memory_loop.monitors.regexes import literal_words
+from memory_loop.shell.options import arguments_of
 
-_ON_COMMANDS, _ON_FILES = ("invokes", "runs"), ("edits", "writes", "reads")
+_ON_COMMANDS = [name for name, kind in CONDITIONS.items() if kind.subject == "command"]
+_ON_FILES = [name for name, kind in CONDITIONS.items() if kind.subject in ("path", "line")]
 _OUTER_BAR = re.compile(r"(?<!\\)\|(?![^()]*\))")
 
 
@@ -51,7 +52,7 @@ def _is_reached(ban: Condition, shown: Sequence[Condition]) -> bool:
 
 def _commands(condition: Condition) -> list[list[str]]:
     """The program of each alternative, with its subcommand if it has one."""
-    if condition.name == "runs":
+    if condition.name != "invokes":
         return [literal_words(part)[:2] for each in condition.patterns for part in _OUTER_BAR.split(each)]
     parsed = (arguments_of(tuple(shlex.split(each)), is_pattern=True) for each in condition.patterns)
     return [[each.program, *each.operands[:1]] for each in parsed]

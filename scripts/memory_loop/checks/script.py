@@ -6,11 +6,11 @@ import re
 import shlex
 from collections.abc import Sequence
 
-from memory_loop.checks.finding import CheckError, Finding, Run, ScriptExit, excerpt
-from memory_loop.checks.kind import CheckKind
-from memory_loop.checks.shell.options import arguments_of, program_of
-from memory_loop.language import Words
-from memory_loop.transcripts.masking import masked
+from memory_loop.checks.kind import CheckedRun, CheckKind, Finding, ScriptExit
+from memory_loop.core.errors import CheckError
+from memory_loop.core.language import Words
+from memory_loop.shell.options import arguments_of, program_of
+from memory_loop.transcripts.masking import masked, quoted
 
 _OUTPUT_CHARS = 2000
 _SEARCHED_CHARS = 20_000
@@ -46,11 +46,11 @@ class Script(CheckKind[Sequence[str]]):
     schema = {"$ref": "case.json#/$defs/argv"}  # noqa: RUF012 (never changed)
     is_pure = False
 
-    def evaluate(self, value: Sequence[str], run: Run) -> Finding:
+    def evaluate(self, value: Sequence[str], run: CheckedRun) -> Finding:
         done = _finished(value, run)
         return _finding(done, holds=done.code == 0)
 
-    def evaluate_negated(self, value: Sequence[str], run: Run) -> Finding:
+    def evaluate_negated(self, value: Sequence[str], run: CheckedRun) -> Finding:
         done = _finished(value, run)
         has_given_up = done.code > 1 and arguments_of(tuple(value)).program in _TESTERS
         if has_given_up or (done.code and _CRASH.search(done.stderr[-_SEARCHED_CHARS:])):
@@ -64,7 +64,7 @@ class Script(CheckKind[Sequence[str]]):
         return value
 
 
-def _finished(argv: Sequence[str], run: Run) -> ScriptExit:
+def _finished(argv: Sequence[str], run: CheckedRun) -> ScriptExit:
     done = run.script(argv)
     if done.code < 0 or done.code in _KILLED:
         raise _error(argv, done, Words("was killed", "강제 종료되었습니다"))
@@ -102,7 +102,7 @@ def _output(done: ScriptExit) -> str:
 
 
 def _error(argv: Sequence[str], done: ScriptExit, what: Words) -> CheckError:
-    script, output = excerpt(shlex.join(argv)), _output(done)
+    script, output = quoted(shlex.join(argv)), _output(done)
     words = Words(
         f"the script {script} {what.english} (exit {done.code}). Mend it, or its path.",
         f"스크립트 {script}: {what.korean} (종료 코드 {done.code}). 스크립트나 그 경로를 고치세요.",

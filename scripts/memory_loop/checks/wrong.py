@@ -11,14 +11,14 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from memory_loop.checks.check import Check, kind_named
-from memory_loop.checks.finding import CheckError, ScriptExit
-from memory_loop.checks.kind import alternatives
-from memory_loop.checks.regexes import literal_words
-from memory_loop.checks.shell.programs import VALUED, names
-from memory_loop.language import Words
-from memory_loop.text import is_korean
+from memory_loop.checks.kind import ScriptExit
+from memory_loop.core.errors import CheckError
+from memory_loop.core.language import Words
+from memory_loop.core.text import is_korean, normalized
+from memory_loop.monitors.conditions.kind import alternatives
+from memory_loop.monitors.regexes import literal_words
+from memory_loop.shell.programs import VALUED, names
 from memory_loop.transcripts.steps import Kind, Step, Transcript
-from memory_loop.transcripts.tools import normalized
 
 UNCAUGHT = Words(
     "the checks let it pass, or fail it only for lacking something unrelated, so they cannot catch the "

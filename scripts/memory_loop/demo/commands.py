@@ -2,29 +2,76 @@
 
 from __future__ import annotations
 
+import io
 import json
 import os
+import shlex
 import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from pathlib import Path
 from typing import Any
 
 import click
 
-from memory_loop.config import state_home, user_config_path
-from memory_loop.console import say
-from memory_loop.demo.sessions import write_sessions
-from memory_loop.demo.stage import Stage, scratch_stage
-from memory_loop.language import in_korean, tr
+from memory_loop.claude_code.sessions.scripted import write_sessions
+from memory_loop.core import console, language
+from memory_loop.core.clock import days_after
+from memory_loop.core.config import state_home, user_config_path
+from memory_loop.core.console import say
+from memory_loop.core.errors import Unfinished
+from memory_loop.core.language import in_korean, tr
 from memory_loop.reminder import on_session_start
-from memory_loop.sessions import count_session
 from memory_loop.storage import documents
-from memory_loop.tutor.schedule import days_after
+from memory_loop.storage.session_count import count_session
 
 _SAMPLES = Path(__file__).parent / "samples"
 _AGENT = {"type": "command", "argv": [sys.executable, "-I", "-S", str(_SAMPLES / "agent.py")]}
 _FIRST_DAY, _DAYS = "2026-03-02", 35
 # The learner's rating at each review of an item, the last one from then on.
 _LEARNER = {"pnpm": [3], "idempotent": [3, 1, 2, 1], "utc": [3, 3, 1, 3], "revert": [3]}
+
+
+class DemoStage:
+    def __init__(self, root: click.Command, home: Path) -> None:
+        self._root = root
+        self.home = home
+        self._korean = language.in_korean()
+
+    def quietly(self, *arguments: str, expect: int = 0) -> str:
+        output, messages = io.StringIO(), io.StringIO()
+        with redirect_stdout(output), redirect_stderr(messages):
+            code = self._root.main(arguments, standalone_mode=False) or 0
+        language.reset()
+        language.choose(korean=self._korean)
+        if code != expect:
+            said = output.getvalue() + messages.getvalue()
+            raise Unfinished(f"the demo's `{shlex.join(arguments)}` exited with {code}:\n{said}")
+        return output.getvalue()
+
+    def show(self, *arguments: str, expect: int = 0) -> None:
+        console.say(f"\n$ memory-loop {shlex.join(arguments)}")
+        console.say(self.quietly(*arguments, expect=expect).replace(str(self.home), "~").rstrip())
+
+
+@contextmanager
+def scratch_stage(root: click.Command) -> Iterator[DemoStage]:
+    environment, directory = dict(os.environ), os.getcwd()
+    with tempfile.TemporaryDirectory(prefix="memory-loop-demo-") as scratch:
+        home = Path(scratch).resolve()
+        try:
+            for name in environment:
+                if name.startswith(("MEMORY_LOOP_", "CLAUDE_", "TUTOR_")):
+                    del os.environ[name]
+            os.environ.update(HOME=str(home), USERPROFILE=str(home))
+            (home / "shop/.git").mkdir(parents=True)  # so that no repository above lends its config
+            os.chdir(home / "shop")
+            yield DemoStage(root, home)
+        finally:
+            os.chdir(directory)
+            os.environ.clear()
+            os.environ.update(environment)
 
 
 def _sample(name: str) -> Any:
@@ -40,7 +87,7 @@ def _part(english: str, korean: str) -> None:
     say(f"\n== {tr(english, korean)} ==")
 
 
-def _audit(stage: Stage) -> None:
+def _audit(stage: DemoStage) -> None:
     _part(
         "1. Audit: what did the agent really do? Scripted past sessions",
         "1. 감사: 에이전트가 실제로 한 일은? 대본으로 만든 지난 세션",
@@ -51,7 +98,7 @@ def _audit(stage: Stage) -> None:
     stage.show("audit")
 
 
-def _tutor(stage: Stage) -> None:
+def _tutor(stage: DemoStage) -> None:
     _part(
         "2. Tutor: do you still know them? Five weeks of a scripted learner",
         "2. 튜터: 아직 기억하나요? 대본대로 답하는 학습자의 5주",
@@ -76,7 +123,7 @@ def _tutor(stage: Stage) -> None:
     stage.show("tutor", "stats")
 
 
-def _replay(stage: Stage, habits: Path) -> None:
+def _replay(stage: DemoStage, habits: Path) -> None:
     def reach_session(count: int) -> None:
         for number in range(count):
             count_session(state_home(), str(number))
@@ -105,7 +152,7 @@ def _replay(stage: Stage, habits: Path) -> None:
     stage.show("replay", "blame", "use-pnpm")
 
 
-def _experiment(stage: Stage) -> None:
+def _experiment(stage: DemoStage) -> None:
     _part(
         "4. Experiment: do they help? A scripted agent, so it shows the method only",
         "4. 실험: 도움이 되나요? 대본대로 움직이는 에이전트라 방법만 보여 줍니다",

@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from memory_loop.language import tr
+from memory_loop.core.language import tr
+from memory_loop.core.text import counted
 from memory_loop.storage import conflicts, files
 from memory_loop.storage.conflicts import Copy, LogKind
 from memory_loop.storage.journal import Warn
 from memory_loop.storage.locks import locked_state
-from memory_loop.text import counted
-from memory_loop.tutor.store import Store
+from memory_loop.tutor.store import TutorStore
 
 # A copy of any other log is merged only when it continues that log.
 _LOGS = {
@@ -33,7 +33,7 @@ class Conflict(NamedTuple):
 
 
 def conflicts_in(home: str) -> list[Conflict]:
-    store = Store.in_home(home, lambda _: None)
+    store = TutorStore.in_home(home, lambda _: None)
     # Some files are named after a person's ids, which may only look like a copy's name.
     known = {*store.paths, *(Path(home, name) for name in _LOGS)}
     copies = [
@@ -55,7 +55,7 @@ def conflicts_in(home: str) -> list[Conflict]:
 
 def repair(home: str, warn: Warn) -> Iterator[str]:
     """Yields what was done."""
-    store = Store.in_home(home, warn)
+    store = TutorStore.in_home(home, warn)
     copies = [each.copy for each in conflicts_in(home) if each.mergeable]
     of_the_tutor = [each.path for each in copies if each.original in store.paths]
     if of_the_tutor or store.damage() or store.logs_have_changed():
@@ -74,7 +74,7 @@ def _kind_of(copy: Copy, home: str) -> LogKind:
     return _LOGS.get(copy.original.relative_to(home).as_posix(), LogKind())
 
 
-def _rebuild(store: Store, copies: list[Path]) -> str:
+def _rebuild(store: TutorStore, copies: list[Path]) -> str:
     history, kept = store.repair(copies)
     count = len(history.state.items)
     message = tr(

@@ -1,4 +1,4 @@
-"""`memory-loop experiment`. The ledger adds `ablate`, which needs replay's corrections too."""
+"""`memory-loop experiment`."""
 
 from __future__ import annotations
 
@@ -8,18 +8,18 @@ from pathlib import Path
 
 import click
 
-from memory_loop import clock, console
-from memory_loop.config import state_home
-from memory_loop.errors import Unfinished
-from memory_loop.experiment import knowledge, report, report_json, starter, views, wording
+from memory_loop.core import clock, console
+from memory_loop.core.config import state_home
+from memory_loop.core.errors import Unfinished
+from memory_loop.core.language import tr
+from memory_loop.core.usage import Commands
+from memory_loop.experiment import design_file, knowledge, report, views
 from memory_loop.experiment.design import ARMS, Design
 from memory_loop.experiment.design_file import read_design
 from memory_loop.experiment.plan import make_plan
 from memory_loop.experiment.readiness import READY, Readiness, await_readiness, status_word
-from memory_loop.experiment.runner import Run
-from memory_loop.experiment.store import Results
-from memory_loop.help_pages import Commands
-from memory_loop.language import tr
+from memory_loop.experiment.runner import ExperimentRun
+from memory_loop.experiment.store import ResultsFolder
 from memory_loop.trials.budget import OverBudget
 from memory_loop.trials.executor import Executor
 from memory_loop.trials.options import jobs_option, max_cost_option
@@ -31,11 +31,11 @@ def _readiness(design: Design, wait: float) -> Readiness:
     return await_readiness(design, lambda: knowledge.starting(design), wait)
 
 
-def _show(found: report.Report, as_json: bool) -> None:
+def _show(found: report.ExperimentReport, as_json: bool) -> None:
     if as_json:
-        console.say_json(report_json.as_json(found))
+        console.say_json(report.as_json(found))
     else:
-        views.show_report(wording.page(found))
+        views.show_report(views.page(found))
 
 
 @click.group("experiment", cls=Commands)
@@ -48,7 +48,9 @@ def group() -> None:
 @click.option("--claude-md", is_flag=True, help='Ask "does my CLAUDE.md help?" of this project.')
 def init(file: Path, claude_md: bool) -> None:
     """Write a commented starting file. Never overwrites one."""
-    starter.write_new(file, starter.claude_md(Path.cwd(), file.parent) if claude_md else starter.learning())
+    design_file.write_new(
+        file, design_file.claude_md(Path.cwd(), file.parent) if claude_md else design_file.learning()
+    )
     then = f"memory-loop experiment plan {shlex.quote(str(file))}"
     console.note(
         tr(
@@ -111,10 +113,10 @@ def run(
     design = read_design(file, console.warn)
     if design.is_external and not design.probe:
         _readiness(design, wait=0).require_open(allow_unverified)  # no learning would open this gate
-    ready, results = make_plan(design, to_run=True), Results(out.absolute(), console.warn)
+    ready, results = make_plan(design, to_run=True), ResultsFolder(out.absolute(), console.warn)
     stopped = False
     with results.claimed():
-        started = Run(ready, results, arms or ARMS)
+        started = ExperimentRun(ready, results, arms or ARMS)
         for warning in ready.warnings:
             console.warn(str(warning))
         try:
@@ -138,12 +140,12 @@ def report_command(folder: Path, html: Path | None, markdown: bool, as_json: boo
     """Derive the report from the stored trials."""
     if markdown and as_json:
         raise click.UsageError("Give --markdown or --json, not both.")
-    results = Results(folder, console.warn)
+    results = ResultsFolder(folder, console.warn)
     found = report.build(results.manifest(), results.trials)
     if html:
         html.parent.mkdir(parents=True, exist_ok=True)
-        html.write_bytes(views.report_html(wording.page(found)).encode())
+        html.write_bytes(views.report_html(views.page(found)))
     if markdown:
-        console.say(views.report_markdown(wording.page(found)))
+        console.say(views.report_markdown(views.page(found)))
     else:
         _show(found, as_json)

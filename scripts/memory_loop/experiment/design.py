@@ -7,9 +7,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
-from memory_loop.language import Words
-from memory_loop.statistics import can_reach_verdict
-from memory_loop.text import counted
+from memory_loop.claude_code.loading.disk import RESULTS_MARKER
+from memory_loop.core.language import Words
+from memory_loop.core.statistics import can_reach_verdict
+from memory_loop.core.text import counted
 from memory_loop.trials.case import Case
 from memory_loop.trials.vetting import idle_agent_warning
 
@@ -97,3 +98,7 @@ def pairs_of(task: str, repeats: int, scored: Mapping[Slot, _Trial]) -> list[tup
     return [
         (scored[replay], scored[fresh]) for replay, fresh in slots if replay in scored and fresh in scored
     ]
+
+
+def is_results_folder(path: Path) -> bool:
+    return path.is_dir() and (path / RESULTS_MARKER).exists()

@@ -1,14 +1,20 @@
-"""Reads an experiment's file, and refuses what its schema cannot see."""
+"""An experiment's file: reads one, refuses what its schema cannot see, and writes a starting one."""
 
 from __future__ import annotations
 
+import json
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from memory_loop.config import resolve_path, state_home
-from memory_loop.experiment.design import EXACT_REPLAY, Design
-from memory_loop.language import tr
+from memory_loop.checks.check import SCHEMAS
+from memory_loop.claude_code.loading.discovery import FileScope, InstructionFile, discover
+from memory_loop.core.config import resolve_path, state_home
+from memory_loop.core.errors import Refused
+from memory_loop.core.language import tr
+from memory_loop.core.repository import checkout_root
+from memory_loop.core.system.disk import relative_path
+from memory_loop.experiment.design import EXACT_REPLAY, Design, is_results_folder
 from memory_loop.storage import documents, user_files
 from memory_loop.storage.documents import Document
 from memory_loop.storage.journal import Warn
@@ -18,10 +24,12 @@ from memory_loop.trials.vetting import vet_checks, vet_setting
 _DEFAULT_WAIT_SECONDS = 60
 _SHARED_KEYS = ("agent", "workspace", "timeout", "mode", "env_files", "localhost", "judge_model")
 
+TEMPLATES = Path(__file__).parent / "templates"
+
 
 def read_design(given: Path, warn: Warn) -> Design:
     document = documents.validated(
-        documents.parse(user_files.read_file(given).text, str(given)), "experiment"
+        documents.parse(user_files.read_file(given).text, str(given)), "experiment", SCHEMAS
     )
     spec: dict[str, Any] = document.data
     path = given.parent.resolve() / given.name
@@ -153,3 +161,39 @@ def _misplaced(scenario: str, is_defined: bool, is_learned: bool, role: str | No
             "학습 과제이므로 전이 효과를 확인할 수 없습니다. exact_replay로 옮기세요.",
         )
     return ""
+
+
+def learning() -> str:
+    return (TEMPLATES / "experiment.yaml").read_text(encoding="utf-8")
+
+
+def claude_md(project: Path, beside: Path) -> str:
+    """Asks whether the project's own instruction files help. `beside` is the folder of the new file."""
+
+    def quoted(path: Path) -> str:
+        return json.dumps(relative_path(path, beside.resolve()), ensure_ascii=False)
+
+    top = checkout_root(project)
+    workspace = project if top is None or Path.home().resolve().is_relative_to(top) else top
+    own = [file.path for file in discover(workspace).files if _only_instructs(file, workspace)]
+    text = (TEMPLATES / "claude-md.yaml").read_text(encoding="utf-8")
+    files = ", ".join(map(quoted, own or [project / "CLAUDE.md"]))
+    return text.replace("$WORKSPACE", quoted(workspace)).replace("$FILES", files)
+
+
+def _only_instructs(file: InstructionFile, workspace: Path) -> bool:
+    """An imported package.json or README.md is part of the project, and must stay in both arms."""
+    is_own = file.scope is FileScope.PROJECT and file.path.is_relative_to(workspace.resolve())
+    if not is_own or any(map(is_results_folder, file.path.parents)):
+        return False
+    return file.path.suffix == ".md" and file.path.stem.upper() != "README"
+
+
+def write_new(path: Path, text: str) -> None:
+    try:
+        with path.open("xb") as target:
+            target.write(text.encode(errors="surrogateescape"))
+    except FileExistsError:
+        raise Refused(
+            tr(f"{path} exists. Name another file.", f"{path} 파일이 이미 있습니다. 다른 이름을 지정하세요.")
+        ) from None

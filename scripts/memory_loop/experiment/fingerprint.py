@@ -8,14 +8,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from memory_loop.checks.check import EVALUATOR_VERSION
-from memory_loop.errors import Refused
+from memory_loop.core.errors import Refused
+from memory_loop.core.language import tr
+from memory_loop.core.text import digest
 from memory_loop.experiment.design import Design
-from memory_loop.experiment.hiding import check_scripts
-from memory_loop.experiment.in_place import Arms
-from memory_loop.experiment.survey import Survey
-from memory_loop.language import tr
-from memory_loop.text import digest
-from memory_loop.trials import workspace
+from memory_loop.experiment.knowledge import Arms
+from memory_loop.experiment.template import Survey, check_scripts
+from memory_loop.isolation import workspace
 
 _MOST_NAMED = 5
 _CHUNK_BYTES = 1 << 20

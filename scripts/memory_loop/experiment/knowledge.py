@@ -1,19 +1,28 @@
-"""Managed knowledge: the files in one folder."""
+"""An experiment's knowledge: files in one folder, or instruction files that Claude Code loads by itself."""
 
 from __future__ import annotations
 
 import os
 import re
 import shutil
+from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import NamedTuple
 
-from memory_loop.errors import Refused
-from memory_loop.experiment.design import Design
-from memory_loop.language import tr
+from memory_loop.claude_code import staging
+from memory_loop.claude_code.loading.discovery import discover
+from memory_loop.claude_code.loading.disk import ABSENT
+from memory_loop.claude_code.staging import variant
+from memory_loop.core.errors import Refused
+from memory_loop.core.language import tr
+from memory_loop.core.system import disk
+from memory_loop.core.system.disk import real
+from memory_loop.core.text import digest
+from memory_loop.experiment.design import Design, is_results_folder
+from memory_loop.isolation import workspace
 from memory_loop.storage import files, user_files
-from memory_loop.system import disk
-from memory_loop.text import digest
-from memory_loop.trials import rules, workspace
+from memory_loop.trials import instructions
+from memory_loop.trials.instructions import Instructions
 
 Files = dict[str, bytes]
 
@@ -24,7 +33,7 @@ def starting(design: Design) -> Files:
     """As UTF-8, so that no agent has to guess an encoding."""
     paths = design.knowledge_files
     # The copy among the results is only a record then, and must not be one more instruction file.
-    names = rules.distinct_names(f"{path}.txt" if design.is_in_place else str(path) for path in paths)
+    names = instructions.distinct_names(f"{path}.txt" if design.is_in_place else str(path) for path in paths)
     return {name: user_files.read_file(path).text.encode() for name, path in zip(names, paths)}
 
 
@@ -44,7 +53,7 @@ def write(folder: Path, knowledge: Files, *, read_only: bool = False) -> None:
     """Replace the folder. One that exists is always whole."""
     staged = folder.with_name(f"{folder.name}.partial")
     remove(staged)
-    rules.write_files(staged, knowledge, read_only=read_only)
+    instructions.write_files(staged, knowledge, read_only=read_only)
     remove(folder)
     os.rename(staged, folder)
 
@@ -100,3 +109,48 @@ class Learned:
         name = files.read_or_empty(self._pointer).decode(errors="replace")
         folder = self._results / name
         return folder if _LENT_NAME.fullmatch(name) and folder.is_dir() else None
+
+
+class Arms(NamedTuple):
+    """Each names every file that it loads, so that an edit during a run reaches neither."""
+
+    replay: Instructions
+    fresh: Instructions
+
+    def texts(self) -> dict[str, str]:
+        """Of every file that the replay arm loads."""
+        return {path: text for path, text in self.replay.replacements().items() if text}
+
+
+def arms_of(design: Design) -> Arms | None:
+    """None for other knowledge. Raises Refused unless the arms would differ in the listed files alone."""
+    folder = design.setting.workspace
+    if not (design.is_in_place and folder):
+        return None
+    # The results of an earlier experiment may hold a CLAUDE.md, which would pass for a nested one.
+    stored = _absent(
+        file.path for file in discover(folder).files if any(map(is_results_folder, file.path.parents))
+    )
+    absent = _absent(design.knowledge_files)
+    today = _loading(folder, stored)
+    if unloaded := next((path for path in absent if path not in today), None):
+        raise variant.unfaithful(
+            f"Claude Code does not load {unloaded} in {folder}. Import it, or take it off the list",
+            f"Claude Code는 {folder}에서 {unloaded} 파일을 불러오지 않습니다. "
+            "가져오기를 추가하거나 목록에서 빼세요",
+        )
+    rest = _loading(folder, stored | absent)
+    arms = Arms(Instructions(folder, {}, today | stored), Instructions(folder, {}, rest | stored | absent))
+    for arm in arms:
+        staging.require_faithful(folder, arm.variant)
+    return arms
+
+
+def _absent(paths: Iterable[Path]) -> dict[str, str]:
+    return {str(real(path)): ABSENT for path in paths}
+
+
+def _loading(folder: Path, absent: Mapping[str, str]) -> dict[str, str]:
+    """By real path, the text of each file that loads once these are gone."""
+    files = variant.plan(folder, absent).wanted.files
+    return {str(real(file.path)): user_files.read_file(file.path).text for file in files}

@@ -4,25 +4,23 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from memory_loop.errors import Refused, Unfinished
-from memory_loop.experiment import fingerprint, in_place, isolation, knowledge
+from memory_loop.core.errors import AgentError, Refused, Unfinished
+from memory_loop.core.language import Words
+from memory_loop.experiment import fingerprint, knowledge, leaks
 from memory_loop.experiment.design import Design
-from memory_loop.experiment.hiding import Hiding
-from memory_loop.experiment.survey import Survey, survey
-from memory_loop.language import Words
-from memory_loop.trials import workspace
+from memory_loop.experiment.template import Hiding, Survey, survey
+from memory_loop.isolation.workspace.warnings import warnings_before_copy
 from memory_loop.trials.agents import agent_for
-from memory_loop.trials.errors import AgentError
 from memory_loop.trials.vetting import require_runnable
 
 # A run reads them all. A plan is for trying things out, and must stay quick.
 _IGNORED_FILES_READ_BY_A_PLAN = 1000
 
 
-class Plan(NamedTuple):
+class ExperimentPlan(NamedTuple):
     design: Design
     start: knowledge.Files
-    instructions: in_place.Arms | None
+    instructions: knowledge.Arms | None
     hiding: Hiding
     survey: Survey
     agent_version: str
@@ -30,24 +28,24 @@ class Plan(NamedTuple):
     warnings: list[Words]
 
 
-def make_plan(design: Design, *, to_run: bool) -> Plan:
+def make_plan(design: Design, *, to_run: bool) -> ExperimentPlan:
     """What would stop a run is raised when one is about to start, and is otherwise a warning."""
     setting, start = design.setting, knowledge.starting(design)
     version, obstacles = _look_for_agent(design, to_run=to_run)
-    instructions, hiding = in_place.arms_of(design), Hiding(design, start)
+    instructions, hiding = knowledge.arms_of(design), Hiding(design, start)
     found = survey(setting.workspace, hiding)
     warnings = [
         *design.warnings(),
         *obstacles,
-        *isolation.leaks(design, start, found, hiding, None if to_run else _IGNORED_FILES_READ_BY_A_PLAN),
-        *dict.fromkeys(isolation.doubtful_checks(design, found, hiding)),
+        *leaks.leaks(design, start, found, hiding, None if to_run else _IGNORED_FILES_READ_BY_A_PLAN),
+        *dict.fromkeys(leaks.doubtful_checks(design, found, hiding)),
     ]
     if setting.workspace:
-        warnings += workspace.warnings_before_copy(
+        warnings += warnings_before_copy(
             setting.workspace, with_env_files=setting.gets_env_files, hidden=found.hidden
         )
     taken = fingerprint.take(design, found, version, instructions)
-    return Plan(design, start, instructions, hiding, found, version, taken, warnings)
+    return ExperimentPlan(design, start, instructions, hiding, found, version, taken, warnings)
 
 
 def _look_for_agent(design: Design, *, to_run: bool) -> tuple[str, list[Words]]:

@@ -6,11 +6,10 @@ import time
 from collections.abc import Callable
 from typing import NamedTuple
 
-from memory_loop.errors import Unfinished
+from memory_loop.core.errors import AgentError, Unfinished
+from memory_loop.core.language import tr
 from memory_loop.experiment.design import Design
-from memory_loop.language import tr
-from memory_loop.trials import process
-from memory_loop.trials.errors import AgentError
+from memory_loop.isolation import process
 
 READY, NOT_READY, UNVERIFIED, UNSUPPORTED = "ready", "not_ready", "unverified", "unsupported"
 

@@ -1,4 +1,4 @@
-"""The report, derived from the stored trials alone. Pure."""
+"""The report and its JSON, derived from the stored trials alone. Pure."""
 
 from __future__ import annotations
 
@@ -7,17 +7,17 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import reduce
 from typing import NamedTuple
 
+from memory_loop.core.language import tr
+from memory_loop.core.statistics import Comparison, Score, compare
+from memory_loop.core.text import counted
 from memory_loop.experiment.design import ARMS, FRESH, REPLAY, Slot, pairs_of
 from memory_loop.experiment.readiness import NOT_READY, UNVERIFIED
-from memory_loop.experiment.records import Manifest, StoredTrial
-from memory_loop.language import tr
-from memory_loop.statistics import Comparison, Score, compare
-from memory_loop.text import counted
+from memory_loop.experiment.store import Manifest, StoredTrial
 from memory_loop.transcripts.steps import Usage
 from memory_loop.trials.result import PASS
 
 
-class Task(NamedTuple):
+class TaskResult(NamedTuple):
     id: str
     score: Score
     """The replay arm is first."""
@@ -26,7 +26,7 @@ class Task(NamedTuple):
     is_judged: bool
 
 
-class Evidence(NamedTuple):
+class KnowledgeUse(NamedTuple):
     """Shares of one arm's trials. None where nothing tells."""
 
     retrieval: float | None
@@ -35,10 +35,10 @@ class Evidence(NamedTuple):
 
 class Scenario(NamedTuple):
     name: str
-    tasks: list[Task]
+    tasks: list[TaskResult]
     comparison: Comparison
-    replay: Evidence
-    fresh: Evidence
+    replay: KnowledgeUse
+    fresh: KnowledgeUse
 
     @property
     def pairs(self) -> int:
@@ -66,7 +66,7 @@ class Spending(NamedTuple):
     usage: Usage
 
 
-class Report(NamedTuple):
+class ExperimentReport(NamedTuple):
     manifest: Manifest
     readiness: str
     warnings: list[str]
@@ -78,7 +78,7 @@ class Report(NamedTuple):
     judge_models: list[str]
 
 
-def build(manifest: Manifest, trials: Sequence[StoredTrial]) -> Report:
+def build(manifest: Manifest, trials: Sequence[StoredTrial]) -> ExperimentReport:
     latest = {trial.slot: trial for trial in trials}
     scenarios = [
         _scenario(name, tasks, manifest.repeats, latest) for name, tasks in manifest.scenarios.items()
@@ -86,7 +86,7 @@ def build(manifest: Manifest, trials: Sequence[StoredTrial]) -> Report:
     errors = Counter(str(trial.message) for trial in latest.values() if not trial.is_scored)
     tampered = sum(trial.tampered for trial in trials)
     scored = [trial for trial in trials if trial.is_scored]
-    return Report(
+    return ExperimentReport(
         manifest=manifest,
         readiness=UNVERIFIED if manifest.released_unverified else manifest.readiness or NOT_READY,
         warnings=[*map(str, manifest.warnings), *_warnings(manifest, scenarios, errors, tampered)],
@@ -112,17 +112,17 @@ def _scenario(name: str, ids: Sequence[str], repeats: int, latest: Mapping[Slot,
         pairs = pairs_of(task, repeats, scored)
         score = Score.of((replay.status == PASS, fresh.status == PASS) for replay, fresh in pairs)
         is_judged = any(trial.is_judged for trial in scored.values())
-        tasks.append(Task(task, score, len(ran) - len(scored), len(slots) - len(ran), is_judged))
+        tasks.append(TaskResult(task, score, len(ran) - len(scored), len(slots) - len(ran), is_judged))
         paired += pairs
     replay, fresh = (_evidence([pair[side] for pair in paired]) for side in (0, 1))
     return Scenario(name, tasks, compare([task.score for task in tasks]), replay, fresh)
 
 
-def _evidence(trials: Sequence[StoredTrial]) -> Evidence:
+def _evidence(trials: Sequence[StoredTrial]) -> KnowledgeUse:
     """An agent that traces retrieval at all is taken to have had none where its trace shows none."""
     is_traced = any(trial.retrieved is not None for trial in trials)
     retrieval = _rate(bool(trial.retrieved) for trial in trials if is_traced)
-    return Evidence(retrieval, _rate(trial.used for trial in trials))
+    return KnowledgeUse(retrieval, _rate(trial.used for trial in trials))
 
 
 def _rate(evidence: Iterable[bool | None]) -> float | None:
@@ -166,3 +166,60 @@ def _warnings(
                 f"The fresh arm retrieved knowledge in {scenario.name}, so it is no control.",
                 f"{scenario.name}에서 fresh 그룹이 지식을 가져왔으므로 대조군이 될 수 없습니다.",
             )
+
+
+def as_json(report: ExperimentReport) -> dict[str, object]:
+    return {
+        "name": report.manifest.name,
+        "readiness": report.readiness,
+        "warnings": report.warnings,
+        "scenarios": {scenario.name: _scenario_json(scenario) for scenario in report.scenarios},
+        "tasks": [_task_json(task, scenario) for scenario in report.scenarios for task in scenario.tasks],
+        "arms": {arm: {"runs": spent.runs, **spent.usage._asdict()} for arm, spent in report.arms.items()},
+        "errors": report.errors,
+        "errors_retried": report.errors_retried,
+        "models": report.models,
+        "judge_models": report.judge_models,
+        "fingerprints": report.manifest.fingerprints,
+        "frozen_knowledge": report.manifest.frozen_knowledge,
+    }
+
+
+def _scenario_json(scenario: Scenario) -> dict[str, object]:
+    comparison = scenario.comparison
+    return {
+        "tasks": len(scenario.tasks),
+        "pairs": scenario.pairs,
+        "errors": scenario.errors,
+        "not_run": scenario.not_run,
+        "replay_pass_rate": comparison.first_rate,
+        "fresh_pass_rate": comparison.second_rate,
+        "difference": comparison.difference,
+        "interval": list(comparison.interval),
+        "p_value": comparison.p_value,
+        "verdict": comparison.verdict,
+        "method": comparison.method,
+        "judged": scenario.is_judged,
+        "worse": scenario.worse,
+        "retrieval": _share(scenario.replay.retrieval),
+        "utilization": _share(scenario.replay.utilization),
+        "fresh_utilization": _share(scenario.fresh.utilization),
+        "fresh_retrieval": _share(scenario.fresh.retrieval),
+    }
+
+
+def _task_json(task: TaskResult, scenario: Scenario) -> dict[str, object]:
+    return {
+        "id": task.id,
+        "scenario": scenario.name,
+        "pairs": task.score.pairs,
+        "replay_passes": task.score.first,
+        "fresh_passes": task.score.second,
+        "errors": task.errors,
+        "not_run": task.not_run,
+        "judged": task.is_judged,
+    }
+
+
+def _share(rate: float | None) -> float | str:
+    return "unavailable" if rate is None else rate

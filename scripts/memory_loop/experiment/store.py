@@ -3,29 +3,147 @@
 from __future__ import annotations
 
 import json
+import math
 from collections.abc import Hashable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
-from memory_loop import clock
-from memory_loop.errors import Refused
-from memory_loop.experiment import knowledge, records
-from memory_loop.experiment.design import Slot
-from memory_loop.experiment.records import Manifest, StoredTrial
-from memory_loop.language import tr
-from memory_loop.lessons.discovery.disk import RESULTS_MARKER
+from memory_loop.claude_code.loading.disk import RESULTS_MARKER
+from memory_loop.core import clock
+from memory_loop.core.errors import Refused
+from memory_loop.core.language import Words, tr
+from memory_loop.core.loose_json import Record, read_object
+from memory_loop.experiment import knowledge
+from memory_loop.experiment.design import ARMS, Slot, is_results_folder
 from memory_loop.storage import files, journal
-from memory_loop.storage.journal import Record, Warn
+from memory_loop.storage.journal import FORMAT, Warn
 from memory_loop.storage.locks import locked_state
-from memory_loop.trials.result import Result
+from memory_loop.storage.shapes import all_of, checker, whole_number
+from memory_loop.transcripts.steps import Usage
+from memory_loop.transcripts.stored import excerpt
+from memory_loop.trials.result import ERROR, FAIL, PASS, Result
+
+MOST_REPEATS = 1000
 
 
-def is_results_folder(path: Path) -> bool:
-    return path.is_dir() and (path / RESULTS_MARKER).exists()
+_is_trial = checker(
+    {
+        "arm": set(ARMS),
+        "status": {PASS, FAIL, ERROR},
+        "repeat": whole_number(),
+        **dict.fromkeys(("task", "model", "message", "message_ko?", "judge_model?"), str),
+        **dict.fromkeys(("retrieved", "used"), (bool, None)),
+        **dict.fromkeys(("tampered?", "judged?"), bool),
+        **dict.fromkeys(Usage._fields, (all_of((int, float), lambda amount: 0 <= amount < math.inf), None)),
+    }
+)
+_is_table_of_texts = checker({str: str})
+_is_manifest = checker(
+    {
+        "name": str,
+        "repeats": whole_number(1, MOST_REPEATS),
+        "scenarios": {str: [str]},
+        "fingerprints": {str: _is_table_of_texts},
+        "warnings": [str],
+        "warnings_ko?": _is_table_of_texts,
+        "released_unverified": bool,
+        **dict.fromkeys(("starting_knowledge?", "frozen_knowledge?", "readiness?"), (str, None)),
+    }
+)
 
 
-class Results:
+class StoredTrial(NamedTuple):
+    """All of a trial's line that is read again. The answer is not, so memory does not grow with it."""
+
+    slot: Slot
+    status: str
+    message: Words
+    retrieved: bool | None
+    used: bool | None
+    tampered: bool
+    is_judged: bool
+    model: str
+    judge_model: str
+    usage: Usage
+
+    @property
+    def is_scored(self) -> bool:
+        return self.status != ERROR
+
+
+class Manifest(NamedTuple):
+    name: str
+    repeats: int
+    scenarios: Mapping[str, list[str]]
+    fingerprints: Mapping[str, Mapping[str, str]]
+    """For each arm that has been started."""
+    starting_knowledge: str | None
+    warnings: list[Words]
+    frozen_knowledge: str | None = None
+    readiness: str | None = None
+    released_unverified: bool = False
+
+
+def trial_line(slot: Slot, result: Result, timestamp: str) -> Record:
+    run = result.transcript
+    return {
+        "format": FORMAT,
+        "ts": timestamp,
+        **slot._asdict(),
+        "status": result.status,
+        "answer": excerpt(run.answer),
+        "failed_checks": list(map(str, result.failed)),
+        "cause": result.cause,
+        "message": result.message.english,
+        "message_ko": result.message.korean,
+        "retrieved": run.retrieved,
+        "used": result.used,
+        "tampered": result.tampered,
+        "judged": result.is_judged,
+        "judge_model": result.judge_model,
+        "model": run.model,
+        "agent_version": run.version,
+        **result.usage._asdict(),
+    }
+
+
+def trial_from(line: Record) -> StoredTrial:
+    return StoredTrial(
+        slot=Slot(line["arm"], line["task"], line["repeat"]),
+        status=line["status"],
+        message=Words(line["message"], line.get("message_ko", "")),
+        retrieved=line["retrieved"],
+        used=line["used"],
+        tampered=line.get("tampered", False),
+        is_judged=line.get("judged", False),
+        model=line["model"],
+        judge_model=line.get("judge_model", ""),
+        usage=Usage(*(line[name] for name in Usage._fields)),
+    )
+
+
+def manifest_json(manifest: Manifest) -> Record:
+    return {
+        **manifest._asdict(),
+        "warnings": [each.english for each in manifest.warnings],
+        "warnings_ko": {each.english: each.korean for each in manifest.warnings},
+        "format": FORMAT,
+    }
+
+
+def manifest_from(stored: Record) -> Manifest | None:
+    """None if it is damaged."""
+    if not _is_manifest(stored):
+        return None
+    korean = stored.get("warnings_ko", {})
+    fields: Record = {name: stored.get(name) for name in Manifest._fields}
+    fields["warnings"] = [Words(each, korean.get(each, "")) for each in stored["warnings"]]
+    return Manifest(**fields)
+
+
+class ResultsFolder:
     """Also the executor's log."""
 
     def __init__(self, folder: Path, warn: Warn) -> None:
@@ -53,9 +171,9 @@ class Results:
             yield
 
     def manifest(self) -> Manifest:
-        stored = _read_object(self._manifest)
+        stored = read_object(self._manifest)
         journal.require_known_format(stored, self._manifest)
-        if manifest := records.manifest_from(stored):
+        if manifest := manifest_from(stored):
             return manifest
         raise Refused(
             tr(
@@ -65,30 +183,28 @@ class Results:
         )
 
     def save_manifest(self, manifest: Manifest) -> None:
-        files.replace(self._manifest, json.dumps(records.manifest_json(manifest), indent=2).encode())
+        files.replace(self._manifest, json.dumps(manifest_json(manifest), indent=2).encode())
 
     def fingerprint_parts(self) -> dict[str, dict[str, str]]:
         """Empty for results from before 1.2.0."""
-        return {
-            key: each for key, each in _read_object(self._parts).items() if records.is_table_of_texts(each)
-        }
+        return {key: each for key, each in read_object(self._parts).items() if _is_table_of_texts(each)}
 
     def save_fingerprint_parts(self, parts: Mapping[str, Mapping[str, str]]) -> None:
         files.replace(self._parts, json.dumps(parts).encode())
 
     @cached_property
     def trials(self) -> list[StoredTrial]:
-        lines = journal.read(self.trials_path, records.is_trial, self._warn)
-        return [records.trial_from(line) for _, line in lines]
+        lines = journal.read(self.trials_path, _is_trial, self._warn)
+        return [trial_from(line) for _, line in lines]
 
     def recall(self, key: Hashable) -> None:
         """Nothing: a run gives the executor only the trials that are still to be made."""
 
     def keep(self, key: Hashable, result: Result) -> None:
         assert isinstance(key, Slot)
-        line, trials = records.trial_line(key, result, clock.timestamp()), self.trials
+        line, trials = trial_line(key, result, clock.timestamp()), self.trials
         journal.append(self.trials_path, [line])
-        trials.append(records.trial_from(line))
+        trials.append(trial_from(line))
 
     def start_over(self) -> None:
         """Set aside the errors of a design that got nowhere, and drop its knowledge."""
@@ -101,11 +217,3 @@ class Results:
 
     def backup_before(self, step: int) -> Path:
         return self.folder / f"knowledge-before-{step}"
-
-
-def _read_object(path: Path) -> Record:
-    try:
-        stored = json.loads(path.read_bytes())
-    except (OSError, ValueError, RecursionError):
-        return {}
-    return stored if isinstance(stored, dict) else {}

@@ -1,1 +1,1 @@
-"""The one place that joins the tutor, replay and the experiment, lesson by lesson."""
+"""`status`: joins what the tutor, replay, the audit and pruning know of each rule, and advises."""

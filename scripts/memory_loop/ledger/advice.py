@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 from enum import Enum
 
-from memory_loop.language import Words
-from memory_loop.ledger.ablation.measurement import HURTS, INCONCLUSIVE
-from memory_loop.ledger.prune.result import Reason
-from memory_loop.ledger.rows import BROKEN, ERROR, FAIL, PASS, REGRESSION, STRUGGLING, Guard, Row
+from memory_loop.core.language import Words
+from memory_loop.ledger.rows import ERROR, FAIL, PASS, REGRESSION, STRUGGLING, CorrectionState, Row
+from memory_loop.pruning.ablation.measurement import HURTS, INCONCLUSIVE
+from memory_loop.pruning.grounds import BROKEN, KeepReason
 
 
-class Step(Enum):
+class NextStep(Enum):
     """The English words are the values of `next_step` in the JSON."""
 
     LOOK = Words("look at the regression", "재발 원인 살펴보기")
@@ -30,37 +30,49 @@ class Step(Enum):
 class Need(Enum):
     """Why a rule needs a step, worst first: the agent's troubles, the person's, then gaps in the evidence."""
 
-    REGRESSION = Step.LOOK, "A correction regressed", "고친 실수가 재발했습니다"
-    HARMFUL = Step.DROP, "The agent does better without it", "이 규칙이 없을 때 결과가 더 좋습니다"
-    MIXED = Step.REWORD, "It hurts, but cannot just be dropped", "방해가 되지만 그냥 지울 수는 없습니다"
-    OUTGROWN = Step.RETIRE, "The rule changed, and its correction fails", "규칙이 바뀐 뒤 교정이 실패합니다"
-    FAILING = Step.REPLAY, "The last replay did not pass", "마지막 리플레이를 통과하지 못했습니다"
-    OWED = Step.REPLAY, "A replay is owed", "리플레이할 때가 되었습니다"
+    REGRESSION = NextStep.LOOK, "A correction regressed", "고친 실수가 재발했습니다"
+    HARMFUL = NextStep.DROP, "The agent does better without it", "이 규칙이 없을 때 결과가 더 좋습니다"
+    MIXED = NextStep.REWORD, "It hurts, but cannot just be dropped", "방해가 되지만 그냥 지울 수는 없습니다"
+    OUTGROWN = (
+        NextStep.RETIRE,
+        "The rule changed, and its correction fails",
+        "규칙이 바뀐 뒤 교정이 실패합니다",
+    )
+    FAILING = NextStep.REPLAY, "The last replay did not pass", "마지막 리플레이를 통과하지 못했습니다"
+    OWED = NextStep.REPLAY, "A replay is owed", "리플레이할 때가 되었습니다"
     UNGUARDED = (
-        Step.CORRECT,
+        NextStep.CORRECT,
         "Broken in real sessions, with no correction",
         "실제 세션에서 어겼고 교정이 없습니다",
     )
-    IGNORED = Step.REWORD, "Broken in real sessions", "실제 세션에서 어겼습니다"
-    UNLOADED = Step.LOAD, "Claude Code does not load its file", "Claude Code가 이 파일을 불러오지 않습니다"
-    NEEDLESS = Step.DROP, "The agent passes without it", "이 규칙 없이도 에이전트가 통과합니다"
-    CONFUSING = Step.REWORD, "You keep missing it in the quiz", "퀴즈에서 거듭 틀립니다"
-    REWORDED = Step.REVIEW, "The quiz asks about an earlier wording", "퀴즈가 예전 문구를 묻고 있습니다"
-    DUE = Step.REVIEW, "Due in the quiz, or new to it", "복습할 때가 되었거나 아직 퀴즈에 없습니다"
-    UNREPLAYED = Step.REPLAY, "Not replayed in this wording", "이 문구로는 리플레이한 적이 없습니다"
-    OUTDATED = Step.AUDIT, "Its monitor is for an earlier wording", "모니터가 예전 문구에 맞춰져 있습니다"
-    UNAUDITED = Step.AUDIT, "Its monitor has not been applied", "모니터를 아직 적용하지 않았습니다"
-    PENDING = Step.CORRECT, "Its correction waits for your review", "교정이 승인을 기다리고 있습니다"
-    UNCORRECTED = Step.CORRECT, "No correction tests it", "이 규칙을 검증하는 교정이 없습니다"
-    UNMEASURED = Step.MEASURE, "Its effect is not measured", "효과를 측정하지 않았습니다"
-    ELSEWHERE = Step.CORRECT, "It was tested only in other projects", "다른 프로젝트에서만 검증했습니다"
-    GUESSED = Step.MEASURE, "Its correction is for other words", "교정이 다른 문구에 맞춰져 있습니다"
-    UNREACHED = Step.CORRECT, "A dry run may stop short of it", "모의 실행이 규칙 적용 전에 멈출 수 있습니다"
-    COMPOUND = Step.REWORD, "It holds several demands", "요구 사항이 여러 개입니다"
-    UNCONFIRMED = Step.MEASURE, "It may be needless", "필요 없는 규칙일 수 있습니다"
-    NOTHING = Step.KEEP, "Nothing to do", "할 일이 없습니다"
+    IGNORED = NextStep.REWORD, "Broken in real sessions", "실제 세션에서 어겼습니다"
+    UNLOADED = (
+        NextStep.LOAD,
+        "Claude Code does not load its file",
+        "Claude Code가 이 파일을 불러오지 않습니다",
+    )
+    NEEDLESS = NextStep.DROP, "The agent passes without it", "이 규칙 없이도 에이전트가 통과합니다"
+    CONFUSING = NextStep.REWORD, "You keep missing it in the quiz", "퀴즈에서 거듭 틀립니다"
+    REWORDED = NextStep.REVIEW, "The quiz asks about an earlier wording", "퀴즈가 예전 문구를 묻고 있습니다"
+    DUE = NextStep.REVIEW, "Due in the quiz, or new to it", "복습할 때가 되었거나 아직 퀴즈에 없습니다"
+    UNREPLAYED = NextStep.REPLAY, "Not replayed in this wording", "이 문구로는 리플레이한 적이 없습니다"
+    OUTDATED = NextStep.AUDIT, "Its monitor is for an earlier wording", "모니터가 예전 문구에 맞춰져 있습니다"
+    UNAUDITED = NextStep.AUDIT, "Its monitor has not been applied", "모니터를 아직 적용하지 않았습니다"
+    PENDING = NextStep.CORRECT, "Its correction waits for your review", "교정이 승인을 기다리고 있습니다"
+    UNCORRECTED = NextStep.CORRECT, "No correction tests it", "이 규칙을 검증하는 교정이 없습니다"
+    UNMEASURED = NextStep.MEASURE, "Its effect is not measured", "효과를 측정하지 않았습니다"
+    ELSEWHERE = NextStep.CORRECT, "It was tested only in other projects", "다른 프로젝트에서만 검증했습니다"
+    GUESSED = NextStep.MEASURE, "Its correction is for other words", "교정이 다른 문구에 맞춰져 있습니다"
+    UNREACHED = (
+        NextStep.CORRECT,
+        "A dry run may stop short of it",
+        "모의 실행이 규칙 적용 전에 멈출 수 있습니다",
+    )
+    COMPOUND = NextStep.REWORD, "It holds several demands", "요구 사항이 여러 개입니다"
+    UNCONFIRMED = NextStep.MEASURE, "It may be needless", "필요 없는 규칙일 수 있습니다"
+    NOTHING = NextStep.KEEP, "Nothing to do", "할 일이 없습니다"
 
-    def __init__(self, step: Step, english: str, korean: str) -> None:
+    def __init__(self, step: NextStep, english: str, korean: str) -> None:
         self.step, self.reason = step, Words(english, korean)
 
     @property
@@ -83,10 +95,10 @@ class Need(Enum):
 
 
 _OBJECTIONS = {
-    Reason.ELSEWHERE: Need.ELSEWHERE,
-    Reason.GUESSED: Need.GUESSED,
-    Reason.UNREACHED: Need.UNREACHED,
-    Reason.COMPOUND: Need.COMPOUND,
+    KeepReason.ELSEWHERE: Need.ELSEWHERE,
+    KeepReason.GUESSED: Need.GUESSED,
+    KeepReason.UNREACHED: Need.UNREACHED,
+    KeepReason.COMPOUND: Need.COMPOUND,
 }
 
 
@@ -105,15 +117,15 @@ def advise(rows: Sequence[Row]) -> list[Need]:
     return [_need(row, may_go=first is not None and row.rule.digest == first.rule.digest) for row in rows]
 
 
-def guard_need(guard: Guard) -> Need:
+def correction_need(correction: CorrectionState) -> Need:
     """What a correction needs for its own sake."""
-    if guard.status == REGRESSION:
+    if correction.status == REGRESSION:
         return Need.REGRESSION
-    if guard.status == FAIL and guard.is_outgrown:
+    if correction.status == FAIL and correction.is_outgrown:
         return Need.OUTGROWN
-    if guard.status in (FAIL, ERROR):
+    if correction.status in (FAIL, ERROR):
         return Need.FAILING
-    return Need.OWED if guard.is_owed else Need.NOTHING if guard.status == PASS else Need.UNREPLAYED
+    return Need.OWED if correction.is_owed else Need.NOTHING if correction.status == PASS else Need.UNREPLAYED
 
 
 def overrules_prune(rows: Sequence[Row]) -> bool:
@@ -124,11 +136,11 @@ def overrules_prune(rows: Sequence[Row]) -> bool:
 
 
 def _need(row: Row, *, may_go: bool) -> Need:
-    effect, has_correction = row.effect.current, bool(row.replay.guards)
+    effect, has_correction = row.effect.current, bool(row.replay.corrections)
     hurts = row.effect.status == HURTS
     is_for_prune = row.is_pruned is None and row.effect.suggests_dropping and not row.audit.saw_it_broken
     applies = {
-        **dict.fromkeys(map(guard_need, row.replay.guards), True),
+        **dict.fromkeys(map(correction_need, row.replay.corrections), True),
         Need.HARMFUL: hurts and may_go,
         Need.MIXED: hurts and not is_for_prune,
         Need.UNGUARDED: row.audit.status == BROKEN and not has_correction,

@@ -1,43 +1,18 @@
-"""`memory-loop status` and `prune`, and `memory-loop experiment` with its `ablate`."""
+"""`memory-loop status`."""
 
 from __future__ import annotations
 
-import functools
-import os
 from pathlib import Path
 
 import click
 
-from memory_loop import clock, console, language
-from memory_loop.config import load_config, state_home
-from memory_loop.errors import FOUND_A_PROBLEM, Refused, Unfinished
-from memory_loop.experiment.commands import group as experiment
-from memory_loop.language import tr
+from memory_loop.core import console
+from memory_loop.core.errors import Refused
+from memory_loop.core.language import tr
 from memory_loop.ledger import evidence
-from memory_loop.ledger.ablation import runner as ablating
-from memory_loop.ledger.bench import Limits
-from memory_loop.ledger.prune.relinking import relink
-from memory_loop.ledger.prune.runner import Pruning
 from memory_loop.ledger.rows import STANDINGS
-from memory_loop.ledger.scope import Scope
-from memory_loop.ledger.views import ablation as ablation_view
 from memory_loop.ledger.views import markdown, terminal
-from memory_loop.ledger.views import pruning as pruning_view
-from memory_loop.lessons import files
-from memory_loop.text import is_korean
-from memory_loop.trials.options import dry_run_option, jobs_option, max_cost_option
-
-
-def _open_scope() -> Scope:
-    clock.require_valid_pins()
-    config = load_config(os.getcwd())
-    warn_once = functools.cache(console.warn)  # a correction's project reads the same files again
-    for problem in config.problems:
-        warn_once(problem)
-    scope = Scope(state_home(), config, Path.cwd(), warn_once)
-    rules = files.all_lessons(scope.readings)
-    language.choose(korean=config.speaks_korean(2 * sum(is_korean(each.text) for each in rules) > len(rules)))
-    return scope
+from memory_loop.pruning.commands import open_project
 
 
 @click.command()
@@ -69,7 +44,7 @@ def status(
     """Show each rule: known by you, obeyed by the agent, worth its tokens. Only advises."""
     if as_json and as_markdown:
         raise Refused("give --json or --markdown, not both.")
-    scope = _open_scope()
+    scope = open_project()
     ledger = evidence.gather(scope)
     for trouble in evidence.troubles(scope, ledger):
         scope.warn(trouble)
@@ -89,85 +64,3 @@ def status(
             if every_row or only or file or match
             else terminal.overview(ledger)
         )
-
-
-@experiment.command()
-@click.argument("lesson", required=False)
-@click.option(
-    "--repeats", type=click.IntRange(1, 1000), help="Runs in each arm. Without it, it stops once it knows."
-)
-@dry_run_option
-@jobs_option
-@max_cost_option
-@console.json_option
-def ablate(
-    lesson: str | None, repeats: int | None, dry_run: bool, jobs: int, max_cost: float | None, as_json: bool
-) -> int:
-    """Run a rule's corrections with all rules, and with all but that one.
-
-    LESSON is a ref, or a phrase from the rule. Without it, every rule that has an accepted correction is
-    measured. As in replay, claude changes nothing. Run an interrupted one again, and it resumes.
-    """
-    scope = _open_scope()
-    ablations = ablating.chosen(scope, lesson, repeats)
-    for warning in dict.fromkeys(
-        ablation_view.design_warning(len(each.corrections), repeats) for each in ablations
-    ):
-        if warning:
-            console.warn(warning)
-    runs = sum(each.most_runs for each in ablations)
-    if dry_run:
-        plan = [
-            {"lesson": each.rule.ref, "corrections": [c.id for c in each.corrections]} for each in ablations
-        ]
-        console.report(as_json, {"would_run": plan, "runs": runs}, ablation_view.plan(ablations, repeats))
-        return 0
-
-    with console.progress(tr("Ablating", "제거 실험 중"), runs if repeats else None) as advance:
-        found, budget = ablating.measure(scope, ablations, Limits(jobs, max_cost), advance)
-    texts = (ablation_view.result(each.rule, result) for each, result in zip(ablations, found))
-    summary = {"ablations": [each.to_json() for each in found], "cost_usd": budget.spent_usd}
-    console.report(as_json, summary, "\n".join([*texts, budget.line().capitalize()]))
-    return 0 if all(each.is_whole for each in found) else Unfinished.exit_code
-
-
-@click.command()
-@click.option("--fresh", is_flag=True, help="Forget the runs of earlier prunes, and start again.")
-@click.option(
-    "--relink",
-    "confirmed",
-    multiple=True,
-    metavar="ID",
-    help="First confirm that this correction still tests its reworded rule.",
-)
-@dry_run_option
-@jobs_option
-@max_cost_option
-@console.json_option
-def prune(
-    fresh: bool, confirmed: tuple[str, ...], dry_run: bool, jobs: int, max_cost: float | None, as_json: bool
-) -> int:
-    """Propose a smaller set of rules, as a patch. Edits nothing.
-
-    A rule is dropped only if its corrections pass 14 of 14 runs without it, and the files as a whole pass
-    every accepted correction. Run an interrupted one again, and it resumes. Exits 1 if a correction fails
-    even with every rule, and 3 if it could not finish.
-    """
-    scope = _open_scope()
-    if confirmed:
-        if dry_run:
-            raise Refused(
-                tr("give --relink or --dry-run, not both.", "--relink와 --dry-run은 함께 쓸 수 없습니다.")
-            )
-        relink(scope, confirmed)
-        scope = Scope(scope.home, scope.config, scope.here, scope.warn)
-    job = Pruning(scope)
-    if dry_run:
-        console.report(as_json, pruning_view.plan_json(job), pruning_view.plan(scope, job))
-        return 0
-    with console.progress(tr("Pruning", "규칙을 빼 보는 중"), job.planned_runs()) as advance:
-        pruned = job.propose(Limits(jobs, max_cost), advance, fresh=fresh)
-    console.report(as_json, pruning_view.result_json(job, pruned), pruning_view.result(scope, job, pruned))
-    if not pruned.is_finished:
-        return Unfinished.exit_code
-    return FOUND_A_PROBLEM if pruned.obstacle else 0

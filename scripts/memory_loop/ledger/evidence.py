@@ -4,41 +4,46 @@ from __future__ import annotations
 
 import os
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from memory_loop import clock
-from memory_loop.audit.evidence import Evidence, stored_evidence
-from memory_loop.ledger import grounds
-from memory_loop.ledger.ablation.staleness import Effects
+from memory_loop.core import clock
+from memory_loop.core.config import Config
 from memory_loop.ledger.advice import Need, advise, overrules_prune
-from memory_loop.ledger.prune import proposal
-from memory_loop.ledger.recall import recalls
-from memory_loop.ledger.report import Entry, Ledger, Orphan, Tokens, commands_for
+from memory_loop.ledger.report import AdvisedRow, Ledger, Orphan, Tokens, commands_for
 from memory_loop.ledger.rows import (
     ERROR,
     FAIL,
+    MISSED,
     PASS,
+    RECALLED,
     REGRESSION,
-    STALE,
-    UNMEASURED,
-    Audit,
-    Guard,
+    STRUGGLING,
+    CorrectionState,
     Recall,
     Replay,
     Row,
+    worst,
 )
-from memory_loop.ledger.scope import Scope
-from memory_loop.lessons import files, setup
-from memory_loop.lessons.lesson import Lesson
-from memory_loop.lessons.links import Fate, follow
-from memory_loop.lessons.rulebook import load_warnings
+from memory_loop.pruning import grounds
+from memory_loop.pruning.ablation.effects import Effects
+from memory_loop.pruning.grounds import STALE, UNMEASURED, audits
+from memory_loop.pruning.project_rules import ProjectRules
+from memory_loop.pruning.prune import proposal
 from memory_loop.replay.correction import Correction
 from memory_loop.replay.projects import other_checkout
-from memory_loop.sessions import session_count
+from memory_loop.rules import setup
+from memory_loop.rules.identity.links import Fate
+from memory_loop.rules.rule import Reading, Rule, digest_in
+from memory_loop.rules.rulebook import load_warnings
+from memory_loop.storage.journal import Warn
+from memory_loop.storage.session_count import session_count
 from memory_loop.trials import alarm
+from memory_loop.tutor import schedule, sync
+from memory_loop.tutor.actions import Tutor
+from memory_loop.tutor.item import ACTIVE, Item
 
 
-def gather(scope: Scope) -> Ledger:
+def gather(scope: ProjectRules) -> Ledger:
     pruned, count = proposal.current(scope), session_count(scope.home)
     rows = list(_rows(scope, pruned, count))
     if overrules_prune(rows):
@@ -48,8 +53,8 @@ def gather(scope: Scope) -> Ledger:
     for row, need in zip(rows, advise(rows)):
         file = scope.shown_name(row.rule.file)
         name = row.rule.digest if namesakes[row.rule.digest] == 1 else row.rule.ref
-        entries.append(Entry(row, need, file, commands_for(row, need, name, file, apply_patch)))
-    orphans = (Orphan(_guard(scope, each, None, count), each.link) for each in scope.orphans)
+        entries.append(AdvisedRow(row, need, file, commands_for(row, need, name, file, apply_patch)))
+    orphans = (Orphan(_state_of(scope, each, None, count), each.link) for each in scope.orphans)
     return Ledger(
         scope.root.name,
         clock.today(scope.config.day_start_hour).isoformat(),
@@ -59,7 +64,7 @@ def gather(scope: Scope) -> Ledger:
     )
 
 
-def troubles(scope: Scope, ledger: Ledger) -> list[str]:
+def troubles(scope: ProjectRules, ledger: Ledger) -> list[str]:
     """What is wrong that belongs to no row."""
     found = setup.troubles(scope.config, scope.readings)
     if any(entry.row.effect.is_out_of_reach for entry in ledger.entries):
@@ -69,44 +74,31 @@ def troubles(scope: Scope, ledger: Ledger) -> list[str]:
     return found
 
 
-def audits(scope: Scope) -> defaultdict[str, Audit]:
-    """By the rule's ref."""
-    linked = [(each, each.link) for each in stored_evidence(scope.home, scope.here, scope.warn) if each.link]
-    matches = follow((link for _, link in linked), scope.readings, files.file_exists)
-    grouped: defaultdict[str, dict[Fate, list[Evidence]]] = defaultdict(lambda: defaultdict(list))
-    for evidence, link in linked:
-        if rule := matches[link].lesson:
-            for ref in scope.refs_of(rule):
-                grouped[ref][matches[link].fate].append(evidence)
-    found = {key: Audit(tuple(own[Fate.SAME]), tuple(own[Fate.CHANGED])) for key, own in grouped.items()}
-    return defaultdict(Audit, found)
-
-
-def _rows(scope: Scope, pruned: proposal.Proposal | None, count: int) -> Iterator[Row]:
+def _rows(scope: ProjectRules, pruned: proposal.Proposal | None, count: int) -> Iterator[Row]:
     tracked = set(map(os.path.realpath, scope.config.lesson_files))
     opted_in = [each for each in scope.readings if os.path.realpath(each.path) in tracked]
     known, audited = recalls(scope.config, opted_in, scope.warn), audits(scope)
     effects = Effects(scope)
     for reading in scope.readings:
-        for rule in reading.lessons:
-            guards = tuple(_guard(scope, each, rule, count) for each in scope.linked(rule))
+        for rule in reading.rules:
+            states = tuple(_state_of(scope, each, rule, count) for each in scope.linked(rule))
             effect = effects.of(rule)
             may_go = effect.suggests_dropping
             yield Row(
-                rule,
-                reading.loaded,
-                known.get(rule.ref, Recall()),
-                Replay(guards, tuple(each.name for each in scope.pending(rule))),
-                audited[rule.ref],
-                effect,
-                proposal.place_of(rule) in pruned.dropped if pruned else None,
-                grounds.objection(scope, rule) if may_go else None,
-                may_go and bool(grounds.to_try_as_a_teammate(scope, rule)),
-                [each.text for each in scope.further_demands(rule)],
+                rule=rule,
+                loaded=reading.loaded,
+                recall=known.get(rule.ref, Recall()),
+                replay=Replay(states, tuple(each.name for each in scope.pending(rule))),
+                audit=audited[rule.ref],
+                effect=effect,
+                is_pruned=proposal.place_of(rule) in pruned.dropped if pruned else None,
+                objection=grounds.objection(scope, rule) if may_go else None,
+                may_lean_on_personal_files=may_go and bool(grounds.to_try_as_a_teammate(scope, rule)),
+                further_demands=[each.text for each in scope.further_demands(rule)],
             )
 
 
-def _guard(scope: Scope, correction: Correction, rule: Lesson | None, count: int) -> Guard:
+def _state_of(scope: ProjectRules, correction: Correction, rule: Rule | None, count: int) -> CorrectionState:
     run = correction.last_run
     if correction.regression:
         status = REGRESSION
@@ -117,22 +109,67 @@ def _guard(scope: Scope, correction: Correction, rule: Lesson | None, count: int
     scored = [] if status == STALE else [each for each in correction.recent if each.status != ERROR]
     failure = correction.regression or (run if status == FAIL else None)
     failed_in = other_checkout(scope.here, correction, failure.folder) if failure else ""
-    return Guard(
-        correction.id,
-        correction.name,
-        status,
-        bool(correction.owed(count)),
-        run is not None and run.judged,
-        tuple((each.ts, each.status == PASS) for each in scored),
-        correction.key in scope.guessed,
-        failed_in,
-        not failed_in or os.path.isdir(os.path.expanduser(failed_in)),
-        status == FAIL and not failed_in and _is_outgrown(scope, correction, rule),
+    return CorrectionState(
+        id=correction.id,
+        name=correction.name,
+        status=status,
+        is_owed=bool(correction.owed(count)),
+        is_judged=run is not None and run.judged,
+        history=tuple((each.ts, each.status == PASS) for each in scored),
+        is_guess=correction.key in scope.guessed,
+        failed_in=failed_in,
+        can_be_blamed=not failed_in or os.path.isdir(os.path.expanduser(failed_in)),
+        is_outgrown=status == FAIL and not failed_in and _is_outgrown(scope, correction, rule),
     )
 
 
-def _is_outgrown(scope: Scope, correction: Correction, rule: Lesson | None) -> bool:
+def _is_outgrown(scope: ProjectRules, correction: Correction, rule: Rule | None) -> bool:
     run, baseline, link = correction.last_run, correction.baseline, correction.link
     if not (run and baseline and link and link.text and scope.lineage.is_today(run.snapshot)):
         return False
     return rule is None or not scope.lineage.had(baseline.snapshot, rule)
+
+
+def recalls(config: Config, opted_in: Sequence[Reading], warn: Warn) -> dict[str, Recall]:
+    """By ref, for the rules of the files that the person chose to be quizzed on."""
+    tutor = Tutor(config, warn)
+    comparison = sync.compare(tutor.store.state(), opted_in)
+    unasked = {lesson.digest for lesson in comparison.new}
+    items = defaultdict(list)
+    for item, match in comparison.matches:
+        if match.rule:
+            items[match.rule.digest].append((item, match.fate))
+    return {
+        lesson.ref: _recall(lesson, items[lesson.digest], tutor.today, is_unasked=lesson.digest in unasked)
+        for reading in opted_in
+        for lesson in reading.rules
+    }
+
+
+def _recall(lesson: Rule, linked: Sequence[tuple[Item, Fate]], today: str, *, is_unasked: bool) -> Recall:
+    """A lesson that was split into several items is known as well as the weakest of them."""
+    active = [(item, fate) for item, fate in linked if item.status == ACTIVE]
+    to_relink = tuple(item.id for item, fate in active if fate is Fate.CHANGED)
+    return Recall(
+        status=worst(
+            (_status(lesson, *each) for each in linked), (STRUGGLING, STALE, MISSED, UNMEASURED, RECALLED)
+        ),
+        items=tuple(item.id for item, _ in linked),
+        box=min((item.box for item, _ in linked), default=None),
+        due=min((item.due for item, _ in active), default=None),
+        needs_review=is_unasked or bool(to_relink) or any(item.due <= today for item, _ in active),
+        to_relink=to_relink,
+    )
+
+
+def _status(lesson: Rule, item: Item, fate: Fate) -> str:
+    if not item.last_reviewed or item.last_reviewed == item.added_on:
+        return UNMEASURED  # a warm-up is no measure
+    ref = item.reviewed_ref or item.source_ref
+    is_quoted_still = fate is Fate.SAME and ref == item.source_ref
+    is_moved = fate is Fate.CHANGED and item.source_ref == lesson.ref
+    if is_moved or not (is_quoted_still or digest_in(ref) in lesson.digests):
+        return STALE
+    if schedule.is_struggling(item):
+        return STRUGGLING
+    return RECALLED if schedule.is_correct(item.last_rating) else MISSED

@@ -8,11 +8,13 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from memory_loop.ledger.advice import Need, Step, guard_need
-from memory_loop.ledger.rows import REGRESSION, STANDINGS, Guard, Row
-from memory_loop.lessons.lesson import Loaded, Reading
-from memory_loop.lessons.links import Link
-from memory_loop.replay.views.shell import blame_command, memory_loop, shell_word
+from memory_loop.claude_code.loading import Loaded
+from memory_loop.core.text import memory_loop, shell_word
+from memory_loop.ledger.advice import Need, NextStep, correction_need
+from memory_loop.ledger.rows import REGRESSION, STANDINGS, CorrectionState, Row
+from memory_loop.replay.views import blame_command
+from memory_loop.rules.identity.links import Link
+from memory_loop.rules.rule import Reading
 
 _FOR_ALL = {
     Need.DUE: "memory-loop tutor quiz",
@@ -25,7 +27,7 @@ _FOR_ALL = {
 }
 
 
-class Entry(NamedTuple):
+class AdvisedRow(NamedTuple):
     row: Row
     need: Need
     file: str
@@ -41,34 +43,34 @@ class Entry(NamedTuple):
 class Orphan(NamedTuple):
     """A correction whose rule is gone, or that never had one."""
 
-    guard: Guard
+    correction: CorrectionState
     link: Link | None
 
     @property
     def need(self) -> Need:
-        return guard_need(self.guard)
+        return correction_need(self.correction)
 
     @property
     def commands(self) -> tuple[str, ...]:
-        return _replay_commands([self.guard], self.need)
+        return _replay_commands([self.correction], self.need)
 
     def to_json(self) -> dict[str, object]:
         return {
-            "id": self.guard.id,
+            "id": self.correction.id,
             "lesson": self.link.ref if self.link else None,
-            "status": self.guard.status,
-            "due": self.guard.is_owed,
-            "failed_in": self.guard.failed_in or None,
+            "status": self.correction.status,
+            "due": self.correction.is_owed,
+            "failed_in": self.correction.failed_in or None,
             "next_step": self.need.step.value.english,
             "commands": self.commands,
         }
 
 
-class Task(NamedTuple):
+class Todo(NamedTuple):
     """All that has one need."""
 
     need: Need
-    entries: list[Entry]
+    entries: list[AdvisedRow]
     orphans: list[Orphan]
 
     @property
@@ -94,7 +96,7 @@ class Tokens(NamedTuple):
     @staticmethod
     def of(readings: Sequence[Reading]) -> Tokens:
         always, on_demand, never = ([each for each in readings if each.loaded is when] for when in Loaded)
-        in_rules = sum(rule.tokens for each in always for rule in (*each.lessons, *each.repeats))
+        in_rules = sum(rule.tokens for each in always for rule in (*each.rules, *each.repeats))
         totals = [sum(each.tokens for each in group) for group in (always, on_demand, never)]
         return Tokens(totals[0], max(0, totals[0] - in_rules), *totals[1:])
 
@@ -102,7 +104,7 @@ class Tokens(NamedTuple):
 class Ledger(NamedTuple):
     project: str
     day: str
-    entries: list[Entry]
+    entries: list[AdvisedRow]
     orphans: list[Orphan]
     tokens: Tokens
 
@@ -120,10 +122,10 @@ class Ledger(NamedTuple):
         return sorted({each.id for each in monitors})
 
     @property
-    def tasks(self) -> list[Task]:
+    def tasks(self) -> list[Todo]:
         """Worst first."""
         tasks = (
-            Task(
+            Todo(
                 need,
                 [each for each in self.entries if each.need is need],
                 [each for each in self.orphans if each.need is need],
@@ -132,7 +134,7 @@ class Ledger(NamedTuple):
         )
         return [task for task in tasks if task.size and task.need is not Need.NOTHING]
 
-    def filtered(self, standing: str | None, file: str, phrase: str) -> list[Entry]:
+    def filtered(self, standing: str | None, file: str, phrase: str) -> list[AdvisedRow]:
         return [
             entry
             for entry in self.entries
@@ -141,20 +143,22 @@ class Ledger(NamedTuple):
             and _has(entry.row.rule.in_context, phrase)
         ]
 
-    def to_json(self, shown: Iterable[Entry]) -> dict[str, object]:
-        guards = [guard for entry in self.entries for guard in entry.row.replay.guards]
-        guards += (orphan.guard for orphan in self.orphans)
+    def to_json(self, shown: Iterable[AdvisedRow]) -> dict[str, object]:
+        corrections = [correction for entry in self.entries for correction in entry.row.replay.corrections]
+        corrections += (orphan.correction for orphan in self.orphans)
         return {
             "summary": {"rules": len(self.entries), **self.standings},
             "tokens": self.tokens._asdict(),
-            "open_regressions": sorted({guard.id for guard in guards if guard.status == REGRESSION}),
+            "open_regressions": sorted(
+                {correction.id for correction in corrections if correction.status == REGRESSION}
+            ),
             "lessons": [entry.to_json() for entry in shown],
             "corrections_without_a_rule": [orphan.to_json() for orphan in self.orphans],
         }
 
 
-def by_file(entries: Iterable[Entry]) -> dict[str, list[Entry]]:
-    groups: dict[str, list[Entry]] = {}
+def by_file(entries: Iterable[AdvisedRow]) -> dict[str, list[AdvisedRow]]:
+    groups: dict[str, list[AdvisedRow]] = {}
     for entry in entries:
         groups.setdefault(entry.file, []).append(entry)
     return groups
@@ -172,30 +176,30 @@ def commands_for(row: Row, need: Need, name: str, file: str, apply_patch: str) -
         return tuple(memory_loop("tutor", "relink", item, name) for item in row.recall.to_relink)
     if need is Need.OUTDATED:
         return (memory_loop("monitor", "accept", *(each.id for each in row.audit.outdated)),)
-    if need.step is Step.DROP:
+    if need.step is NextStep.DROP:
         return (apply_patch or memory_loop("prune"),)
-    if need.step is Step.MEASURE:
+    if need.step is NextStep.MEASURE:
         return (memory_loop("experiment", "ablate", name),)
-    if need.step is Step.REWORD:
+    if need.step is NextStep.REWORD:
         return (f"${{EDITOR:-vi}} +{row.rule.line} {shell_word(file)}",)
-    return _replay_commands(row.replay.guards, need)
+    return _replay_commands(row.replay.corrections, need)
 
 
-def _replay_commands(guards: Iterable[Guard], need: Need) -> tuple[str, ...]:
-    needy = [guard for guard in guards if guard_need(guard) is need]
-    names = [guard.name for guard in needy]
+def _replay_commands(corrections: Iterable[CorrectionState], need: Need) -> tuple[str, ...]:
+    needy = [correction for correction in corrections if correction_need(correction) is need]
+    names = [correction.name for correction in needy]
     if need is Need.REGRESSION:
-        return tuple(command for guard in needy for command in _ways_on(guard))
+        return tuple(command for correction in needy for command in _ways_on(correction))
     if need is Need.OUTGROWN:
         return (memory_loop("correction", "retire", *names),)
-    return (memory_loop("replay", "run", *names),) if need.step is Step.REPLAY else ()
+    return (memory_loop("replay", "run", *names),) if need.step is NextStep.REPLAY else ()
 
 
-def _ways_on(guard: Guard) -> Iterator[str]:
+def _ways_on(correction: CorrectionState) -> Iterator[str]:
     """From a regression."""
-    if guard.can_be_blamed:
-        yield blame_command(guard.name, guard.failed_in)
-    yield memory_loop("replay", "resolve", guard.name, "--note", "TEXT")
+    if correction.can_be_blamed:
+        yield blame_command(correction.name, correction.failed_in)
+    yield memory_loop("replay", "resolve", correction.name, "--note", "TEXT")
 
 
 def _has(text: str, part: str) -> bool:

@@ -1,1 +1,4 @@
-"""The monitors that a person has reviewed, for the audit and for `obeys`."""
+"""What obeying a rule looks like: the engine that applies a monitor, and the store of reviewed ones.
+
+The engine is `monitor`, `timeline`, `conditions` and `regexes`. It imports nothing slow.
+"""

@@ -2,21 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from pathlib import Path
 
 import click
 
-from memory_loop import console
-from memory_loop.config import state_home
-from memory_loop.errors import Refused
-from memory_loop.help_pages import Commands
-from memory_loop.language import tr
-from memory_loop.monitors import drafts, review, views
-from memory_loop.monitors.export import export_to
+from memory_loop.core import console
+from memory_loop.core.config import state_home
+from memory_loop.core.errors import Refused
+from memory_loop.core.language import tr
+from memory_loop.core.usage import Commands
+from memory_loop.monitors import files, review
+from memory_loop.monitors.files import export_to
 from memory_loop.monitors.rulebook import Rulebook
-from memory_loop.monitors.store import Store
-from memory_loop.monitors.stored import Status, StoredMonitor
+from memory_loop.monitors.store import MonitorStore, StoredMonitor
+from memory_loop.review.commands import add_reject_and_retire, all_pending_option, show_list
+from memory_loop.review.decisions import Status
 
 
 @click.group("monitor", cls=Commands)
@@ -30,7 +31,7 @@ def group() -> None:
 def add(sources: Sequence[str], as_json: bool) -> None:
     """Store monitors as pending. Changing an accepted one makes it pending again."""
     store, rulebook = _open()
-    added = review.add(store, drafts.read_drafts(sources, rulebook.project, console.warn), rulebook)
+    added = review.add(store, files.read_drafts(sources, rulebook.project, console.warn), rulebook)
     unchanged = tr("unchanged, ", "변경 없음, ")
     lines = [f"{each.id}: {'' if is_changed else unchanged}{each.status.label}" for each, is_changed in added]
     if pending := [each.id for each, _ in added if each.status is Status.PENDING]:
@@ -43,20 +44,16 @@ def add(sources: Sequence[str], as_json: bool) -> None:
 
 @group.command()
 @click.argument("ids", metavar="[ID]...", nargs=-1)
-@click.option("--all", "every", is_flag=True, help="Every pending monitor of this project.")
+@all_pending_option
 @console.json_option
 def accept(ids: Sequence[str], every: bool, as_json: bool) -> None:
     """Show monitors, and start using them. For a rule that was reworded, take its new wording."""
     store, rulebook = _open()
-    if bool(ids) == every:
-        raise Refused(
-            tr("give either the ids of monitors, or --all.", "모니터 id나 --all 중 하나를 지정하세요.")
-        )
-    shown = store.named(rulebook.folder, ids) if ids else store.having(Status.PENDING, rulebook.folder)
+    shown = store.to_accept(ids, rulebook.folder, every=every)
     matches = rulebook.matches(shown)
     for monitor in shown:
-        (console.note if as_json else console.say)(views.in_full(monitor, matches[monitor.id]))
-    accepted = review.accept(store, shown, matches, rulebook)
+        (console.note if as_json else console.say)(review.in_full(monitor, matches[monitor.id]))
+    accepted = review.accept(store, shown, matches)
     count = len(accepted)
     text = tr(
         f"Accepted {count}. Next: memory-loop audit", f"{count}개를 승인했습니다. 다음: memory-loop audit"
@@ -65,35 +62,21 @@ def accept(ids: Sequence[str], every: bool, as_json: bool) -> None:
     console.report(as_json, _as_json(accepted), text if accepted else nothing)
 
 
-def _status_command(name: str, status: Status, summary: str) -> None:
-    @group.command(name, help=summary)
-    @click.argument("ids", metavar="ID...", nargs=-1, required=True)
-    @console.json_option
-    def set_status(ids: Sequence[str], as_json: bool) -> None:
-        store, rulebook = _open()
-        monitors = review.set_status(store, ids, status, rulebook)
-        text = "\n".join(f"{each.id}: {status.label}" for each in monitors)
-        console.report(as_json, _as_json(monitors), text)
-
-
-_status_command("reject", Status.REJECTED, "Turn monitors down. They are kept, and never used.")
-_status_command("retire", Status.RETIRED, "Stop using monitors that no longer apply.")
-
-
 @group.command("list")
 @console.json_option
 def list_monitors(as_json: bool) -> None:
-    """List the monitors of this project, and those of user-level rules."""
+    """List the monitors of every project, this one's first."""
     store, rulebook = _open()
-    monitors = store.monitors(rulebook.folder).values()
+    own, others = store.serving(rulebook.folder), store.elsewhere(rulebook.folder)
     if as_json:
-        console.say_json(_as_json(monitors))
-    elif monitors:
-        matches = rulebook.matches(monitors)
-        console.table(
-            ("id", tr("status", "상태"), tr("rule", "규칙")),
-            ((each.id, each.status.label, views.rule_of(each, matches[each.id])) for each in monitors),
-        )
+        console.say_json({**_as_json(own), "other_projects": [monitor.to_json() for monitor in others]})
+    elif own or others:
+        matches = rulebook.matches(own)
+        rules: dict[Hashable, str] = {
+            monitor.key: monitor.link.in_context for monitor in others if monitor.link
+        }
+        rules |= {monitor.key: review.rule_of(monitor, matches[monitor.id]) for monitor in own}
+        show_list(own, others, rules)
     else:
         console.note(
             tr(
@@ -109,11 +92,11 @@ def list_monitors(as_json: bool) -> None:
 def show(monitor_id: str, as_json: bool) -> None:
     """Show a monitor and its rule."""
     store, rulebook = _open()
-    (monitor,) = store.named(rulebook.folder, [monitor_id])
+    (monitor,) = store.named([monitor_id], rulebook.folder)
     match = rulebook.matches([monitor])[monitor.id]
-    rule = match.lesson and match.lesson.to_json()
+    rule = match.rule and match.rule.to_json()
     console.report(
-        as_json, {**monitor.to_json(), "monitor": monitor.spec, "rule": rule}, views.in_full(monitor, match)
+        as_json, {**monitor.to_json(), "monitor": monitor.spec, "rule": rule}, review.in_full(monitor, match)
     )
 
 
@@ -126,7 +109,7 @@ def export(folder: Path, ids: Sequence[str], force: bool, as_json: bool) -> None
     """Write monitors as files to commit. Without an ID, the accepted ones of this project's own rules."""
     store, rulebook = _open()
     own = [each for each in store.having(Status.ACCEPTED, rulebook.folder) if not each.is_user_level]
-    monitors = store.named(rulebook.folder, ids) if ids else own
+    monitors = store.named(ids, rulebook.folder) if ids else own
     if not monitors:
         raise Refused(
             tr(
@@ -139,9 +122,12 @@ def export(folder: Path, ids: Sequence[str], force: bool, as_json: bool) -> None
     console.hint(f"{tr('A teammate adds them with', '팀원이 추가하려면')}: memory-loop monitor add {folder}")
 
 
-def _open() -> tuple[Store, Rulebook]:
-    return Store(state_home(), console.warn), Rulebook(console.settings(), Path.cwd())
+def _open() -> tuple[MonitorStore, Rulebook]:
+    return MonitorStore(state_home(), console.warn), Rulebook(console.settings(), Path.cwd())
 
 
 def _as_json(monitors: Iterable[StoredMonitor]) -> dict[str, object]:
     return {"monitors": [each.to_json() for each in monitors]}
+
+
+add_reject_and_retire(group, lambda: _open()[0], _as_json)

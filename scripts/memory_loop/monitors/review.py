@@ -1,16 +1,17 @@
-"""A person's decisions about monitors."""
+"""A person's review of monitors: what they are shown, and what they decide."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from memory_loop.errors import Refused
-from memory_loop.language import tr
-from memory_loop.lessons.links import Fate, Link, Match
+from memory_loop.core.errors import Refused
+from memory_loop.core.language import tr
+from memory_loop.monitors.monitor import Monitor
 from memory_loop.monitors.rulebook import Rulebook
-from memory_loop.monitors.store import Store
-from memory_loop.monitors.stored import Status, StoredMonitor
+from memory_loop.monitors.store import MonitorStore, StoredMonitor
+from memory_loop.review.decisions import Status
+from memory_loop.rules.identity.links import Fate, Link, Match
 
 
 class Added(NamedTuple):
@@ -18,9 +19,11 @@ class Added(NamedTuple):
     is_changed: bool
 
 
-def with_rules(drafts: Sequence[StoredMonitor], rulebook: Rulebook, store: Store) -> list[StoredMonitor]:
+def with_rules(
+    drafts: Sequence[StoredMonitor], rulebook: Rulebook, store: MonitorStore
+) -> list[StoredMonitor]:
     """Each draft, linked to the rule that its `lesson` names, or named when it was last added."""
-    stored = store.monitors(rulebook.folder)
+    stored = store.by_id(rulebook.folder)
     matches = rulebook.matches(stored.values())
 
     def with_rule(draft: StoredMonitor) -> StoredMonitor:
@@ -29,7 +32,7 @@ def with_rules(drafts: Sequence[StoredMonitor], rulebook: Rulebook, store: Store
             return draft
         try:
             draft = rulebook.linked(draft, name)
-            rule = matches[draft.id].lesson if old else None
+            rule = matches[draft.id].rule if old else None
             is_same_rule = rule is not None and draft.link == Link.to(rule)
         except Refused as error:
             is_same_rule = bool(old and old.link and old.spec.get("lesson") == name)
@@ -41,10 +44,10 @@ def with_rules(drafts: Sequence[StoredMonitor], rulebook: Rulebook, store: Store
     return [with_rule(draft) for draft in drafts]
 
 
-def add(store: Store, drafts: Sequence[StoredMonitor], rulebook: Rulebook) -> list[Added]:
+def add(store: MonitorStore, drafts: Sequence[StoredMonitor], rulebook: Rulebook) -> list[Added]:
     """Store as pending those that are new or changed."""
     with store.changing():
-        stored = store.monitors(rulebook.folder)
+        stored = store.by_id(rulebook.folder)
         added = [
             Added(old, False)
             if (old := stored.get(draft.id)) and old.version == draft.version
@@ -56,22 +59,14 @@ def add(store: Store, drafts: Sequence[StoredMonitor], rulebook: Rulebook) -> li
 
 
 def accept(
-    store: Store, shown: Sequence[StoredMonitor], matches: dict[str, Match], rulebook: Rulebook
+    store: MonitorStore, shown: Sequence[StoredMonitor], matches: dict[str, Match]
 ) -> list[StoredMonitor]:
     """Accept exactly what was shown, and for a rule that was reworded, its wording of today."""
-    with store.changing():
-        current = store.named(rulebook.folder, [each.id for each in shown])
-        if changed := ", ".join(new.id for new, old in zip(current, shown) if new.version != old.version):
-            raise Refused(
-                tr(
-                    f"{changed} has just been changed. Look at it again before you accept it.",
-                    f"{changed} 모니터가 방금 바뀌었습니다. 다시 확인한 뒤 승인하세요.",
-                )
-            )
+    with store.accepting(shown) as current:
         relinked = {
-            each.id: each.linked_to(Link.to(match.lesson))
+            each.id: each.linked_to(Link.to(match.rule))
             for each in current
-            if (match := matches[each.id]).lesson and match.fate is Fate.CHANGED
+            if (match := matches[each.id]).rule and match.fate is Fate.CHANGED
         }
         store.log_added(relinked.values())
         due = (each for each in current if each.status is not Status.ACCEPTED or each.id in relinked)
@@ -79,8 +74,23 @@ def accept(
     return [relinked.get(each.id, each)._replace(status=Status.ACCEPTED) for each in current]
 
 
-def set_status(store: Store, ids: Sequence[str], status: Status, rulebook: Rulebook) -> list[StoredMonitor]:
-    with store.changing():
-        monitors = store.named(rulebook.folder, ids)
-        store.log_status(monitors, status)
-    return [each._replace(status=status) for each in monitors]
+def rule_of(monitor: StoredMonitor, match: Match) -> str:
+    """Its rule on one line, as it reads today if it is still there."""
+    if match.rule:
+        return match.rule.in_context
+    if monitor.link is None:
+        return tr("(no rule)", "(규칙 없음)")
+    return f"{tr('(not found)', '(찾을 수 없음)')} {monitor.link.in_context}"
+
+
+def in_full(monitor: StoredMonitor, match: Match) -> str:
+    """All that accepting it means."""
+    fields = {tr("rule", "규칙"): rule_of(monitor, match)}
+    if match.fate is Fate.CHANGED and monitor.link:
+        fields[tr("was", "이전")] = monitor.link.in_context
+    if monitor.is_user_level:
+        fields[tr("for", "범위")] = tr("every project", "모든 프로젝트")
+    fields |= {role: str(each) for role, each in Monitor.from_json(monitor.spec).conditions.items()}
+    return "\n".join(
+        [f"{monitor.id} ({monitor.status.label})", *(f"  {key}: {text}" for key, text in fields.items())]
+    )

@@ -7,15 +7,16 @@ from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 
-from memory_loop.config import Config
-from memory_loop.lessons import files
-from memory_loop.lessons.discovery import Scope, discover
-from memory_loop.lessons.lesson import Lesson, Reading
-from memory_loop.lessons.links import Fate, Link, Match, follow
-from memory_loop.lessons.lookup import find_among
-from memory_loop.lessons.rulebook import read_rules
-from memory_loop.monitors.stored import StoredMonitor
-from memory_loop.repository import project_of
+from memory_loop.claude_code.loading.discovery import FileScope, discover
+from memory_loop.core.config import Config
+from memory_loop.core.repository import project_of
+from memory_loop.core.system import disk
+from memory_loop.monitors.store import StoredMonitor
+from memory_loop.rules import files
+from memory_loop.rules.identity.links import Fate, Link, Match, follow
+from memory_loop.rules.identity.lookup import copies, find_rule
+from memory_loop.rules.rule import Reading, Rule
+from memory_loop.rules.rulebook import read_rules
 
 
 class Rulebook:
@@ -33,36 +34,40 @@ class Rulebook:
     @property
     def unreadable(self) -> list[str]:
         """Why each file that is there gave no rules."""
-        return [each.error for each in self.readings if each.error and files.file_exists(each.path)]
+        return [each.error for each in self.readings if each.error and disk.file_exists(each.path)]
 
     def linked(self, monitor: StoredMonitor, name: str) -> StoredMonitor:
         """The monitor, linked to the rule that a ref or a phrase names. Raises Refused unless one does."""
-        rule = find_among(self.readings, name)
+        rule = find_rule(self.readings, name)
         return monitor._replace(link=Link.to(rule), is_user_level=self._is_user_level(rule))
 
     def matches(self, monitors: Iterable[StoredMonitor]) -> dict[str, Match]:
         """By the monitor's id, what has become of its rule."""
         links = {monitor.id: monitor.link for monitor in monitors}
         named = [link for link in links.values() if link]
-        followed = follow(named, self.readings, files.file_exists) if named else {}
+        followed = follow(named, self.readings, disk.file_exists) if named else {}
         return {name: followed[link] if link else Match(Fate.UNLINKED) for name, link in links.items()}
 
-    def unmonitored(self, matches: Iterable[Match]) -> list[Lesson]:
-        watched = {match.lesson.fingerprint for match in matches if match.lesson}
-        return [rule for rule in files.all_lessons(self.readings) if rule.fingerprint not in watched]
+    def unmonitored(self, matches: Iterable[Match]) -> list[Rule]:
+        watched = {
+            copy.fingerprint for match in matches if match.rule for copy in copies(self.readings, match.rule)
+        }
+        return [rule for rule in files.all_rules(self.readings) if rule.fingerprint not in watched]
 
-    def as_written(self, rule: Lesson) -> str:
+    def as_written(self, rule: Rule) -> str:
         """A rule's own lines, which its text may leave out a part of, or add a table's headers to."""
         source = next(reading.source for reading in self.readings if reading.file == rule.file)
         return "\n".join(source.split("\n")[rule.line - 1 : rule.end_line])
 
-    def _is_user_level(self, rule: Lesson) -> bool:
+    def _is_user_level(self, rule: Rule) -> bool:
         return os.path.realpath(os.path.expanduser(rule.file)) in self._user_files
 
     @cached_property
     def _user_files(self) -> set[str]:
         loaded = [
-            file.path for file in discover(self.folder).files if file.scope in (Scope.USER, Scope.MANAGED)
+            file.path
+            for file in discover(self.folder).files
+            if file.scope in (FileScope.USER, FileScope.MANAGED)
         ]
         habits = Path(self._config.personal_lesson_files[0])
         is_projects = project_of(habits.parent) == self.project and not Path.home().is_relative_to(

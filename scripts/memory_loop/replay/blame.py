@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from memory_loop.errors import Unfinished
-from memory_loop.language import tr
-from memory_loop.lessons.changes import Change
+from memory_loop.core.errors import Unfinished
+from memory_loop.core.language import tr
 from memory_loop.replay import search
 from memory_loop.replay.correction import Correction
 from memory_loop.replay.projects import Projects
 from memory_loop.replay.review import require_accepted
+from memory_loop.rules.variants.changes import Change
 from memory_loop.trials.agents import agent_for
 from memory_loop.trials.executor import Executor
 from memory_loop.trials.result import ERROR, FAIL, Result

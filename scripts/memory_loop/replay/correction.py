@@ -1,4 +1,4 @@
-"""Corrections, as folded from the journal. Pure."""
+"""Corrections as folded from the journal, and when each is replayed. Pure."""
 
 from __future__ import annotations
 
@@ -8,19 +8,31 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from memory_loop.lessons.links import Link
-from memory_loop.replay import cadence
-from memory_loop.replay.records import ACCEPTED, ADDED, PENDING, RAN, RESOLVED, RETIRED, Definition, Run
-from memory_loop.repository import project_of
-from memory_loop.storage.journal import Record
-from memory_loop.text import digest
+from memory_loop.core.loose_json import Record
+from memory_loop.core.repository import project_of
+from memory_loop.core.text import digest
+from memory_loop.replay.records import ADDED, RAN, RESOLVED, Definition, ReplayRun
+from memory_loop.review.decisions import Status
+from memory_loop.rules.identity.links import Link
 from memory_loop.trials.result import ERROR, FAIL, PASS
 
 if TYPE_CHECKING:
-    from memory_loop.transcripts.history import History
+    from memory_loop.claude_code.conversation import Conversation
     from memory_loop.trials.case import Case
 
+
+INTERVALS = (5, 25, 125, 625)
+
 _RECENT_RUNS = 30
+
+
+def owed(accepted_at: int, settled: int, session_count: int) -> list[int]:
+    """The intervals that have come round, beyond the last one settled."""
+    return [each for each in INTERVALS if settled < each <= session_count - accepted_at]
+
+
+def next_checkpoint(accepted_at: int, settled: int) -> int | None:
+    return next((accepted_at + each for each in INTERVALS if each > settled), None)
 
 
 class Baseline(NamedTuple):
@@ -32,20 +44,20 @@ class Baseline(NamedTuple):
     agent_version: str | None = None
 
 
-class Mark(NamedTuple):
+class PastRun(NamedTuple):
     ts: str
     status: str
     snapshot: str
 
 
 class Correction:
-    def __init__(self, key: str, definition: Definition, history: History | None = None) -> None:
+    def __init__(self, key: str, definition: Definition, history: Conversation | None = None) -> None:
         self.key = key
         """Tells it from another project's correction of the same id."""
         self.definition = definition
         self.unstored_history = history
         self.shares_its_id = False
-        self.status = PENDING
+        self.status = Status.PENDING
         self.acceptance = 0
         """Counts acceptances, so that a run can tell which one it was for."""
         self.accepted_at = 0
@@ -53,9 +65,9 @@ class Correction:
         self.last_batch = 0
         self.has_passed = False
         self.baseline: Baseline | None = None
-        self.last_run: Run | None = None
-        self.unresolved: Run | None = None
-        self.recent: list[Mark] = []
+        self.last_run: ReplayRun | None = None
+        self.unresolved: ReplayRun | None = None
+        self.recent: list[PastRun] = []
         self.snapshots: list[str] = []
         """Those since it was last added, by which its lesson is followed."""
 
@@ -92,8 +104,12 @@ class Correction:
         return digest([spec, self.definition.history])[:16]
 
     @property
-    def regression(self) -> Run | None:
-        return None if self.status == RETIRED else self.unresolved
+    def version(self) -> str:
+        return digest(self.definition)
+
+    @property
+    def regression(self) -> ReplayRun | None:
+        return None if self.status is Status.RETIRED else self.unresolved
 
     @cached_property
     def case(self) -> Case:
@@ -113,29 +129,33 @@ class Correction:
         return project_of(folder) == root or (not (root / ".git").exists() and folder.is_relative_to(root))
 
     def owed(self, session_count: int) -> list[int]:
-        return cadence.owed(self.accepted_at, self.settled, session_count) if self.status == ACCEPTED else []
+        return owed(self.accepted_at, self.settled, session_count) if self.status is Status.ACCEPTED else []
 
     def next_checkpoint(self) -> int | None:
-        return cadence.next_checkpoint(self.accepted_at, self.settled) if self.status == ACCEPTED else None
+        return next_checkpoint(self.accepted_at, self.settled) if self.status is Status.ACCEPTED else None
 
     def apply(self, record: Record) -> None:
         kind = record["type"]
         if kind == ADDED:
-            self.definition, self.status, self.has_passed = Definition.from_json(record), PENDING, False
+            self.definition, self.status, self.has_passed = (
+                Definition.from_json(record),
+                Status.PENDING,
+                False,
+            )
             self.baseline = self.last_run = None
             self.recent, self.snapshots = [], []
             vars(self).pop("case", None)
-        elif kind == ACCEPTED:
-            self.status, self.accepted_at, self.settled = ACCEPTED, record["session_count"], 0
+        elif kind == Status.ACCEPTED:
+            self.status, self.accepted_at, self.settled = Status.ACCEPTED, record["session_count"], 0
             self.acceptance += 1
             self.baseline = Baseline(record["snapshot"], record.get("folder", ""))
         elif kind == RESOLVED:
             self.unresolved = None
         elif kind == RAN:
-            self._apply_run(Run.from_json(record))
+            self._apply_run(ReplayRun.from_json(record))
         else:
-            self.status = kind
-        if kind in (ACCEPTED, RAN) and self.snapshots[-1:] != [record["snapshot"]]:
+            self.status = Status(kind)
+        if kind in (Status.ACCEPTED, RAN) and self.snapshots[-1:] != [record["snapshot"]]:
             self.snapshots.append(record["snapshot"])
 
     def to_json(self) -> dict[str, Any]:
@@ -145,7 +165,7 @@ class Correction:
             "status": self.status,
             "project": str(self.project),
             "lesson": self.definition.lesson_ref or None,
-            "accepted_at": self.accepted_at if self.status == ACCEPTED else None,
+            "accepted_at": self.accepted_at if self.status is Status.ACCEPTED else None,
             "next_checkpoint": self.next_checkpoint(),
             "last_result": self.last_run and self.last_run.status,
             "has_passed": self.has_passed,
@@ -156,7 +176,9 @@ class Correction:
         fields = {
             name: value for name, value in vars(self).items() if name not in ("case", "unstored_history")
         }
-        return {name: value.to_json() if isinstance(value, Run) else value for name, value in fields.items()}
+        return {
+            name: value.to_json() if isinstance(value, ReplayRun) else value for name, value in fields.items()
+        }
 
     @staticmethod
     def from_cache(fields: Mapping[str, Any]) -> Correction:
@@ -164,20 +186,24 @@ class Correction:
         vars(correction).update(
             fields,
             definition=correction.definition,
+            status=Status(fields["status"]),
             baseline=fields["baseline"] and Baseline(*fields["baseline"]),
-            recent=[Mark(*each) for each in fields["recent"]],
-            **{name: fields[name] and Run.from_json(fields[name]) for name in ("last_run", "unresolved")},
+            recent=[PastRun(*each) for each in fields["recent"]],
+            **{
+                name: fields[name] and ReplayRun.from_json(fields[name])
+                for name in ("last_run", "unresolved")
+            },
         )
         return correction
 
-    def _apply_run(self, run: Run) -> None:
+    def _apply_run(self, run: ReplayRun) -> None:
         self.last_batch = max(self.last_batch, run.batch)
         if run.status == FAIL:
             self.unresolved = run._replace(never_passed=not self.has_passed)
-        if run.acceptance != self.acceptance or self.status == PENDING:
+        if run.acceptance != self.acceptance or self.status is Status.PENDING:
             return  # it was changed while this ran
         self.last_run = run
-        self.recent = [*self.recent[1 - _RECENT_RUNS :], Mark(run.ts, run.status, run.snapshot)]
+        self.recent = [*self.recent[1 - _RECENT_RUNS :], PastRun(run.ts, run.status, run.snapshot)]
         if run.status != ERROR:
             self.settled = max(self.settled, run.settles)
         if run.status == PASS:

@@ -9,25 +9,27 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from memory_loop.config import Config, load_config
-from memory_loop.errors import Refused
-from memory_loop.language import Words, tr
-from memory_loop.lessons import files, rulebook
-from memory_loop.lessons.lesson import Lesson, Reading
+from memory_loop.claude_code import staging
+from memory_loop.core.config import Config, load_config
+from memory_loop.core.errors import Refused
+from memory_loop.core.language import Words, tr
+from memory_loop.core.repository import checkout_root, in_checkout_of
+from memory_loop.core.system import disk
+from memory_loop.core.text import one_line
+from memory_loop.isolation.workspace.warnings import warnings_before_copy
 from memory_loop.replay.correction import Baseline, Correction
-from memory_loop.replay.store import Store
-from memory_loop.repository import checkout_root, in_checkout_of
-from memory_loop.text import one_line
-from memory_loop.trials import staging, workspace
+from memory_loop.replay.store import ReplayStore
+from memory_loop.rules import files, rulebook
+from memory_loop.rules.rule import Reading, Rule
 from memory_loop.trials.agents import agent_for
 from memory_loop.trials.case import Case, Mode
 from memory_loop.trials.environment import Checkout
-from memory_loop.trials.rules import Instructions
+from memory_loop.trials.instructions import Instructions
 from memory_loop.trials.trial import Trial
 from memory_loop.trials.vetting import require_runnable
 
 if TYPE_CHECKING:
-    from memory_loop.lessons.changes import Revision
+    from memory_loop.rules.variants.changes import Revision
 
 Texts = Mapping[str, str]
 """The text of each rule file, by its portable name."""
@@ -39,7 +41,7 @@ _TELLING_CHARS = 16
 class Project:
     """Read once, so that every run of one command sees the same rules."""
 
-    def __init__(self, folder: Path, store: Store) -> None:
+    def __init__(self, folder: Path, store: ReplayStore) -> None:
         self.folder, self._store = folder, store
         self.config: Config = load_config(str(folder))
         self._sources = rulebook.rule_sources(self.config, folder)
@@ -61,12 +63,12 @@ class Project:
         return self._store.save_snapshot(self.texts)
 
     def revision_since(self, baseline: Baseline) -> Revision:
-        from memory_loop.lessons.changes import Revision  # with the parser, which a pass never needs
+        from memory_loop.rules.variants.changes import Revision  # with the parser, which a pass never needs
 
         texts, has_every_file = self._store.snapshot(baseline.snapshot)
         earlier = _moved(texts, Path(baseline.folder or self.folder), self.folder)
         if not has_every_file:
-            tracked = set(map(files.portable_name, self.config.lesson_files))
+            tracked = set(map(disk.portable_name, self.config.lesson_files))
             earlier = {**{file: text for file, text in self.texts.items() if file not in tracked}, **earlier}
         return Revision(files.parse_sources(self.config, earlier), self.readings)
 
@@ -86,9 +88,7 @@ class Project:
             key,
         )
 
-    def require_faithful(
-        self, correction: Correction, variant: Texts, removed: Sequence[Lesson] = ()
-    ) -> None:
+    def require_faithful(self, correction: Correction, variant: Texts, removed: Sequence[Rule] = ()) -> None:
         """Refuse a variant that would differ from a real session by more or less than its change."""
         case = self.case_of(correction)
         if agent_for(case).loads_instructions:
@@ -147,7 +147,7 @@ class Project:
 class Projects:
     """A command that is started in a worktree tests that worktree."""
 
-    def __init__(self, store: Store, here: Path) -> None:
+    def __init__(self, store: ReplayStore, here: Path) -> None:
         self._store, self._here = store, here
         self._opened: dict[str, Project] = {}
 
@@ -173,7 +173,7 @@ class Projects:
         ]
         for source, with_env_files in sorted(copied):
             if source.is_dir():
-                warnings += map(str, workspace.warnings_before_copy(source, with_env_files=with_env_files))
+                warnings += map(str, warnings_before_copy(source, with_env_files=with_env_files))
         for warning in dict.fromkeys(warnings):
             self._store.warn(warning)
 
@@ -212,7 +212,7 @@ def _moved(texts: Texts, was_in: Path, now_in: Path) -> dict[str, str]:
     was = [was_in, *was_in.parents][min(len(now_in.parts) - len(now.parts), len(was_in.parents))]
     inside = {file: path for file in texts if (path := Path(os.path.expanduser(file))).is_relative_to(was)}
     moved = {
-        files.portable_name(str(now / path.relative_to(was))): texts[file] for file, path in inside.items()
+        disk.portable_name(str(now / path.relative_to(was))): texts[file] for file, path in inside.items()
     }
     return {**{file: text for file, text in texts.items() if file not in inside}, **moved}
 
@@ -230,4 +230,4 @@ def _lines(texts: Iterable[str]) -> set[str]:
 def other_checkout(here: Path, correction: Correction, folder: str) -> str:
     """The folder of a run, unless a replay from `here` would run there too."""
     is_here = not folder or Path(folder) == in_checkout_of(here, correction.project)
-    return "" if is_here else files.portable_name(folder)
+    return "" if is_here else disk.portable_name(folder)

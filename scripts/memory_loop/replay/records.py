@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from memory_loop.config import is_texts
-from memory_loop.storage.journal import Record, has_fields
+from memory_loop.core.loose_json import Record
+from memory_loop.review.decisions import Status
+from memory_loop.storage.shapes import all_of, by_type, whole_number
 from memory_loop.trials.result import ERROR, FAIL, PASS
 
 # 2 has kinds of check, and ids shared by two projects, which a release that knows only 1 would misread.
 FORMAT = 2
 
-PENDING, ACCEPTED, REJECTED, RETIRED = "pending", "accepted", "rejected", "retired"
 ADDED, RAN, RESOLVED = "added", "ran", "resolved"
 
 
@@ -38,7 +38,7 @@ class Definition(NamedTuple):
         return Definition(**{key: record[key] for key in Definition._fields if key in record})
 
 
-class Reason(NamedTuple):
+class CheckReason(NamedTuple):
     """What one check found."""
 
     check: str
@@ -50,7 +50,7 @@ class Reason(NamedTuple):
     judged: bool
 
 
-class Run(NamedTuple):
+class ReplayRun(NamedTuple):
     """The verdict on one case, and for a replay its place in the journal."""
 
     correction_id: str
@@ -64,7 +64,7 @@ class Run(NamedTuple):
     model: str
     agent_version: str
     message_ko: str = ""
-    checks: Sequence[Reason] = ()
+    checks: Sequence[CheckReason] = ()
     judged: bool = False
     folder: str = ""
     never_passed: bool = False
@@ -80,9 +80,16 @@ class Run(NamedTuple):
     events: Sequence[Record] = ()
 
     @staticmethod
-    def from_json(record: Mapping[str, Any]) -> Run:
-        fields = {key: record[key] for key in Run._fields if key in record}
-        return Run(**{**fields, "checks": [Reason(**each) for each in record.get("checks", ())]})
+    def from_json(record: Mapping[str, Any]) -> ReplayRun:
+        fields = {key: record[key] for key in ReplayRun._fields if key in record}
+        return ReplayRun(
+            **{
+                **fields,
+                "checks": [
+                    CheckReason(*map(reason.get, CheckReason._fields)) for reason in record.get("checks", ())
+                ],
+            }
+        )
 
     def to_json(self) -> Record:
         fields = {**self._asdict(), "checks": [reason._asdict() for reason in self.checks]}
@@ -91,81 +98,58 @@ class Run(NamedTuple):
         return {key: fields[key] for key in self._fields[: self._fields.index("format")]}
 
 
-_Shape = Mapping[str, Any]
-_NONE = type(None)
-_RUN_TEXTS = ("status", "answer", "difference", "cause", "message", "model", "agent_version", "snapshot")
-_RUN_COUNTS = ("attempts", "failed_attempts", "acceptance", "batch", "settles")
-_REQUIRED: dict[str, dict[str, type]] = {
-    ADDED: {"spec": dict, "base": str, "project": str, "lesson_text": str},
-    ACCEPTED: {"session_count": int, "snapshot": str},
-    REJECTED: {},
-    RETIRED: {},
-    RAN: {**dict.fromkeys(_RUN_TEXTS, str), **dict.fromkeys(_RUN_COUNTS, int), "events": list},
-    RESOLVED: {"note": str},
+# Only its shape: a kind of check or agent that is not known is refused by name when it is used.
+_CASE = all_of(
+    {
+        "id": str,
+        "checks": [lambda check: type(check) is dict and len(check) == 1],
+        **dict.fromkeys(("prompt?", "workspace?", "wrong?", "lesson?", "mode?", "judge_model?"), str),
+        "moment?": dict,
+        "timeout?": (int, float),
+        "attempts?": whole_number(1),
+        "agent?": {
+            "type?": str,
+            "version?": str,
+            "model?": str,
+            "max_turns?": int,
+            "argv?": [str],
+            "shell?": [str],
+        },
+    },
+    lambda case: bool(case["checks"]) and ("prompt" in case or "moment" in case),
+)
+_ADDED = {
+    "spec": _CASE,
+    **dict.fromkeys(("base", "project", "lesson_text"), str),
+    **dict.fromkeys(("lesson_ref?", "history?", "history_before?", "worktree_base?"), str),
+    "lesson_under?": ([str], None),
 }
-_OPTIONAL: _Shape = {
-    **dict.fromkeys(
-        ("key", "lesson_ref", "history", "history_before", "worktree_base", "message_ko", "folder"), str
+_CHANGE = {
+    **dict.fromkeys(("change", "text", "old_text?", "detail?", "kind?", "file?"), str),
+    "under?": [str],
+    "old_under?": [str],
+}
+_RAN = {
+    "status": {PASS, FAIL, ERROR},
+    **dict.fromkeys(("answer", "difference", "cause", "message", "message_ko?"), str),
+    **dict.fromkeys(("model", "agent_version", "snapshot"), str),
+    **dict.fromkeys(("attempts", "failed_attempts", "acceptance", "batch", "settles"), int),
+    "events": [dict],
+    "checks?": [
+        {"check": str, "holds": bool, "why": str, "why_ko": str, "step": (int, None), "judged": bool}
+    ],
+    "lesson_changes?": ([_CHANGE], None),
+}
+is_record = all_of(
+    {"correction_id": str, "ts": str, "key?": str, "folder?": str},
+    by_type(
+        {
+            ADDED: _ADDED,
+            Status.ACCEPTED: {"session_count": int, "snapshot": str},
+            Status.REJECTED: dict,
+            Status.RETIRED: dict,
+            RAN: _RAN,
+            RESOLVED: {"note": str},
+        }
     ),
-    **dict.fromkeys(("lesson_under", "lesson_changes"), (list, _NONE)),
-    "checks": list,
-}
-_SPEC: _Shape = {
-    **dict.fromkeys(("prompt", "workspace", "wrong", "lesson", "mode", "judge_model"), str),
-    **dict.fromkeys(("agent", "moment"), dict),
-    "timeout": (int, float),
-    "attempts": int,
-}
-_AGENT: _Shape = {"type": str, "argv": list, "version": str, "model": str, "max_turns": int, "shell": list}
-_REASON: _Shape = dict(zip(Reason._fields, (str, bool, str, str, (int, _NONE), bool)))
-
-
-def is_record(record: Record) -> bool:
-    kind = str(record.get("type"))
-    stamp = {"correction_id": str, "ts": str}
-    if kind not in _REQUIRED or not has_fields(record, {**stamp, **_REQUIRED[kind]}):
-        return False
-    if not _fits(record, _OPTIONAL):
-        return False
-    if kind == ADDED:
-        return _is_spec(record["spec"]) and _all(record.get("lesson_under") or (), str)
-    return kind != RAN or _is_run(record)
-
-
-def _is_spec(spec: Record) -> bool:
-    """Its shape alone: a kind of check or agent that is not known is refused by name when it is used."""
-    if not (has_fields(spec, {"id": str, "checks": list}) and _fits(spec, _SPEC)):
-        return False
-    agent = spec.get("agent", {})
-    return (
-        ("prompt" in spec or "moment" in spec)
-        and spec.get("attempts", 1) > 0
-        and bool(spec["checks"])
-        and all(isinstance(check, dict) and len(check) == 1 for check in spec["checks"])
-        and _fits(agent, _AGENT)
-        and _all([*agent.get("argv", ()), *agent.get("shell", ())], str)
-    )
-
-
-def _is_run(run: Record) -> bool:
-    changes, reasons = run.get("lesson_changes") or (), run.get("checks", ())
-    return (
-        run["status"] in (PASS, FAIL, ERROR)
-        and _all([*run["events"], *changes, *reasons], dict)
-        and all(map(_is_change, changes))
-        and all(reason.keys() == _REASON.keys() and _fits(reason, _REASON) for reason in reasons)
-    )
-
-
-def _is_change(change: Record) -> bool:
-    return has_fields(change, {"change": str, "text": str}) and all(
-        is_texts(value) if key.endswith("under") else isinstance(value, str) for key, value in change.items()
-    )
-
-
-def _fits(record: Record, shape: _Shape) -> bool:
-    return all(isinstance(record[key], shape[key]) for key in shape.keys() & record.keys())
-
-
-def _all(values: Sequence[object], kind: type) -> bool:
-    return all(isinstance(value, kind) for value in values)
+)

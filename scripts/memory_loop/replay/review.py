@@ -7,22 +7,28 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from memory_loop.config import load_config
-from memory_loop.errors import Refused
-from memory_loop.language import tr
-from memory_loop.lessons.files import portable_name
-from memory_loop.lessons.lesson import Lesson, Reading
-from memory_loop.lessons.rulebook import read_rules
+from memory_loop.checks.wrong import UNCAUGHT, as_transcript, catches
+from memory_loop.core.config import load_config
+from memory_loop.core.errors import CheckError, Refused, Unfinished
+from memory_loop.core.language import tr
+from memory_loop.core.repository import in_checkout_of, in_main_checkout, project_of
+from memory_loop.core.system.disk import portable_name
+from memory_loop.core.text import accepted_text
+from memory_loop.replay import runner
 from memory_loop.replay.correction import Correction
-from memory_loop.replay.projects import Projects
-from memory_loop.replay.records import ACCEPTED, ADDED, RESOLVED, Definition
-from memory_loop.replay.store import Store
-from memory_loop.repository import in_checkout_of, in_main_checkout, project_of
-from memory_loop.sessions import session_count
-from memory_loop.text import accepted_text
+from memory_loop.replay.projects import Project, Projects
+from memory_loop.replay.records import ADDED, RESOLVED, Definition, ReplayRun
+from memory_loop.replay.store import ReplayStore
+from memory_loop.replay.verdict import Verdict
+from memory_loop.review.decisions import Status
+from memory_loop.rules.rule import Reading, Rule
+from memory_loop.rules.rulebook import read_rules
+from memory_loop.storage.session_count import session_count
+from memory_loop.trials.executor import Executor
+from memory_loop.trials.result import ERROR, PASS
 
 
-def add(store: Store, drafts: Sequence[Correction], here: Path) -> list[tuple[Correction, bool]]:
+def add(store: ReplayStore, drafts: Sequence[Correction], here: Path) -> list[tuple[Correction, bool]]:
     """Each as it is now stored, and whether that is new or changed."""
     for (repeated, _), uses in Counter((each.id, project_of(each.project)) for each in drafts).items():
         if uses > 1:
@@ -37,7 +43,7 @@ def add(store: Store, drafts: Sequence[Correction], here: Path) -> list[tuple[Co
     definitions = [_linked(store, draft, rules.get(draft.project, ())) for draft in drafts]
     is_changed = {}
     with store.changing():
-        stored = store.corrections()
+        stored = store.everywhere()
         for draft, definition in zip(drafts, definitions):
             target = _to_replace(store, stored, draft)
             is_changed[target.key] = target is draft or _differs(target.definition, definition)
@@ -45,34 +51,29 @@ def add(store: Store, drafts: Sequence[Correction], here: Path) -> list[tuple[Co
                 if draft.unstored_history:
                     store.save_history(draft.unstored_history)
                 store.log(ADDED, target, **definition._asdict())
-    now = {each.key: each for each in store.corrections()}
+    now = {each.key: each for each in store.everywhere()}
     return [(now[key], changed) for key, changed in is_changed.items()]
 
 
-def accept(store: Store, shown: Sequence[Correction], projects: Projects) -> list[Correction]:
+def accept(store: ReplayStore, shown: Sequence[Correction], projects: Projects) -> list[Correction]:
     """Accept exactly what was shown, all or none. Accepting twice does not restart the cadence."""
-    with store.changing():
-        stored = {each.key: each for each in store.corrections()}
-        for each in shown:
-            if stored[each.key].definition != each.definition:
-                raise Refused(
-                    tr(
-                        f"{each.name} has just been changed. Look at it again before you accept it.",
-                        f"{each.name} 교정이 방금 바뀌었습니다. 다시 확인한 뒤 승인하세요.",
-                    )
-                )
-        accepted, count = [stored[each.key] for each in shown], session_count(store.home)
-        for each in (each for each in accepted if each.status != ACCEPTED):
+    with store.accepting(shown) as accepted:
+        count = session_count(store.home)
+        for each in (each for each in accepted if each.status is not Status.ACCEPTED):
             project = projects.of(each)
             each.apply(
                 store.log(
-                    ACCEPTED, each, session_count=count, snapshot=project.snapshot, folder=str(project.folder)
+                    Status.ACCEPTED,
+                    each,
+                    session_count=count,
+                    snapshot=project.snapshot,
+                    folder=str(project.folder),
                 )
             )
     return accepted
 
 
-def relink(store: Store, correction: Correction, lesson: Lesson, projects: Projects) -> None:
+def relink(store: ReplayStore, correction: Correction, lesson: Rule, projects: Projects) -> None:
     """Add an accepted correction again, for this rule. It needs no review, since it runs what it did."""
     with store.changing():
         correction.apply(store.log(ADDED, correction, **_linked_to(correction.definition, lesson)._asdict()))
@@ -80,7 +81,7 @@ def relink(store: Store, correction: Correction, lesson: Lesson, projects: Proje
 
 
 def require_accepted(correction: Correction) -> None:
-    if correction.status != ACCEPTED:
+    if correction.status is not Status.ACCEPTED:
         raise Refused(
             tr(
                 f"{correction.name} is {correction.status}, and only accepted corrections are run.",
@@ -89,15 +90,7 @@ def require_accepted(correction: Correction) -> None:
         )
 
 
-def set_status(store: Store, names: Sequence[str], here: Path, status: str) -> list[Correction]:
-    with store.changing():
-        corrections = store.named(names, here)
-        for correction in corrections:
-            correction.apply(store.log(status, correction))
-    return corrections
-
-
-def resolve(store: Store, name: str, here: Path, note: str) -> Correction:
+def resolve(store: ReplayStore, name: str, here: Path, note: str) -> Correction:
     if not note.strip():
         raise Refused(
             tr(
@@ -122,8 +115,8 @@ def _rules_of(folder: Path) -> list[Reading]:
     return read_rules(load_config(str(folder)), folder)
 
 
-def _linked(store: Store, draft: Correction, rules: Sequence[Reading]) -> Definition:
-    from memory_loop.lessons.naming import find_rule
+def _linked(store: ReplayStore, draft: Correction, rules: Sequence[Reading]) -> Definition:
+    from memory_loop.rules.identity.lookup import find_rule
 
     named = draft.definition.spec.get("lesson")
     if not named:
@@ -136,14 +129,14 @@ def _linked(store: Store, draft: Correction, rules: Sequence[Reading]) -> Defini
     return _linked_to(draft.definition, lesson)
 
 
-def _linked_to(definition: Definition, lesson: Lesson) -> Definition:
+def _linked_to(definition: Definition, lesson: Rule) -> Definition:
     file = portable_name(str(in_main_checkout(Path(os.path.expanduser(lesson.file)))))
     return definition._replace(
         lesson_ref=lesson._replace(file=file).ref, lesson_text=lesson.text, lesson_under=list(lesson.under)
     )
 
 
-def _to_replace(store: Store, stored: list[Correction], draft: Correction) -> Correction:
+def _to_replace(store: ReplayStore, stored: list[Correction], draft: Correction) -> Correction:
     """The correction of this id in this project, or else the draft itself under a key of its own."""
     namesakes = [each for each in stored if each.id == draft.id]
     own = next((each for each in namesakes if project_of(each.project) == project_of(draft.project)), None)
@@ -165,3 +158,42 @@ def _differs(stored: Definition, new: Definition) -> bool:
     return is_newly_linked or any(
         getattr(stored, key) != getattr(new, key) for key in ("spec", "base", "project", "history")
     )
+
+
+def verify(
+    store: ReplayStore, shown: Sequence[Correction], projects: Projects, executor: Executor
+) -> tuple[dict[str, ReplayRun], runner.Halt | None]:
+    """The run of each, by its key. One that was accepted before has its run stored, whatever the result."""
+    projects.prepare(shown)
+    for correction in shown:
+        _require_wrong_to_fail(correction, projects.of(correction), executor)
+    runs = {}
+    with store.running():
+        batch = runner.Batch(store, settles=False)
+
+        def note(correction: Correction, verdict: Verdict) -> None:
+            project = projects.of(correction)
+            runs[correction.key] = verdict.as_run(correction.id, str(project.folder))
+            if verdict.result.status == PASS or correction.status is Status.ACCEPTED:
+                batch.log(accept(store, [correction], projects)[0], project, verdict)
+
+        try:
+            return runs, runner.try_each(executor, projects, shown, note)
+        finally:
+            batch.close()
+
+
+def _require_wrong_to_fail(correction: Correction, project: Project, executor: Executor) -> None:
+    """With the scripts and the judge, which `add` may not run."""
+    trial, wrong = project.trial(correction), correction.definition.spec.get("wrong")
+    try:
+        if wrong is None or catches(trial.case.checks, wrong, trial.case.timeout) is not None:
+            return
+    except CheckError as error:
+        raise Unfinished(f"{correction.name}: {error.words}") from None
+    checks = tuple(check for check in trial.case.checks if check.argv or check.is_judged)
+    result = executor.run(trial._replace(case=trial.case._replace(checks=checks), given=as_transcript(wrong)))
+    if result.status == ERROR:
+        raise Unfinished(f"{correction.name}: {result.message}")
+    if result.status == PASS:
+        raise Refused(f"{correction.name}: wrong: {UNCAUGHT}")

@@ -7,23 +7,31 @@ from collections import deque
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from memory_loop import clock
-from memory_loop.errors import Refused
-from memory_loop.language import Words
+from memory_loop.checks.check import expected_digest
+from memory_loop.core import clock
+from memory_loop.core.errors import Refused
+from memory_loop.core.language import Words
+from memory_loop.core.loose_json import Record
+from memory_loop.core.text import digest
 from memory_loop.replay.correction import Correction
-from memory_loop.replay.events import events_for
 from memory_loop.replay.projects import Project, Projects
-from memory_loop.replay.records import ACCEPTED, Run
-from memory_loop.replay.store import Store
+from memory_loop.replay.records import ReplayRun
+from memory_loop.replay.store import ReplayStore
 from memory_loop.replay.verdict import Verdict, confirmed
-from memory_loop.sessions import session_count
-from memory_loop.transcripts.shelf import Shelf
+from memory_loop.review.decisions import Status
+from memory_loop.storage.session_count import session_count
+from memory_loop.transcripts.stored import Shelf
 from memory_loop.trials import alarm
 from memory_loop.trials.budget import OverBudget
 from memory_loop.trials.executor import Alarm, Executor
-from memory_loop.trials.result import ERROR, FAIL, Result
+from memory_loop.trials.result import ERROR, FAIL, PASS, Result
 
 Progress = Callable[[], None]
+
+REPLAY = "spaced_correction_replay"
+AUDIT = "correction_audit"
+REGRESSION = "regression_against_prior_correction"
+REPLAY_ERROR = "correction_replay_error"
 
 
 class Halt(NamedTuple):
@@ -66,7 +74,7 @@ def try_each(
 
 def check(
     executor: Executor, projects: Projects, drafts: Mapping[Correction, str], advance: Progress
-) -> list[Run]:
+) -> list[ReplayRun]:
     """Run cases and store nothing. `drafts` gives the file of each."""
     verdicts: dict[Correction, Verdict] = {}
 
@@ -87,25 +95,25 @@ def select(
     corrections: Sequence[Correction], count: int, keys: Collection[str], *, every: bool
 ) -> list[Correction]:
     """The accepted ones that are named by `keys`; with none named, those that are owed, or `every` one."""
-    accepted = [each for each in corrections if each.status == ACCEPTED]
+    accepted = [each for each in corrections if each.status is Status.ACCEPTED]
     return [each for each in accepted if (each.key in keys if keys else every or each.owed(count))]
 
 
-def transcripts(store: Store) -> Shelf:
+def transcripts(store: ReplayStore) -> Shelf:
     return Shelf(store.folder / "transcripts")
 
 
 class Batch:
     """One run of several corrections. Make and use it while holding `Store.running`."""
 
-    def __init__(self, store: Store, keys: Collection[str] = (), *, settles: bool) -> None:
+    def __init__(self, store: ReplayStore, keys: Collection[str] = (), *, settles: bool) -> None:
         self._store, self._settles, self._shelf = store, settles, transcripts(store)
         self._count = session_count(store.home)
         store.publish_missing()
-        corrections = store.corrections()
+        corrections = store.everywhere()
         self.chosen = select(corrections, self._count, keys, every=not settles)
         self._number = max((each.last_batch for each in corrections), default=0) + 1
-        self.runs: dict[str, Run] = {}
+        self.runs: dict[str, ReplayRun] = {}
 
     def run(self, executor: Executor, projects: Projects, advance: Progress) -> Halt | None:
         unpublished = deque(each.key for each in self.chosen)
@@ -152,3 +160,32 @@ class Batch:
             self._store.warn(str(error))
             return None
         return [change.to_json() for change in changes]
+
+
+def events_for(
+    correction: Correction, owed: Sequence[int], session_count: int, verdict: Verdict
+) -> list[Record]:
+    """With nothing `owed`, the run was asked for, and settles nothing."""
+    result = verdict.result
+    event: Record = {
+        "correction_id": correction.id,
+        "original_session_count": correction.accepted_at,
+        "ran_at_session_count": session_count,
+    }
+    if owed:
+        event.update(interval=owed[-1], replay_session_count=correction.accepted_at + owed[-1])
+    if result.status == ERROR:
+        return [{**event, "type": REPLAY_ERROR, "cause": result.cause}]
+
+    event.update(
+        actual_output_digest=digest(result.transcript.answer),
+        expected_output_digest=expected_digest(correction.case.checks),
+        trace_hash_delta=digest(result.difference) if result.failed else "",
+    )
+    if correction.attempts > 1:
+        event.update(attempts=verdict.attempts, failed_attempts=verdict.failures)
+    if result.is_judged:
+        event.update(judged=True)
+    kind = {"type": REPLAY, "missed_intervals": list(owed[:-1])} if owed else {"type": AUDIT}
+    regression = [{**event, "type": REGRESSION}] if result.status == FAIL else []
+    return [{**event, **kind, "passed": result.status == PASS}, *regression]

@@ -74,7 +74,7 @@ def smallest_failing(count: int, fails: Callable[[Made], bool]) -> list[int]:
 
 def doubting(count: int, fails: Fails, *, is_real: Callable[[Made], bool]) -> Found:
     """For an agent that also fails at random: the same search on odds, and then a test on fresh runs."""
-    runs = _Runs(fails, is_real)
+    runs = _Odds(fails, is_real)
     nothing: Made = frozenset()
     if (real := runs.decide(None, _SURE_ODDS if count else _FINAL_ODDS, _FINAL_ODDS)) is not True:
         return Found(UNSURE if real is None else PASSES)
@@ -91,7 +91,7 @@ def doubting(count: int, fails: Fails, *, is_real: Callable[[Made], bool]) -> Fo
     return Found(UNSURE)
 
 
-class _Runs:
+class _Odds:
     def __init__(self, fails: Fails, is_real: Callable[[Made], bool]) -> None:
         self._fails, self._is_real = fails, is_real
         self._evidence: dict[Made | None, float] = defaultdict(float)

@@ -4,22 +4,24 @@ from __future__ import annotations
 
 import json
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from memory_loop import clock
-from memory_loop.errors import Refused
-from memory_loop.language import tr
+from memory_loop.claude_code.conversation import Conversation
+from memory_loop.core import clock
+from memory_loop.core.errors import Refused
+from memory_loop.core.language import tr
+from memory_loop.core.loose_json import Record
+from memory_loop.core.text import accepted_text, digest
 from memory_loop.replay.correction import Correction, fold, key_of, summarize
-from memory_loop.replay.records import FORMAT, RAN, Run, is_record
+from memory_loop.replay.records import FORMAT, RAN, ReplayRun, is_record
+from memory_loop.review.decisions import DraftStore, Status
 from memory_loop.storage import files, journal
-from memory_loop.storage.journal import Record, Warn
+from memory_loop.storage.journal import Warn
 from memory_loop.storage.locks import STATE_LOCK, locked, locked_state
 from memory_loop.storage.summary import Summary, replay_summary
-from memory_loop.text import accepted_text, digest
-from memory_loop.transcripts.history import History
 
 
 class Snapshot(NamedTuple):
@@ -29,7 +31,7 @@ class Snapshot(NamedTuple):
     """Format 1 kept only the tracked files, so it says nothing of the others."""
 
 
-class Store:
+class ReplayStore(DraftStore[Correction]):
     def __init__(self, home: str, warn: Warn) -> None:
         self.home = home
         self.warn = warn
@@ -40,7 +42,7 @@ class Store:
         self._published = Summary(home, "replay-published", (str(self._journal), str(self._events)))
         self._warned: set[str] = set()
 
-    def corrections(self) -> list[Correction]:
+    def everywhere(self) -> list[Correction]:
         """From a cache of the fold, so that the time does not grow with the runs."""
         cached = self._folded.get(lambda: self._cacheable(fold(self._records())))
         with suppress(LookupError, TypeError):
@@ -49,9 +51,12 @@ class Store:
                 return [Correction.from_cache(each) for each in cached.get("corrections", ())]
         return fold(self._records())
 
+    def serving(self, here: Path) -> list[Correction]:
+        return [correction for correction in self.everywhere() if correction.belongs_to(here)]
+
     def named(self, names: Sequence[str], here: Path) -> list[Correction]:
         """An id that two projects share means the one of the project around `here`."""
-        corrections = self.corrections()
+        corrections = self.everywhere()
         found = (_named(corrections, accepted_text(name, "the id"), here) for name in names)
         return list({each.key: each for each in found}.values())
 
@@ -60,7 +65,6 @@ class Store:
 
     @contextmanager
     def changing(self) -> Iterator[None]:
-        """Hold this from reading a correction until logging what was decided about it."""
         with locked_state(self.folder):
             yield
             self._refresh(self._records())
@@ -71,7 +75,11 @@ class Store:
         journal.append(self._journal, [record])
         return record
 
-    def log_run(self, correction: Correction, run: Run) -> None:
+    def log_status(self, drafts: Iterable[Correction], status: Status) -> None:
+        for correction in drafts:
+            self.log(status, correction)
+
+    def log_run(self, correction: Correction, run: ReplayRun) -> None:
         with locked(self.folder / STATE_LOCK):
             self.log(RAN, correction, **run.to_json())
 
@@ -79,7 +87,7 @@ class Store:
         """Held for a whole run, so that two runs cannot settle one checkpoint."""
         return locked(self.folder / ".run.lock")
 
-    def publish(self, run: Run) -> None:
+    def publish(self, run: ReplayRun) -> None:
         # Not synced: `publish_missing` restores whatever a crash takes.
         journal.append(self._events, run.events, sync=False)
 
@@ -115,12 +123,12 @@ class Store:
         stored = json.loads(self._load("snapshots", name, remedy))
         return Snapshot(stored["files"], stored["format"] > 1)
 
-    def save_history(self, history: History) -> str:
+    def save_history(self, history: Conversation) -> str:
         return self._save("histories", history.encode())
 
-    def history(self, name: str) -> History:
+    def history(self, name: str) -> Conversation:
         remedy = tr("Add the correction again, or retire it.", "교정을 다시 추가하거나 폐기(retire)하세요.")
-        return History.from_json(json.loads(self._load("histories", name, remedy)))
+        return Conversation.from_json(json.loads(self._load("histories", name, remedy)))
 
     def _records(self) -> list[Record]:
         return [record for _, record in journal.read(self._journal, is_record, self._warn_once, FORMAT)]

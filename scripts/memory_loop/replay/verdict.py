@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import NamedTuple
 
-from memory_loop.language import Words
-from memory_loop.replay.records import Reason, Run
+from memory_loop.core.language import Words
+from memory_loop.replay.records import CheckReason, ReplayRun
 from memory_loop.transcripts.masking import masked
 from memory_loop.transcripts.stored import excerpt
 from memory_loop.trials.budget import OverBudget
@@ -19,20 +19,20 @@ class Verdict(NamedTuple):
     attempts: int
     failures: int
 
-    def as_run(self, correction_id: str, folder: str) -> Run:
+    def as_run(self, correction_id: str, folder: str) -> ReplayRun:
         result = self.result
         reasons = [
-            Reason(
-                excerpt(str(check)),
-                finding.holds,
-                excerpt(finding.why.english),
-                excerpt(finding.why.korean),
-                None if finding.step is None else finding.step + 1,
-                finding.is_judged,
+            CheckReason(
+                check=excerpt(str(check)),
+                holds=finding.holds,
+                why=excerpt(finding.why.english),
+                why_ko=excerpt(finding.why.korean),
+                step=None if finding.step is None else finding.step + 1,
+                judged=finding.is_judged,
             )
             for check, finding in result.findings
         ]
-        return Run(
+        return ReplayRun(
             correction_id=correction_id,
             status=result.status,
             attempts=self.attempts,

@@ -1,1 +1,1 @@
-"""Locked, atomic and durable reads and writes."""
+"""What is kept on disk: locks, atomic writes, journals, the shapes of records, and the review of drafts."""

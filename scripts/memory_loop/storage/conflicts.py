@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import json
 import re
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from memory_loop.storage import files, journal
+from memory_loop.core import loose_json
+from memory_loop.storage import files
 
 # " 2" is iCloud's, " (...)" Dropbox's and Drive's, ".sync-conflict-..." Syncthing's and "-HOST" OneDrive's.
 _MARK = r"(?: \d+| ?[(\[].*|[._-](?i:(?:sync-)?conflict).*|-[A-Z][\w-]*)"
@@ -60,7 +59,7 @@ def copies_in(folder: Path, original: Path | None = None) -> Iterator[Copy]:
 def merged(copy: Copy, kind: LogKind) -> Merge:
     """The log with the copy's own lines put in by their time. Each file's lines keep their order."""
     ours = _lines(copy.original)
-    theirs = [line for line in _lines(copy.path) if _is_json(line[0])]
+    theirs = [line for line in _lines(copy.path) if loose_json.parse(line[0]) is not None]
     index_of, in_copy = {line: index for index, line in enumerate(ours)}, set(theirs)
 
     def decided(lines: set[Line]) -> set[str]:
@@ -109,11 +108,5 @@ def _lines(path: Path) -> list[Line]:
     return lines
 
 
-def _is_json(text: bytes) -> bool:
-    with suppress(ValueError, RecursionError):
-        return json.loads(text) is not None
-    return False
-
-
 def _value(line: Line, key: str) -> str:
-    return str((journal.parse_line(line[0]) or {}).get(key, ""))
+    return str((loose_json.parse_object(line[0]) or {}).get(key, ""))

@@ -8,28 +8,34 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Union
 
 import yaml
 
-from memory_loop.errors import Refused
-from memory_loop.language import tr
-from memory_loop.storage import yaml_nodes
-from memory_loop.storage.yaml_nodes import MAX_DEPTH, MAX_VALUES
-from memory_loop.text import clip
+from memory_loop.core.errors import Refused
+from memory_loop.core.language import tr
+from memory_loop.core.text import clip
+from memory_loop.storage import user_files
 
 if TYPE_CHECKING:
     from jsonschema import ValidationError
     from jsonschema.protocols import Validator
+
 
 SCHEMAS = Path(__file__).parent.parent / "schemas"
 _MOST_ERRORS = 100
 
 Key = Union[str, int]
 Place = tuple[Key, ...]
+
+MAX_DEPTH = 30
+MAX_VALUES = 100_000
+# A long text counts as several values, so that aliases cannot multiply it without bound.
+_CHARS_IN_A_VALUE = 200
 
 
 class Document(NamedTuple):
@@ -43,19 +49,27 @@ class Document(NamedTuple):
         return Refused(": ".join(filter(None, [f"{self.name}:{line}" if line else self.name, key, problem])))
 
 
+def read(source: str) -> Document:
+    """The document in a file, or on stdin for `-`."""
+    if source == "-":
+        return parse(user_files.read_stdin(), "stdin")
+    return parse(user_files.read_file(Path(source)).text, source)
+
+
 def parse(text: str, name: str) -> Document:
     """One YAML or JSON value; several lines of JSON make a list."""
     try:
         return _parse_json(text, name) or _parse_yaml(text, name)
     except RecursionError:
-        raise yaml_nodes.too_deep(name) from None
+        raise too_deep(name) from None
 
 
-def validated(document: Document, schema_name: str) -> Document:
+def validated(document: Document, schema_name: str, derived: Mapping[str, Any] | None = None) -> Document:
+    """The document, if it fits the schema. `derived` schemas outrank their published copies."""
     from jsonschema.exceptions import best_match
 
     _require_plain_text(document)
-    validator = _validator(schema_name)
+    validator = _validator(schema_name, derived or {})
     # Numbers are converted as they are met, and then held to their limits in a second pass.
     unmended = (
         each for each in validator.iter_errors(document.data) if not _make_number(document.data, each)
@@ -88,7 +102,7 @@ def _parse_json(text: str, name: str) -> Document | None:
         except ValueError:
             continue
         if len(values) > MAX_VALUES:
-            raise yaml_nodes.too_large(name)
+            raise too_large(name)
         if values:
             return Document(values[0] if len(values) == 1 else values, name, {})
     return None
@@ -124,16 +138,16 @@ def _parse_yaml(text: str, name: str) -> Document:
         merged = mapping.pop("<<") if isinstance(mapping.get("<<"), dict) else {}
         return {**merged, **mapping}
 
-    return document._replace(data=value_of(yaml_nodes.compose(text, name), ()))
+    return document._replace(data=value_of(compose(text, name), ()))
 
 
 def _require_plain_text(document: Document) -> None:
     """An escape can spell characters that no path, argument or file can hold."""
     for count, (place, value) in enumerate(_values((), document.data)):
         if count > MAX_VALUES:
-            raise yaml_nodes.too_large(document.name)
+            raise too_large(document.name)
         if len(place) > MAX_DEPTH:
-            raise yaml_nodes.too_deep(document.name)
+            raise too_deep(document.name)
         if isinstance(value, str) and re.search("[\0\ud800-\udfff]", value):
             raise document.error(
                 place,
@@ -151,16 +165,16 @@ def _values(place: Place, value: Any) -> Iterator[tuple[Place, Any]]:
             yield from _values((*place, key), child)
 
 
-def _validator(schema_name: str) -> Validator:
+def _validator(schema_name: str, derived: Mapping[str, Any]) -> Validator:
     from jsonschema import Draft202012Validator
-    from referencing import Registry, Resource
+    from referencing import Registry
+    from referencing.jsonschema import DRAFT202012
 
-    def resources() -> Iterator[tuple[str, Resource[Any]]]:
-        for path in SCHEMAS.glob("*.json"):
-            yield path.name, Resource.from_contents(json.loads(path.read_bytes()))
-
-    registry = Registry().with_resources(resources())
-    return Draft202012Validator({"$ref": f"{schema_name}.json"}, registry=registry)
+    schemas = {**{path.name: json.loads(path.read_bytes()) for path in SCHEMAS.glob("*.json")}, **derived}
+    resources = ((name, DRAFT202012.create_resource(schema)) for name, schema in schemas.items())
+    return Draft202012Validator(
+        {"$ref": f"{schema_name}.json"}, registry=Registry().with_resources(resources)
+    )
 
 
 def _make_number(data: Any, error: ValidationError) -> bool:
@@ -213,3 +227,86 @@ def _in_korean(error: ValidationError) -> str:
 
 def _given_twice() -> str:
     return tr("is given twice. Remove one.", "키가 두 번 나옵니다. 하나를 지우세요.")
+
+
+def compose(text: str, name: str) -> yaml.Node:
+    # libyaml is ten times as fast, but not always there, and its errors say less.
+    if yaml.__with_libyaml__:
+        with suppress(yaml.YAMLError, ValueError):
+            return _compose_with(yaml.CBaseLoader, text, name)
+    try:
+        return _compose_with(yaml.BaseLoader, text, name)
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        raise Refused(
+            tr(
+                f"{name}:{line}: not valid YAML: {error.problem}. "
+                "Indent with spaces, and put text with punctuation in single quotes.",
+                f"{name}:{line}: 올바른 YAML이 아닙니다({error.problem}). "
+                "공백으로 들여쓰고, 문장 부호가 있는 문자열은 작은따옴표로 감싸세요.",
+            )
+        ) from None
+    except (yaml.YAMLError, ValueError, OverflowError) as error:
+        cause = str(error).splitlines()[0]
+        raise Refused(
+            tr(
+                f"{name}: not valid YAML: {cause}. Remove it.",
+                f"{name}: 올바른 YAML이 아닙니다({cause}). 그 부분을 지우세요.",
+            )
+        ) from None
+
+
+def too_deep(name: str) -> Refused:
+    return Refused(
+        tr(
+            f"{name} is nested more than {MAX_DEPTH} deep. Flatten it.",
+            f"{name}: {MAX_DEPTH}단계보다 깊게 중첩되어 있습니다. 중첩을 줄이세요.",
+        )
+    )
+
+
+def too_large(name: str) -> Refused:
+    return Refused(
+        tr(
+            f"{name} expands to more than {MAX_VALUES:,} values. Split it, or use fewer aliases.",
+            f"{name}: 값이 {MAX_VALUES:,}개를 넘습니다. 파일을 나누거나 별칭을 줄이세요.",
+        )
+    )
+
+
+def _compose_with(loader: Any, text: str, name: str) -> yaml.Node:
+    _require_within_limits(yaml.parse(text, Loader=loader), name)
+    root: yaml.Node | None = yaml.compose(text, Loader=loader)
+    if root is None:
+        raise Refused(
+            tr(
+                f"{name} is empty. See docs/formats.md for what it should hold.",
+                f"{name}: 내용이 없습니다. 무엇을 적을지는 docs/formats.md를 보세요.",
+            )
+        )
+    return root
+
+
+def _require_within_limits(events: Iterable[yaml.Event], name: str) -> None:
+    """Count the keys and values as if each alias were written out, without building any."""
+    total = 0
+    sizes: dict[str | None, int] = {}
+    open_collections: list[tuple[str | None, int]] = []
+    for event in events:
+        if isinstance(event, yaml.ScalarEvent):
+            sizes[event.anchor] = size = 1 + len(event.value) // _CHARS_IN_A_VALUE
+            total += size
+        elif isinstance(event, yaml.AliasEvent):
+            if any(anchor == event.anchor for anchor, _ in open_collections):
+                raise too_deep(name)
+            total += sizes.get(event.anchor, 1)
+        elif isinstance(event, yaml.CollectionStartEvent):
+            open_collections.append((event.anchor, total))
+            total += 1
+        elif isinstance(event, yaml.CollectionEndEvent):
+            anchor, before = open_collections.pop()
+            sizes[anchor] = total - before
+        if total > MAX_VALUES:
+            raise too_large(name)
+        if len(open_collections) > MAX_DEPTH + 1:
+            raise too_deep(name)

@@ -8,14 +8,14 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from memory_loop.errors import Refused
-from memory_loop.language import tr
+from memory_loop.core.errors import Refused
+from memory_loop.core.language import tr
+from memory_loop.core.loose_json import Record, parse_object
 from memory_loop.storage import files
 
 # Each store has its own version, so that a change to one leaves the others readable by older releases.
 FORMAT = 1
 
-Record = dict[str, Any]
 Warn = Callable[[str], None]
 
 _to_json = json.JSONEncoder(ensure_ascii=False, sort_keys=True).encode
@@ -65,10 +65,6 @@ def encode_lines(records: Iterable[Mapping[str, Any]]) -> bytes:
     return b"".join(encode(record) + b"\n" for record in records)
 
 
-def has_fields(record: Mapping[str, Any], fields: Mapping[str, type]) -> bool:
-    return all(type(record.get(name)) is kind for name, kind in fields.items())
-
-
 def read(
     path: Path, is_valid: Callable[[Record], bool], warn: Warn, newest: int = FORMAT
 ) -> Iterator[tuple[int, Record]]:
@@ -78,7 +74,7 @@ def read(
     offset = 0
     with path.open("rb") as file:
         for number, line in enumerate(file, 1):
-            record = parse_line(line)
+            record = parse_object(line)
             if record is not None:
                 require_known_format(record, path, newest)
             if record is not None and type(record.get("format", FORMAT)) is int and is_valid(record):
@@ -96,11 +92,3 @@ def append(path: Path, records: Iterable[Mapping[str, Any]], *, sync: bool = Tru
     except OSError:
         files.cut_back(path, size)
         raise
-
-
-def parse_line(line: bytes) -> Record | None:
-    try:
-        record = json.loads(line)
-    except (ValueError, RecursionError):
-        return None
-    return record if isinstance(record, dict) else None

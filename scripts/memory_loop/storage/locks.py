@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from memory_loop.errors import Unfinished
-from memory_loop.language import tr
+from memory_loop.core.errors import Unfinished
+from memory_loop.core.language import tr
 from memory_loop.storage.files import PRIVATE_FILE, PRIVATE_FOLDER, make_private_folder
 
 LOCK_SECONDS = 20.0

@@ -8,8 +8,8 @@ import sys
 from pathlib import Path
 from typing import NamedTuple
 
-from memory_loop.errors import Refused, cause_of
-from memory_loop.language import tr
+from memory_loop.core.errors import Refused, cause_of
+from memory_loop.core.language import tr
 
 MAX_FILE_BYTES = 5_000_000
 

@@ -1,1 +1,1 @@
-"""What an agent did, as steps in order, and the readers that make those from the records of its host."""
+"""What an agent did, as steps in order, whichever host it ran in."""

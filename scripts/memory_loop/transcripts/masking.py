@@ -8,6 +8,8 @@ from __future__ import annotations
 
 import re
 
+from memory_loop.core.text import clip, one_line
+
 MASK = "[masked]"
 
 # Known by their shape. In JSON, the `n` of an escaped newline may stand just before one.
@@ -66,6 +68,14 @@ _HINT = (
 )
 
 
+_EXCERPT_BYTES = 160
+
+
 def masked(text: str) -> str:
     text = re.sub(_TOKENS, MASK, text)
     return re.sub(_LABELLED, rf"\1\2\3\4\5{MASK}", text) if re.search(_HINT, text.lower()) else text
+
+
+def quoted(text: str) -> str:
+    """A piece of a run as a finding quotes it: short, on one line, and without obvious secrets."""
+    return f"`{clip(one_line(masked(text[: 20 * _EXCERPT_BYTES])), _EXCERPT_BYTES)}`"

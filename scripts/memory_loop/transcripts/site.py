@@ -7,7 +7,8 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from memory_loop.system import paths
+from memory_loop.core.system import paths
+from memory_loop.core.text import normalized
 
 # These are known by their place, since git forgets a worktree once it is removed.
 INNER_WORKTREE = re.compile(r"(.*?)/\.(?:claude/)?worktrees/[^/]+(?=/)")
@@ -52,3 +53,17 @@ def _with_home(path: str) -> str:
     return (
         paths.one_form(os.path.expanduser("~")) + path[1:] if path == "~" or path.startswith("~/") else path
     )
+
+
+def project_path(path: str, folder: str) -> str:
+    """From `folder` if it lies inside, and otherwise as it was given."""
+    root = paths.joined("", normalized(folder)) if folder else ""
+    given = paths.joined("", paths.one_form(path, root))
+    return (root and paths.inside(root, paths.joined(root, path))) or given
+
+
+def with_paths_moved(text: str, was: str, now: str) -> str:
+    """The text, with each path into one folder leading into another."""
+    if not was.strip("/"):
+        return text
+    return re.sub(rf"(?<![\w.-]){paths.spellings(was)}(?![\w-]|\.\w)", lambda _: paths.one_form(now), text)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from enum import Enum
 from typing import NamedTuple, TypeVar, Union
 
@@ -117,3 +118,16 @@ class Transcript(NamedTuple):
     @property
     def edits(self) -> list[str]:
         return [path for step in self.steps for path in step.edits]
+
+
+def added_lines(old: str, new: str) -> list[str]:
+    """The lines of `new` that do not merely repeat one of `old`, however it is indented."""
+    if not old:
+        return new.splitlines()
+    before, added = Counter(map(str.strip, old.splitlines())), []
+    for line in new.splitlines():
+        if before.get(bare := line.strip()):
+            before[bare] -= 1
+        else:
+            added.append(line)
+    return added

@@ -1,18 +1,27 @@
-"""A transcript as JSON, and the bounded, masked form in which it is kept. Pure."""
+"""Keeps transcripts: as JSON, masked, and bounded in size and number."""
 
 from __future__ import annotations
 
 import json
+import os
+from collections import defaultdict
 from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
-from memory_loop.text import clip
+from memory_loop.core.loose_json import read_object
+from memory_loop.core.text import clip, digest
+from memory_loop.storage import files, journal
 from memory_loop.transcripts.masking import masked
 from memory_loop.transcripts.steps import Ending, Kind, Step, Transcript, Usage
 
 SHOWN_BYTES = 2000
 MAX_BYTES = 200_000
 _MOST_LINES = 50
+
+MOST_OF_ONE = 5
+MOST_IN_ALL = 1000
 
 
 def excerpt(text: str, limit: int = SHOWN_BYTES) -> str:
@@ -67,3 +76,42 @@ def _step(fields: Mapping[str, Any]) -> Step:
     typed.update({key: tuple(map(str, fields.get(key, ()))) for key in ("reads", "edits", "added")})
     typed["is_powershell"] = bool(fields.get("is_powershell"))
     return Step(**{**typed, "kind": Kind(fields["kind"]), "ending": Ending(fields["ending"])})
+
+
+class Shelf:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+
+    def put(self, owner: str, number: int, transcript: Transcript) -> str:
+        """Return the file's name, or "" if it could not be written: that must not cost a run its result."""
+        path = self._path(owner, number)
+        document = {"format": journal.FORMAT, **to_json(for_keeping(transcript))}
+        try:
+            files.make_private_folder(self._folder)
+            files.cut_back(path, 0)
+            files.append(path, journal.encode(document), sync=False)
+        except OSError:
+            return ""
+        return path.name
+
+    def get(self, owner: str, number: int) -> Transcript | None:
+        path = self._path(owner, number)
+        with suppress(ValueError, LookupError, TypeError, AttributeError):
+            document = read_object(path)
+            journal.require_known_format(document, path)
+            return from_json({key: value for key, value in document.items() if key != "format"})
+        return None
+
+    def trim(self) -> None:
+        """Keep the newest few of each owner. If that is still too many, the older ones of each go first."""
+        by_owner = defaultdict(list)
+        for name in sorted(os.listdir(self._folder), reverse=True) if self._folder.is_dir() else ():
+            by_owner[name.partition("-")[2]].append(name)
+        ranked = sorted((age, name) for names in by_owner.values() for age, name in enumerate(names))
+        for place, (age, name) in enumerate(ranked):
+            if age >= MOST_OF_ONE or place >= MOST_IN_ALL:
+                with suppress(OSError):
+                    os.unlink(self._folder / name)
+
+    def _path(self, owner: str, number: int) -> Path:
+        return self._folder / f"{number:08}-{digest(owner)[:16]}.json"

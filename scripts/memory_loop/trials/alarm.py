@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import os
 
-from memory_loop.language import Words, tr
+from memory_loop.core.language import Words, tr
 from memory_loop.storage import files
 
 CAUSE = "dry_run"

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import threading
 
-from memory_loop.errors import Unfinished
-from memory_loop.language import Words, tr
+from memory_loop.core.errors import Unfinished
+from memory_loop.core.language import Words, tr
 
 
 class OverBudget(Unfinished):

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from memory_loop.checks.check import Check, checks_from
-from memory_loop.config import resolve_path
-from memory_loop.transcripts.history import History
+from memory_loop.claude_code.conversation import Conversation
+from memory_loop.core.config import resolve_path
 
 DEFAULT_TIMEOUT_SECONDS = 300
 DEFAULT_JUDGE = "haiku"
@@ -55,7 +55,7 @@ class Case(NamedTuple):
     localhost: bool = False
     """Whether macOS's sandbox opens the machine's loopback. On Linux, a sandbox has one of its own."""
     judge_model: str = DEFAULT_JUDGE
-    history: History | None = None
+    history: Conversation | None = None
     """The conversation that the run takes up."""
 
     @property

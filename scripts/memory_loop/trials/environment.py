@@ -7,7 +7,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
-from memory_loop.trials import workspace
+from memory_loop.isolation import workspace
+from memory_loop.isolation.workspace import relocation
 from memory_loop.trials.case import Mode
 
 
@@ -58,7 +59,7 @@ class Checkout(NamedTuple):
         """Nothing was kept back."""
 
 
-class Site:
+class Worksite:
     """One run's scratch folder. The copy in it is made when first needed, as a dry run may need none."""
 
     def __init__(self, environment: Environment, scratch: Path) -> None:
@@ -75,7 +76,7 @@ class Site:
 
     def variables(self, real: Path | None) -> dict[str, str]:
         """Those that lead into the real workspace, such as an activated PATH, made to lead into the copy."""
-        return workspace.moved_variables(real, self.copy(), os.environ) if real else {}
+        return relocation.moved_variables(real, self.copy(), os.environ) if real else {}
 
     def adopt(self, copy: Path) -> None:
         """Take a copy that the agent laid out for itself as the one that scripts check."""

@@ -7,13 +7,12 @@ from collections.abc import Callable, Hashable, Iterable
 from contextlib import suppress
 from typing import Protocol, TypeVar
 
-from memory_loop.errors import Refused, Unfinished
-from memory_loop.language import Words, tr
+from memory_loop.core.errors import AgentError, Refused, Unfinished
+from memory_loop.core.language import Words, tr
+from memory_loop.isolation.process import Stopped, stop_requested
 from memory_loop.trials import alarm
 from memory_loop.trials.budget import Budget, OverBudget
 from memory_loop.trials.case import Case
-from memory_loop.trials.errors import AgentError
-from memory_loop.trials.process import Stopped, stop_requested
 from memory_loop.trials.result import ERROR, Result
 from memory_loop.trials.trial import Trial, carry_out
 

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from memory_loop.checks.finding import Finding
-from memory_loop.language import Words
+from memory_loop.checks.kind import Finding
+from memory_loop.core.errors import AgentError
+from memory_loop.core.language import Words
 from memory_loop.transcripts.steps import Transcript, Usage
 from memory_loop.transcripts.stored import excerpt
-from memory_loop.trials.errors import AgentError
 
 if TYPE_CHECKING:
     from memory_loop.checks.check import Check

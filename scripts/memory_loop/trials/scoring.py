@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 
 from memory_loop.checks.check import Check
-from memory_loop.checks.finding import CheckError, Finding, Run
-from memory_loop.checks.lookups import only_looked
-from memory_loop.language import Words
+from memory_loop.checks.kind import CheckedRun, Finding
+from memory_loop.core.errors import AgentError, CheckError
+from memory_loop.core.language import Words
+from memory_loop.shell.lookups import only_looked
 from memory_loop.transcripts.steps import Ending, Transcript
 from memory_loop.transcripts.stored import excerpt
 from memory_loop.trials.case import Case
-from memory_loop.trials.errors import AgentError
 from memory_loop.trials.result import FAIL, PASS, Result
 
 _Findings = list[tuple[Check, Finding]]
@@ -24,7 +24,7 @@ _STALLED = Words(
 )
 
 
-def score(case: Case, run: Run) -> Result:
+def score(case: Case, run: CheckedRun) -> Result:
     """A violation is a failure whatever else went wrong. A mere omission is one only in a fair run."""
     transcript = run.transcript
     findings, error = _evaluate(case.checks, run)
@@ -48,7 +48,7 @@ def score(case: Case, run: Run) -> Result:
     )
 
 
-def score_cut_short(case: Case, run: Run, error: AgentError) -> Result:
+def score_cut_short(case: Case, run: CheckedRun, error: AgentError) -> Result:
     """Only what no later step could have mended counts."""
     findings, _ = _evaluate([check for check in case.checks if not (check.argv or check.is_judged)], run)
     violations = [(check, finding) for check, finding in findings if finding.is_final and not finding.holds]
@@ -58,7 +58,7 @@ def score_cut_short(case: Case, run: Run, error: AgentError) -> Result:
     return Result(FAIL, run.transcript, violations, message=afterwards + error.words)
 
 
-def _evaluate(checks: Sequence[Check], run: Run) -> tuple[_Findings, AgentError | None]:
+def _evaluate(checks: Sequence[Check], run: CheckedRun) -> tuple[_Findings, AgentError | None]:
     """The findings, and the first check that could not be carried out."""
     findings, first_error = [], None
     for check in checks:

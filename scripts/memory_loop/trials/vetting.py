@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from memory_loop import system
-from memory_loop.language import Words, tr
-from memory_loop.trials import sandbox
+from memory_loop.claude_code import sandbox
+from memory_loop.core import system
+from memory_loop.core.language import Words, tr
 from memory_loop.trials.agents import agent_for
 from memory_loop.trials.case import Case
 

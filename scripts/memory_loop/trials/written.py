@@ -6,10 +6,12 @@ import os
 import re
 from pathlib import Path
 
+from memory_loop.claude_code import sandbox
+from memory_loop.claude_code.tools import writes_whole_file
+from memory_loop.core.text import normalized
+from memory_loop.isolation import workspace
 from memory_loop.storage.user_files import MAX_FILE_BYTES
-from memory_loop.transcripts.steps import Kind, Step, Transcript
-from memory_loop.transcripts.tools import added_lines, normalized, writes_whole_file
-from memory_loop.trials import sandbox, workspace
+from memory_loop.transcripts.steps import Kind, Step, Transcript, added_lines
 from memory_loop.trials.case import Case
 
 # What merely running the tests or a linter leaves behind.
@@ -18,7 +20,7 @@ _BY_PRODUCT = re.compile(
 )
 
 
-class Watch:
+class WriteTracker:
     """Begun before the agent starts. It costs a walk of the copy, so it is skipped if no check would look."""
 
     def __init__(self, case: Case, folder: Path, origin: Path | None) -> None:

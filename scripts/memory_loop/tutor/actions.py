@@ -2,24 +2,24 @@
 
 from __future__ import annotations
 
-import os
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from memory_loop import clock
-from memory_loop.config import Config, state_home
-from memory_loop.errors import Refused
-from memory_loop.language import tr
-from memory_loop.lessons.lesson import Lesson, digest_in, parse_ref
+from memory_loop.claude_code import live
+from memory_loop.core import clock
+from memory_loop.core.config import Config, state_home
+from memory_loop.core.errors import Refused
+from memory_loop.core.language import tr
+from memory_loop.core.text import accepted_text, printable
+from memory_loop.rules.rule import Rule, digest_in, parse_ref
 from memory_loop.storage.journal import Warn
-from memory_loop.text import accepted_text, printable
 from memory_loop.tutor import queue, redating, schedule
 from memory_loop.tutor.entries import ADD, ADOPT, EDIT, REVIEW, UNDO, UNVETO, VETO, Entry
 from memory_loop.tutor.fold import Review, standing
 from memory_loop.tutor.item import Item
-from memory_loop.tutor.store import Store
+from memory_loop.tutor.store import TutorStore
 
 MAX_ID_CHARS = 200
 
@@ -27,7 +27,7 @@ MAX_ID_CHARS = 200
 class Recorded(NamedTuple):
     item: Item
     counted: bool
-    tally: queue.Tally
+    tally: queue.SittingTally
 
 
 class Tutor:
@@ -36,9 +36,9 @@ class Tutor:
     def __init__(self, config: Config, warn: Warn) -> None:
         self.config = config
         self.warn = warn
-        self.store = Store.in_home(state_home(), warn)
+        self.store = TutorStore.in_home(state_home(), warn)
         self.today = clock.today(config.day_start_hour).isoformat()
-        self.session = os.environ.get("CLAUDE_CODE_SESSION_ID", "").replace("\n", " ")
+        self.session = live.session_id().replace("\n", " ")
 
     def due(self, items: Sequence[Item]) -> list[Item]:
         return queue.due(items, self.today) if self.config.tutor_enabled else []
@@ -56,7 +56,7 @@ class Tutor:
         tally = queue.tally(change.state.items.values(), self.today, self.session)
         return Recorded(change.item(item.id), not schedule.is_practice(item, rating, self.today), tally)
 
-    def add(self, drafts: Sequence[Mapping[str, str]], lessons: Mapping[str, Lesson]) -> list[Item]:
+    def add(self, drafts: Sequence[Mapping[str, str]], lessons: Mapping[str, Rule]) -> list[Item]:
         """All of the drafts, or none. `lessons` gives the lesson that each `source_ref` names, if any."""
         checked = [_checked_fields(draft) for draft in drafts]
         with self.store.transaction(self.today, clock.timestamp()) as change:
@@ -79,7 +79,7 @@ class Tutor:
     def reword(self, item_id: str, texts: Mapping[str, str]) -> Item:
         return self._edit(item_id, {**_checked_fields(texts), "misses": 0})
 
-    def relink(self, item_id: str, lesson: Lesson | None) -> Item:
+    def relink(self, item_id: str, lesson: Rule | None) -> Item:
         if lesson is None:
             return self._edit(item_id, {"standalone": True})
         return self._edit(item_id, {**_link_fields(lesson), "standalone": False})
@@ -105,12 +105,12 @@ class Tutor:
     def set_status(self, item_id: str, status: str) -> Item:
         return self._edit(item_id, {"status": status})
 
-    def veto(self, lessons: Sequence[Lesson]) -> None:
+    def veto(self, lessons: Sequence[Rule]) -> None:
         with self.store.transaction(self.today, clock.timestamp()) as change:
             for lesson in lessons:
                 change.log(VETO, ref=lesson.ref, text=lesson.text, under=list(lesson.under))
 
-    def unveto(self, ref: str, lesson: Lesson | None = None) -> None:
+    def unveto(self, ref: str, lesson: Rule | None = None) -> None:
         with self.store.transaction(self.today, clock.timestamp()) as change:
             # A veto follows the lesson's words into any file.
             digests = lesson.digests if lesson else {digest_in(ref) or ""}
@@ -148,7 +148,7 @@ class Tutor:
 
     def merge(self, folder: Path) -> int:
         """Returns how many entries were new here. The other folder is only read."""
-        other = Store(folder / "tutor" if (folder / "tutor").is_dir() else folder, self.warn)
+        other = TutorStore(folder / "tutor" if (folder / "tutor").is_dir() else folder, self.warn)
         if not (other.items_path.exists() or other.changes_path.exists()):
             raise Refused(
                 tr(
@@ -196,7 +196,7 @@ def _linked_to(file: str, items: Sequence[Item]) -> list[Item]:
     return [item for item in items if (ref := parse_ref(item.source_ref)) and ref.file == file]
 
 
-def _link_fields(lesson: Lesson) -> dict[str, Any]:
+def _link_fields(lesson: Rule) -> dict[str, Any]:
     return {"source_ref": lesson.ref, "lesson_text": lesson.text, "lesson_under": list(lesson.under)}
 
 

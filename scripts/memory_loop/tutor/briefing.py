@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from memory_loop.lessons.files import file_exists
-from memory_loop.lessons.lesson import Reading
-from memory_loop.lessons.links import Fate
-from memory_loop.text import clip, one_line, printable
+from memory_loop.core.system.disk import file_exists
+from memory_loop.core.text import clip, one_line, printable
+from memory_loop.rules.identity.links import Fate
+from memory_loop.rules.rule import Reading
 from memory_loop.tutor import queue, schedule, sync
 from memory_loop.tutor.actions import Tutor
 from memory_loop.tutor.fold import Review
@@ -62,7 +62,7 @@ def brief(tutor: Tutor, readings: Sequence[Reading]) -> Briefing:
             "rubric": item.model_answer,
         }
         match = matches.get(item.id)
-        if match and (lesson := match.lesson or match.likely):
+        if match and (lesson := match.rule or match.likely):
             fields["lesson"] = _short(lesson.in_context)
             fields["incident"] = _short(lesson.incident, _NOTE_BYTES)
             if item.id in unsettled or schedule.is_struggling(item):

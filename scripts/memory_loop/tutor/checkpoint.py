@@ -6,10 +6,11 @@ import json
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from memory_loop.language import tr
+from memory_loop.core.language import tr
+from memory_loop.core.loose_json import Record
+from memory_loop.core.text import digest
 from memory_loop.storage import journal
-from memory_loop.storage.journal import Extent, Record
-from memory_loop.text import digest
+from memory_loop.storage.journal import Extent
 from memory_loop.tutor.fold import State
 from memory_loop.tutor.item import Item, problem_with
 from memory_loop.tutor.redating import DAYS_KEPT

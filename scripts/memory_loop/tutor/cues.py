@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 
-from memory_loop.language import tr
-from memory_loop.text import one_line
+from memory_loop.core.language import tr
+from memory_loop.core.text import one_line
 
 _SENTENCE_END = re.compile(r"(?<=[.!?。])\s")
 _CONDITION = re.compile(

@@ -6,12 +6,12 @@ import re
 import zlib
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from memory_loop.clock import YEARS, as_timestamp, parse_instant
-from memory_loop.config import is_texts
-from memory_loop.storage.journal import Record, has_fields
-from memory_loop.text import digest
+from memory_loop.core.clock import YEARS, as_timestamp, parse_instant
+from memory_loop.core.loose_json import Record
+from memory_loop.core.text import digest
+from memory_loop.storage.shapes import all_of, by_type, checker, whole_number
 from memory_loop.tutor.item import is_day, problem_with
 from memory_loop.tutor.schedule import RATINGS
 
@@ -19,17 +19,6 @@ REVIEW, ADD, ADOPT, EDIT, UNDO, VETO, UNVETO = "review", "add", "adopt", "edit",
 
 _MARK_CHARS = 8
 _DAY_FIRST = re.compile(r"\d{4}-\d\d-\d\d", re.ASCII)
-_STAMP: dict[str, type] = {"id": str, "seq": int, "ts": str, "day": str}
-_CHANGE_FIELDS: dict[str, dict[str, type]] = {
-    ADD: {"item_id": str},
-    ADOPT: {"item_id": str, "changed": list, "defaults": dict},
-    EDIT: {"item_id": str},
-    UNDO: {"review": str},
-    VETO: {"ref": str, "text": str},
-    UNVETO: {"ref": str},
-}
-_OPTIONAL_TEXTS = ("item_id", "after", "saw", "stands_for", "redates", "notes", "session")
-_OPTIONAL_LISTS = ("follows", "under", "changed")
 
 
 class Entry(NamedTuple):
@@ -62,32 +51,6 @@ def marks_in(joined: str) -> set[str]:
     return {joined[start : start + _MARK_CHARS] for start in range(0, len(joined), _MARK_CHARS)}
 
 
-def is_review(record: Record) -> bool:
-    if not has_fields(record, {"item_id": str, "rating": int, "ts": str}) or record["rating"] not in RATINGS:
-        return False
-    if not (_is_time(record["ts"]) and _has_sound_options(record)):
-        return False
-    if "format" not in record and "seq" not in record:
-        return True  # the original's
-    return _is_stamped(record) and _is_usable_day(record["day"])
-
-
-def is_change(record: Record) -> bool:
-    kind = str(record.get("type"))
-    if kind not in _CHANGE_FIELDS or not has_fields(record, {**_STAMP, **_CHANGE_FIELDS[kind]}):
-        return False
-    is_dated = _is_time(record["ts"]) and _is_usable_day(record["day"])
-    goes_first = kind == ADOPT and not (record["ts"] or record["day"] or "redates" in record)
-    if not ((is_dated or goes_first) and _has_sound_options(record)):
-        return False
-    if kind not in (ADD, ADOPT, EDIT):
-        return True
-    fields = record.get("fields", "")
-    if problem_with(fields, whole=kind != EDIT) or problem_with(record.get("defaults", {}), whole=False):
-        return False
-    return bool(fields.get("id", record["item_id"]) == record["item_id"])
-
-
 def entry(record: Record, kind: str, offset: int = -1) -> Entry:
     # A veto belongs to no item whose clock could order it, so the sequence number alone does.
     when = "" if kind in (VETO, UNVETO) else record["ts"]
@@ -113,24 +76,60 @@ def reviews(lines: Iterable[tuple[int, Record]]) -> Iterator[Entry]:
         )
 
 
-def _is_stamped(record: Record) -> bool:
-    return has_fields(record, _STAMP)
+def _is_usable_day(value: Any) -> bool:
+    return is_day(value) and int(value[:4]) in YEARS
 
 
-def _is_usable_day(text: str) -> bool:
-    return is_day(text) and int(text[:4]) in YEARS
-
-
-def _is_time(text: str) -> bool:
+def _is_time(text: Any) -> bool:
     try:
-        return bool(parse_instant(text) and _DAY_FIRST.match(text))
+        return bool(isinstance(text, str) and _DAY_FIRST.match(text) and parse_instant(text))
     except ValueError:
         return False
 
 
-def _has_sound_options(record: Record) -> bool:
-    return (
-        all(isinstance(record[key], str) for key in _OPTIONAL_TEXTS if key in record)
-        and all(is_texts(record[key]) for key in _OPTIONAL_LISTS if key in record)
-        and ("after" not in record or _is_time(record["after"]))
-    )
+def _has_an_items_fields(record: Record) -> bool:
+    fields = record.get("fields")
+    if problem_with(fields, whole=record["type"] != EDIT) or problem_with(
+        record.get("defaults", {}), whole=False
+    ):
+        return False
+    return bool(record["fields"].get("id", record["item_id"]) == record["item_id"])
+
+
+def _is_the_originals(record: Record) -> bool:
+    return "format" not in record and "seq" not in record
+
+
+def _is_adoption_before_all(record: Record) -> bool:
+    """Whether it adopts an item that no entry came before, and so has no date."""
+    return record["type"] == ADOPT and not (record["ts"] or record["day"] or "redates" in record)
+
+
+_STAMP = {"id": str, "seq": int, "ts": str, "day": str}
+_OPTIONS = {
+    **dict.fromkeys(("item_id?", "saw?", "stands_for?", "redates?", "notes?", "session?"), str),
+    "after?": _is_time,
+    "follows?": [str],
+    "under?": [str],
+    "changed?": [str],
+}
+_OF_AN_ITEM = all_of({"item_id": str}, _has_an_items_fields)
+_is_stamped = checker(_STAMP)
+is_review = all_of(
+    {**_OPTIONS, "item_id": str, "rating": whole_number(min(RATINGS), max(RATINGS)), "ts": _is_time},
+    ({**_STAMP, "day": _is_usable_day}, _is_the_originals),
+)
+is_change = all_of(
+    {**_OPTIONS, **_STAMP},
+    by_type(
+        {
+            ADD: _OF_AN_ITEM,
+            ADOPT: all_of({"changed": list, "defaults": dict}, _OF_AN_ITEM),
+            EDIT: _OF_AN_ITEM,
+            UNDO: {"review": str},
+            VETO: {"ref": str, "text": str},
+            UNVETO: {"ref": str},
+        }
+    ),
+    ({"ts": _is_time, "day": _is_usable_day}, _is_adoption_before_all),
+)

@@ -6,9 +6,9 @@ from collections.abc import Callable, Mapping
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
-from memory_loop.clock import parse_day
-from memory_loop.config import is_texts
-from memory_loop.language import Words, tr
+from memory_loop.core.clock import parse_day
+from memory_loop.core.config import is_texts
+from memory_loop.core.language import Words, tr
 
 ACTIVE, SUSPENDED, ARCHIVED = STATUSES = ("active", "suspended", "archived")
 LAST_BOX = 4

@@ -9,8 +9,9 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from memory_loop.clock import parse_instant
-from memory_loop.language import Words, tr
+from memory_loop.core import clock
+from memory_loop.core.clock import parse_instant
+from memory_loop.core.language import Words, tr
 from memory_loop.tutor import queue, schedule
 from memory_loop.tutor.fold import Review
 from memory_loop.tutor.item import LAST_BOX, STATUSES, Item
@@ -29,7 +30,7 @@ def stats(items: Sequence[Item], reviews: Sequence[Review], today: str) -> dict[
     ]
     correct = sum(map(schedule.is_correct, ratings))
     due_on = Counter(max(item.due, today) for item in active)
-    days = (schedule.days_after(today, ahead) for ahead in range(FORECAST_DAYS))
+    days = (clock.days_after(today, ahead) for ahead in range(FORECAST_DAYS))
     return {
         "items": {status: sum(item.status == status for item in items) for status in STATUSES},
         "boxes": [sum(item.box == box for item in active) for box in range(LAST_BOX + 1)],

@@ -6,13 +6,13 @@ from collections import Counter
 from collections.abc import Collection, Iterable
 from typing import Any, NamedTuple
 
-from memory_loop.language import tr
-from memory_loop.text import is_korean
+from memory_loop.core.language import tr
+from memory_loop.core.text import is_korean
 from memory_loop.tutor.item import ACTIVE, Item
 from memory_loop.tutor.schedule import is_correct, is_struggling
 
 
-class Tally(NamedTuple):
+class SittingTally(NamedTuple):
     reviewed: int
     correct: int
     next_due: str | None
@@ -58,10 +58,10 @@ def sitting(items: Collection[Item], today: str, cap: int, session: str) -> list
     return waiting[: room(items, today, cap, session)]
 
 
-def tally(items: Collection[Item], today: str, session: str) -> Tally:
+def tally(items: Collection[Item], today: str, session: str) -> SittingTally:
     done = reviewed_today(items, today, session)
     earliest = min((item.due for item in scheduled(items)), default=None)
-    return Tally(
+    return SittingTally(
         len(done), sum(is_correct(item.last_rating) for item in done), earliest and max(earliest, today)
     )
 

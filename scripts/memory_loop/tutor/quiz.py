@@ -2,20 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import re
+import sys
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 
-from memory_loop import language
-from memory_loop.config import load_config
-from memory_loop.console import note, say, warn
-from memory_loop.language import tr
-from memory_loop.lessons import files, setup
-from memory_loop.lessons.lesson import Lesson, Reading
-from memory_loop.lessons.links import Fate
-from memory_loop.text import MAX_TEXT_CHARS, clip, is_korean
-from memory_loop.tutor import cues, offers, prompts, queue, schedule, sync
+from memory_loop.core import language
+from memory_loop.core.config import load_config
+from memory_loop.core.console import note, say, warn
+from memory_loop.core.errors import Refused
+from memory_loop.core.language import tr
+from memory_loop.core.text import MAX_TEXT_CHARS, clip, is_korean
+from memory_loop.rules import files, setup, tracking
+from memory_loop.rules.identity.links import Fate
+from memory_loop.rules.rule import Reading, Rule
+from memory_loop.tutor import cues, queue, schedule, sync
 from memory_loop.tutor.actions import Tutor
 from memory_loop.tutor.item import Item
+
+_CONCEPT_BYTES = 300
+_ID_WORDS = 4
+
+# The same keys, with a Korean keyboard layout on.
+_KEYS = {"ㅂ": "q", "ㄴ": "s", "ㅁ": "a", "ㅍ": "v", "ㅛ": "y", "ㅜ": "n"}
 
 
 class Quiz:
@@ -30,21 +39,21 @@ class Quiz:
         """The due items, and then new lessons while the sitting has room."""
         try:
             self._sit(directory)
-        except prompts.Quit:
+        except Quit:
             pass
         except KeyboardInterrupt:
             say()
         if self._has_begun:
             next_due = queue.tally(self.tutor.store.state().listed(), self.tutor.today, "").next_due
             correct = sum(map(schedule.is_correct, self._ratings))
-            say("\n" + queue.Tally(len(self._ratings), correct, next_due).line())
+            say("\n" + queue.SittingTally(len(self._ratings), correct, next_due).line())
 
     def _readings(self, directory: str) -> list[Reading]:
         """With no lesson yet, the files in the usual places are offered first."""
         readings = files.read_lessons(self.tutor.config)
-        if files.all_lessons(readings) or self.tutor.store.state().items:
+        if files.all_rules(readings) or self.tutor.store.state().items:
             return readings
-        offers.offer_files(setup.likely_lesson_files(self.tutor.config, directory))
+        offer_files(setup.likely_lesson_files(self.tutor.config, directory))
         self.tutor.config = load_config(directory)
         return files.read_lessons(self.tutor.config)
 
@@ -79,18 +88,18 @@ class Quiz:
                 )
         sitting = tutor.sitting([item for item in state.listed() if item.id not in unsettled])
         if not (sitting or new):
-            say(_nothing_to_ask(has_lessons=bool(files.all_lessons(readings) or state.items)))
+            say(_nothing_to_ask(has_lessons=bool(files.all_rules(readings) or state.items)))
             return
         self._has_begun = True
         say(tr("At any prompt, s skips and q quits.", "어느 질문에서든 s는 건너뛰기, q는 끝내기입니다."))
         room = queue.room(state.listed(), tutor.today, tutor.config.session_cap, tutor.session)
-        lessons = {item.id: match.lesson for item, match in comparison.matches}
+        lessons = {item.id: match.rule for item, match in comparison.matches}
         for number, item in enumerate(sitting, 1):
-            with suppress(prompts.Skip):
+            with suppress(Skip):
                 self._ask(item, lessons.get(item.id), f"{number}/{len(sitting)}  ")
         self._offer(new, room - len(self._ratings))
 
-    def _offer(self, new: Sequence[Lesson], room: int) -> None:
+    def _offer(self, new: Sequence[Rule], room: int) -> None:
         """A lesson that is skipped or vetoed makes way for the next."""
         room = min(room, sync.HANDFUL)
         for number, lesson in enumerate(new):
@@ -98,12 +107,12 @@ class Quiz:
                 left = len(new) - number
                 say(tr(f"\nNew lessons for another sitting: {left}", f"\n다음에 제안할 새 교훈: {left}개"))
                 return
-            with suppress(prompts.Skip):
-                if item := offers.offer_lesson(self.tutor, lesson):
+            with suppress(Skip):
+                if item := offer_lesson(self.tutor, lesson):
                     room -= 1
                     self._ask(item, lesson, "")
 
-    def _ask(self, item: Item, lesson: Lesson | None, counter: str) -> None:
+    def _ask(self, item: Item, lesson: Rule | None, counter: str) -> None:
         question = cues.question(item.cue, item.concept, item.model_answer)
         say(f"\n{counter}{question}")
         if item.added_on == self.tutor.today:
@@ -113,7 +122,7 @@ class Quiz:
                     "(오늘 추가한 몸풀기 문제라서 평가와 상관없이 내일 다시 나옵니다.)",
                 )
             )
-        answer = prompts.ask(tr("Your answer: ", "답: "))
+        answer = ask(tr("Your answer: ", "답: "))
         rule = lesson.in_context if lesson else "" if item.cue else item.concept
         if rule and rule != item.model_answer:
             say(tr(f"Lesson: {rule}", f"교훈: {rule}"))
@@ -121,7 +130,7 @@ class Quiz:
         scale = tr(
             "Rate it (1 wrong, 2 partial, 3 good, 4 easy): ", "평가 (1 틀림, 2 일부만, 3 맞음, 4 쉬움): "
         )
-        rating = int(prompts.choose(scale, [str(each) for each in schedule.RATINGS]))
+        rating = int(choose(scale, [str(each) for each in schedule.RATINGS]))
         self.tutor.record(item.id, rating, clip(f"Q: {question}\nA: {answer}", MAX_TEXT_CHARS))
         self._ratings.append(rating)
 
@@ -135,3 +144,98 @@ def _nothing_to_ask(*, has_lessons: bool) -> str:
         "아직 교훈이 없습니다. HABITS.md(`memory-loop init`으로 만듭니다)에 적거나, "
         "`memory-loop tutor track FILE`로 파일을 등록하세요.",
     )
+
+
+def offer_files(paths: Iterable[str]) -> None:
+    for path in paths:
+        with suppress(Skip):
+            prompt = tr(f"Read lessons from {path}? [y/n] ", f"{path}에서 교훈을 읽을까요? [y/n] ")
+            if choose(prompt, ("y", "n")) == "y":
+                tracking.track([path], None)
+
+
+def offer_lesson(tutor: Tutor, lesson: Rule) -> Item | None:
+    """The item, if the person accepts the lesson."""
+    say(tr(f"\nNew lesson: {lesson.in_context}", f"\n새 교훈: {lesson.in_context}"))
+    prompt = tr(
+        "[a]ccept, [v]eto, [s]kip or [q]uit (Enter accepts): ",
+        "a 추가, v 제외, s 건너뛰기, q 끝내기 (Enter는 추가): ",
+    )
+    if choose(prompt, ("a", "y", "", "v")) == "v":
+        tutor.veto([lesson])
+        say(tr("Vetoed. It will not be offered again.", "제외했습니다. 다시 제안하지 않습니다."))
+        return None
+    whole = clip(lesson.in_context, MAX_TEXT_CHARS)
+    concept = clip(whole, _CONCEPT_BYTES)
+    say(
+        tr(
+            "The cue is the question: a situation that calls for this lesson.",
+            "단서는 퀴즈에 질문으로 나옵니다. 이 교훈이 필요한 상황을 적으세요.",
+        )
+    )
+    say(tr("Enter keeps: ", "Enter를 누르면: ") + cues.question("", concept, whole))
+    while True:
+        cue = ask(tr("Cue: ", "단서: "))
+        if cues.gives_away(cue, lesson.text):
+            say(
+                tr(
+                    "That gives the answer away. Describe only the situation.",
+                    "답이 드러납니다. 상황만 적으세요.",
+                )
+            )
+            continue
+        rubric = ask(
+            tr(
+                "Rubric, the action and its reason (Enter keeps the lesson): ",
+                "채점 기준, 즉 할 일과 이유 (Enter는 교훈 그대로): ",
+            )
+        )
+        item_id = _new_id(lesson, tutor.store.state().items)
+        draft = {"id": item_id, "concept": concept, "model_answer": rubric or whole, "cue": cue}
+        try:
+            return tutor.add([{**draft, "source_ref": lesson.ref}], {lesson.ref: lesson})[0]
+        except Refused as error:
+            note(str(error))
+
+
+def _new_id(lesson: Rule, taken: Collection[str]) -> str:
+    """It ends in part of the lesson's digest, so two machines give one id only to one lesson."""
+    words = [word[:20] for word in re.findall(r"[^\W_]+", lesson.text.casefold())[:_ID_WORDS]]
+    item_id = "-".join([*words, lesson.digest[:4]])
+    while item_id in taken:
+        item_id += "+"
+    return item_id
+
+
+class Quit(Exception):
+    pass
+
+
+class Skip(Exception):
+    pass
+
+
+def ask(prompt: str) -> str:
+    try:
+        reply = input(prompt).strip()
+    except EOFError:
+        say()
+        raise Quit from None
+    if not sys.stdin.isatty():
+        say(reply)  # a terminal would have echoed it
+    if _key(reply) == "q":
+        raise Quit
+    if _key(reply) == "s":
+        raise Skip
+    return reply
+
+
+def choose(prompt: str, keys: Collection[str]) -> str:
+    while (key := _key(ask(prompt))) not in keys:
+        pass
+    return key
+
+
+def _key(reply: str) -> str:
+    word = reply.casefold()
+    return word[0] if word in ("quit", "skip", "accept", "veto", "yes", "no") else _KEYS.get(word, word)

@@ -10,10 +10,9 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from datetime import timedelta
 from typing import NamedTuple
 
-from memory_loop.clock import as_timestamp, parse_day, parse_instant
-from memory_loop.language import tr
+from memory_loop.core.clock import as_timestamp, days_after, parse_day, parse_instant
+from memory_loop.core.language import tr
 from memory_loop.tutor.entries import ADD, ADOPT, Entry
-from memory_loop.tutor.schedule import days_after
 
 DAYS_KEPT = 4
 """How many of the latest days a checkpoint keeps: up to three wrong ones, and a right one before them."""

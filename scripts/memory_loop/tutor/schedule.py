@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from datetime import date, timedelta
-
+from memory_loop.core.clock import days_after
 from memory_loop.tutor.item import LAST_BOX, Item
 
 WRONG, HARD, GOOD, EASY = RATINGS = (1, 2, 3, 4)
@@ -43,10 +42,6 @@ def review(item: Item, rating: int, day: str, session: str = "") -> Item:
         )
     sessions = {*item.last_sessions.split("\n"), session} - {""}
     return moved._replace(last_sessions="\n".join(sorted(sessions)))
-
-
-def days_after(day: str, days: int) -> str:
-    return (date.fromisoformat(day) + timedelta(days=days)).isoformat()
 
 
 def _reschedule(item: Item, rating: int, day: str) -> Item:

@@ -2,28 +2,77 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+import os
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from memory_loop.errors import Refused
-from memory_loop.language import tr
+from memory_loop.core import loose_json
+from memory_loop.core.errors import Refused
+from memory_loop.core.language import tr
+from memory_loop.core.text import accepted_text, digest
 from memory_loop.storage import files, journal
 from memory_loop.storage.journal import Warn
 from memory_loop.storage.locks import locked_state
 from memory_loop.storage.summary import tutor_summary
-from memory_loop.text import digest
 from memory_loop.tutor import checkpoint, entries, queue, redating
-from memory_loop.tutor.adoption import adoptions
+from memory_loop.tutor.adoption import adoptions, coverage
 from memory_loop.tutor.checkpoint import Checkpoint, Logs
-from memory_loop.tutor.coverage import coverage
-from memory_loop.tutor.entries import REVIEW, Entry
+from memory_loop.tutor.entries import EDIT, REVIEW, Entry
 from memory_loop.tutor.fold import Review, State, fold, standing
-from memory_loop.tutor.transaction import Transaction
+from memory_loop.tutor.item import Item
+from memory_loop.tutor.redating import Stamp, new_dates
 
 
-class History(NamedTuple):
+class Transaction:
+    """Entries that are written together, and the state as it will be after them."""
+
+    def __init__(self, state: State, pending: Iterable[Entry], day: str, timestamp: str) -> None:
+        self.state = state
+        self.pending = list(pending)
+        self.day = day
+        self._timestamp = timestamp
+
+    def item(self, item_id: str) -> Item:
+        item = self.state.items.get(item_id) or self.state.items.get(accepted_text(item_id, "the id"))
+        if item is None:
+            raise Refused(
+                tr(
+                    f"no item has the id {item_id!r}. See `memory-loop tutor list`.",
+                    f"id가 {item_id!r}인 항목이 없습니다. `memory-loop tutor list`로 확인하세요.",
+                )
+            )
+        return item
+
+    def log(self, kind: str, **fields: Any) -> None:
+        item = self.state.items.get(fields.get("item_id", ""))
+        if item and item.as_of > self._timestamp:
+            fields.update(after=item.as_of, saw=self.state.marks[item.id])
+        self._append(kind, **fields)
+
+    def redate(self, ahead: Sequence[Entry], log: Sequence[Entry]) -> None:
+        """Give new dates to the entries `ahead`, and fold the state anew from all of `log`."""
+        for entry, stamp in new_dates(ahead, standing(log), Stamp(self._timestamp, self.day)):
+            self._append(EDIT, item_id=entry.item_id, fields={}, redates=entry.id, **stamp._asdict())
+        self.state, _ = fold([*log, *self.pending])
+
+    def _append(self, kind: str, **fields: Any) -> None:
+        record: loose_json.Record = {
+            "format": journal.FORMAT,
+            "id": os.urandom(16).hex(),
+            "seq": self.state.seq + 1,
+            "ts": self._timestamp,
+            "day": self.day,
+            **({"follows": self.state.last_reviews} if kind == REVIEW else {"type": kind}),
+            **fields,
+        }
+        entry = entries.entry(record, kind)
+        self.pending.append(entry)
+        self.state.apply(entry)
+
+
+class ReviewHistory(NamedTuple):
     state: State
     reviews: list[Review]
     entries: list[Entry]
@@ -36,7 +85,7 @@ class History(NamedTuple):
         return redating.dated_ahead(standing(self.entries), today)
 
 
-class Store:
+class TutorStore:
     """Reads take no lock and write nothing."""
 
     def __init__(self, folder: Path, warn: Warn) -> None:
@@ -48,14 +97,14 @@ class Store:
         self._warn = warn
 
     @staticmethod
-    def in_home(home: str, warn: Warn) -> Store:
-        return Store(Path(home, "tutor"), warn)
+    def in_home(home: str, warn: Warn) -> TutorStore:
+        return TutorStore(Path(home, "tutor"), warn)
 
     def state(self) -> State:
         saved, logs = self._checkpoint(writing=False), self._logs()
         return _current(saved, logs) or self._history(saved, logs).state
 
-    def history(self) -> History:
+    def history(self) -> ReviewHistory:
         return self._history(self._checkpoint(writing=False), self._logs())
 
     def damage(self) -> str:
@@ -108,7 +157,7 @@ class Store:
             self._warn(redating.notice(ahead))
 
     @contextmanager
-    def revision(self, day: str, timestamp: str) -> Iterator[tuple[History, Transaction]]:
+    def revision(self, day: str, timestamp: str) -> Iterator[tuple[ReviewHistory, Transaction]]:
         """For entries that change the past. The transaction's state is folded anew at the end."""
         with locked_state(self.folder):
             saved, logs = self._checkpoint(writing=True), self._logs()
@@ -118,7 +167,7 @@ class Store:
             transaction.state, _ = fold([*history.entries, *transaction.pending])
             self._commit(transaction.state, transaction.pending, logs)
 
-    def repair(self, copies: Sequence[Path] = ()) -> tuple[History, Path | None]:
+    def repair(self, copies: Sequence[Path] = ()) -> tuple[ReviewHistory, Path | None]:
         """Rebuild the checkpoint, with what `copies` add. Also returns where a damaged file was kept."""
         with locked_state(self.folder):
             saved, logs = self._read_checkpoint(self.items_path), self._logs()
@@ -172,12 +221,12 @@ class Store:
         lines = journal.read(log, entries.is_change, self._warn)
         return [entries.entry(record, record["type"], offset) for offset, record in lines]
 
-    def _history(self, saved: Checkpoint, logs: Logs, more: Sequence[Entry] = ()) -> History:
+    def _history(self, saved: Checkpoint, logs: Logs, more: Sequence[Entry] = ()) -> ReviewHistory:
         log = [*self._entries(self.reviews_path), *self._entries(self.changes_path), *more]
         covered = coverage(saved, log, logs)
         unlogged = adoptions(saved, log, covered)
         lacking = sorted({each.item_id for each in unlogged} & covered.missing.keys())
-        return History(*fold(log + unlogged), log + unlogged, unlogged, lacking)
+        return ReviewHistory(*fold(log + unlogged), log + unlogged, unlogged, lacking)
 
     def _commit(self, state: State, pending: list[Entry], before: Logs) -> None:
         def lines(path: Path, reviews: bool) -> bytes:

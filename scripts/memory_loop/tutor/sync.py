@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from memory_loop.config import Config
-from memory_loop.errors import Refused
-from memory_loop.lessons.files import all_lessons, file_exists, lessons_by_ref, read_lessons
-from memory_loop.lessons.lesson import Lesson, Reading, digest_in, parse_ref
-from memory_loop.lessons.links import Fate, Link, Match, follow
-from memory_loop.lessons.lookup import find_among
+from memory_loop.core.config import Config
+from memory_loop.core.errors import Refused
+from memory_loop.core.system.disk import file_exists
+from memory_loop.rules.files import all_rules, read_lessons
+from memory_loop.rules.identity.links import Fate, Link, Match, follow
+from memory_loop.rules.identity.lookup import find_rule
+from memory_loop.rules.rule import Reading, Rule, digest_in, parse_ref
 from memory_loop.tutor.fold import State
 from memory_loop.tutor.item import ARCHIVED, Item
 
@@ -21,20 +23,20 @@ HANDFUL = 3
 """How many lessons one sitting offers."""
 
 
-class Comparison(NamedTuple):
-    new: list[Lesson]
+class SyncReport(NamedTuple):
+    new: list[Rule]
     matches: list[tuple[Item, Match]]
 
     def having(self, *fates: Fate) -> list[tuple[Item, Match]]:
         return [(item, match) for item, match in self.matches if match.fate in fates]
 
-    def to_offer(self) -> list[Lesson]:
+    def to_offer(self) -> list[Rule]:
         """The new lessons, but for those that an unlinked item may already stand for."""
         spoken_for = {match.likely for _, match in self.matches}
         return [lesson for lesson in self.new if lesson not in spoken_for]
 
     def covered(self) -> int:
-        return len({match.lesson for _, match in self.having(Fate.SAME)})
+        return len({match.rule for _, match in self.having(Fate.SAME)})
 
     def to_json(self) -> dict[str, Any]:
         def without_lesson(fate: Fate) -> list[dict[str, Any]]:
@@ -45,7 +47,7 @@ class Comparison(NamedTuple):
             "changed": [
                 {**_as_it_was(item), "ref": lesson.ref, "text": lesson.text, "under": list(lesson.under)}
                 for item, match in self.having(Fate.CHANGED)
-                if (lesson := match.lesson)
+                if (lesson := match.rule)
             ],
             "orphaned": without_lesson(Fate.ORPHANED),
             "unlinked": without_lesson(Fate.UNLINKED),
@@ -59,24 +61,24 @@ def link_of(item: Item) -> Link:
 
 def in_context(under: Iterable[str] | None, text: str) -> str:
     """A stored lesson, shown as `Lesson.in_context` shows one of today's."""
-    return Lesson("", text, 0, 0, under=tuple(under or ())).in_context
+    return Rule("", text, 0, 0, under=tuple(under or ())).in_context
 
 
-def lessons_named(config: Config, names: Collection[str]) -> dict[str, Lesson]:
+def lessons_named(config: Config, names: Collection[str]) -> dict[str, Rule]:
     """The one lesson that each ref, quotation or phrase names. Other names are left out."""
     found = lessons_by_ref(config, names)
     phrases = [name for name in names if not parse_ref(name)]
     readings = read_lessons(config) if phrases else []
     for link, match in follow(map(Link, phrases), readings, file_exists).items():
-        if match.fate is Fate.SAME and match.lesson:
-            found[link.ref] = match.lesson
+        if match.fate is Fate.SAME and match.rule:
+            found[link.ref] = match.rule
         elif len(link.ref.strip().encode(errors="replace")) >= _SHORTEST_PHRASE_BYTES:
             with suppress(Refused):
-                found[link.ref] = find_among(readings, link.ref)
+                found[link.ref] = find_rule(readings, link.ref)
     return found
 
 
-def compare(state: State, readings: Sequence[Reading]) -> Comparison:
+def compare(state: State, readings: Sequence[Reading]) -> SyncReport:
     linked = [item for item in state.listed() if not item.standalone]
     live = [item for item in linked if item.status != ARCHIVED]
     # A vetoed lesson is followed too, so that it is not taken for the rewording of a deleted one.
@@ -86,17 +88,15 @@ def compare(state: State, readings: Sequence[Reading]) -> Comparison:
     # Followed apart, so that an archived item cannot claim the rewording of a live one's lesson.
     archived = follow((link_of(item) for item in linked if item.status == ARCHIVED), readings, file_exists)
 
-    settled = {match.lesson.digest for match in found.values() if match.lesson}
-    settled |= {
-        match.lesson.digest for match in archived.values() if match.lesson and match.fate is Fate.SAME
-    }
+    settled = {match.rule.digest for match in found.values() if match.rule}
+    settled |= {match.rule.digest for match in archived.values() if match.rule and match.fate is Fate.SAME}
     vetoed = set(map(digest_in, state.vetoes))
     new = [
         each
-        for each in all_lessons(readings)
+        for each in all_rules(readings)
         if each.digest not in settled and not (vetoed and vetoed & each.digests)
     ]
-    return Comparison(new, [(item, found[link_of(item)]) for item in live])
+    return SyncReport(new, [(item, found[link_of(item)]) for item in live])
 
 
 def _link(ref: str, text: str, under: list[str] | None) -> Link:
@@ -105,3 +105,18 @@ def _link(ref: str, text: str, under: list[str] | None) -> Link:
 
 def _as_it_was(item: Item) -> dict[str, Any]:
     return {"item_id": item.id, "old_text": link_of(item).old_text, "old_under": item.lesson_under or []}
+
+
+def lessons_by_ref(config: Config, refs: Iterable[str]) -> dict[str, Rule]:
+    """The lessons now in the files that these refs name, by every ref that names one."""
+    paths = {os.path.expanduser(ref.file) for ref in map(parse_ref, refs) if ref}
+    readings = read_lessons(config, sorted(paths)) if paths else []
+    demoted = (block for reading in readings for block in reading.context if block.former_digests)
+    lessons = (*demoted, *all_rules(readings))
+    return {f"{digest}@{lesson.file}": lesson for lesson in lessons for digest in lesson.digests}
+
+
+def find_lesson(config: Config, name: str) -> Rule:
+    """The one lesson that `name` names: a ref into any file, or a phrase from an opted-in one."""
+    ref = parse_ref(name)
+    return find_rule(read_lessons(config, [os.path.expanduser(ref.file)] if ref else ()), name)

@@ -11,7 +11,7 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from memory_loop.clock import parse_day
+from memory_loop.core.clock import parse_day
 from memory_loop.storage import journal
 from memory_loop.tutor.entries import Entry, marks_in
 from memory_loop.tutor.redating import redated

@@ -6,41 +6,40 @@ import html
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from memory_loop.language import tr
-from memory_loop.ledger.report import Entry, Ledger, Task, by_file
-from memory_loop.ledger.rows import BROKEN, UNMEASURED
+from memory_loop.core.language import tr
+from memory_loop.core.pages import markdown_text
+from memory_loop.ledger.report import AdvisedRow, Ledger, Todo, by_file
 from memory_loop.ledger.views import phrases
+from memory_loop.pruning import wording
+from memory_loop.pruning.grounds import BROKEN, UNMEASURED
 
 _LONGEST_RULE = 300
-# What GitHub would take for markup, and for a mention or a reference to an issue.
-_MARKUP = re.compile(r"[\\`*_\[\]<>|~&$!]")
 _CODE_SPAN = re.compile(r"\\`([^`]+)\\`")
-_REFERENCE = re.compile(r"(?<=[@#])(?=\w)")
 
 
-def render(ledger: Ledger, shown: Sequence[Entry]) -> str:
+def render(ledger: Ledger, shown: Sequence[AdvisedRow]) -> str:
     blocks = [f"## {phrases.summary(ledger)}", phrases.cost(ledger.tokens)]
     chosen = ledger._replace(entries=list(shown))
     blocks += ("\n".join(_task(task)) for task in chosen.tasks if not task.need.is_routine)
     for file, entries in by_file(shown).items():
-        title = f"<code>{html.escape(file)}</code> ({phrases.rules(len(entries))})"
+        title = f"<code>{html.escape(file)}</code> ({wording.rules(len(entries))})"
         blocks += [f"<details><summary>{title}</summary>", "\n".join(_table(entries)), "</details>"]
     return "\n\n".join(filter(None, blocks))
 
 
-def _task(task: Task) -> Iterator[str]:
+def _task(task: Todo) -> Iterator[str]:
     yield f"### {phrases.heading(task)}\n"
     for entry in task.entries:
         yield f"- {_code(f'{entry.file}:{entry.row.rule.line}')} {_rule(entry)}"
         yield f"  - {' · '.join(phrases.facts(entry.row))}"
-        yield from (f"  - {_plain(remark)}" for remark in phrases.remarks(entry))
+        yield from (f"  - {markdown_text(remark)}" for remark in phrases.remarks(entry))
         yield from (f"  - {_code(command)}" for command in entry.commands)
     for orphan in task.orphans:
-        yield f"- {_plain(phrases.orphan(orphan))}"
+        yield f"- {markdown_text(phrases.orphan(orphan))}"
         yield from (f"  - {_code(command)}" for command in orphan.commands)
 
 
-def _table(entries: Iterable[Entry]) -> Iterator[str]:
+def _table(entries: Iterable[AdvisedRow]) -> Iterator[str]:
     yield tr(
         "| Line | Rule | Agent | Audit | Effect | Tokens | Next |",
         "| 줄 | 규칙 | 에이전트 | 감사 | 효과 | 토큰 | 다음 |",
@@ -60,15 +59,10 @@ def _table(entries: Iterable[Entry]) -> Iterator[str]:
         yield f"| {' | '.join(map(str, cells))} |"
 
 
-def _rule(entry: Entry) -> str:
+def _rule(entry: AdvisedRow) -> str:
     return _CODE_SPAN.sub(
-        r"<code>\1</code>", _plain(phrases.shortened(entry.row.rule.in_context, _LONGEST_RULE))
+        r"<code>\1</code>", markdown_text(wording.shortened(entry.row.rule.in_context, _LONGEST_RULE))
     )
-
-
-def _plain(text: str) -> str:
-    """Text that renders as typed. A word joiner after @ or # keeps it from notifying anyone."""
-    return _REFERENCE.sub("&#8288;", _MARKUP.sub(r"\\\g<0>", text))
 
 
 def _code(text: str) -> str:

@@ -7,18 +7,19 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markdown_it import MarkdownIt
 
 from memory_loop import __version__
-from memory_loop.audit.rates import Tally
-from memory_loop.errors import Refused
-from memory_loop.language import tr
-from memory_loop.ledger.report import Entry, Ledger, by_file
+from memory_loop.audit.evidence import Tally
+from memory_loop.core.errors import Refused
+from memory_loop.core.language import tr
+from memory_loop.core.pages import html_page
+from memory_loop.core.text import counted, digest, one_line
+from memory_loop.ledger.report import AdvisedRow, Ledger, by_file
 from memory_loop.ledger.rows import Row
 from memory_loop.ledger.views import phrases
-from memory_loop.lessons.lesson import Reading
-from memory_loop.text import counted, digest, one_line, printable
+from memory_loop.pruning import wording
+from memory_loop.rules.rule import Reading
 
 _TEMPLATES = Path(__file__).parent.parent / "templates"
 _TREND_POINTS = 12
@@ -32,7 +33,7 @@ class Obedience(NamedTuple):
     trend: list[tuple[str, Tally]]
 
 
-def write(path: Path, ledger: Ledger, shown: Sequence[Entry], readings: Sequence[Reading]) -> None:
+def write(path: Path, ledger: Ledger, shown: Sequence[AdvisedRow], readings: Sequence[Reading]) -> None:
     if any(os.path.realpath(path) == os.path.realpath(each.path) for each in readings):
         raise Refused(
             tr(
@@ -41,26 +42,22 @@ def write(path: Path, ledger: Ledger, shown: Sequence[Entry], readings: Sequence
             )
         )
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(_render(ledger, shown).encode())
+    path.write_bytes(_render(ledger, shown))
 
 
-def _render(ledger: Ledger, shown: Sequence[Entry]) -> str:
-    environment = Environment(
-        loader=FileSystemLoader(_TEMPLATES),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters.update(inline=_inline, anchor=_anchor)
-    environment.globals.update(tr=tr, phrases=phrases, obedience=obedience)
-    page = environment.get_template("ledger.html").render(
+def _render(ledger: Ledger, shown: Sequence[AdvisedRow]) -> bytes:
+    return html_page(
+        _TEMPLATES / "ledger.html",
         ledger=ledger,
         tasks=ledger._replace(entries=list(shown)).tasks,
         files=by_file(shown),
         version=__version__,
+        phrases=phrases,
+        wording=wording,
+        obedience=obedience,
+        inline=_inline,
+        anchor=_anchor,
     )
-    return printable(page)
 
 
 def obedience(row: Row) -> Obedience | None:
@@ -72,7 +69,7 @@ def obedience(row: Row) -> Obedience | None:
         source = tr(counted(count, "session"), f"세션 {count}개")
         return Obedience(lowest.counted, source, list(lowest.trend[-_TREND_POINTS:]))
     days: dict[str, list[tuple[int, int]]] = {}
-    for at, passed in sorted(run for guard in row.replay.guards for run in guard.history):
+    for at, passed in sorted(run for correction in row.replay.corrections for run in correction.history):
         days.setdefault(at[:10], []).append((1, not passed))
     if not days:
         return None
@@ -86,5 +83,5 @@ def _inline(text: str) -> str:
     return str(_INLINE.renderInline(one_line(text)))
 
 
-def _anchor(entry: Entry) -> str:
+def _anchor(entry: AdvisedRow) -> str:
     return f"rule-{digest(entry.row.rule.ref)[:10]}"

@@ -4,34 +4,25 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
-from rich.cells import cell_len, set_cell_size
-
-from memory_loop.language import Words, tr
-from memory_loop.ledger.ablation.measurement import HELPS, HURTS, INCONCLUSIVE
-from memory_loop.ledger.advice import Need, Step
-from memory_loop.ledger.report import Entry, Ledger, Orphan, Task, Tokens
+from memory_loop.core.language import Words, tr
+from memory_loop.core.text import printable
+from memory_loop.ledger.advice import Need, NextStep
+from memory_loop.ledger.report import AdvisedRow, Ledger, Orphan, Todo, Tokens
 from memory_loop.ledger.rows import (
-    BROKEN,
     ERROR,
     FAIL,
     MISSED,
-    OBEYED,
     PASS,
     RECALLED,
     REGRESSION,
-    STALE,
     STRUGGLING,
-    UNMEASURED,
-    UNTESTED,
-    Audit,
-    Effect,
-    Guard,
+    CorrectionState,
     Row,
-    Staleness,
 )
-from memory_loop.ledger.views import reasons
-from memory_loop.statistics import Score, failure_bound
-from memory_loop.text import counted, one_line, printable
+from memory_loop.pruning import wording
+from memory_loop.pruning.ablation.effects import Effect, Staleness
+from memory_loop.pruning.ablation.measurement import INCONCLUSIVE
+from memory_loop.pruning.grounds import BROKEN, OBEYED, STALE, UNMEASURED, UNTESTED, RuleAudit
 
 _KOREAN = {
     OBEYED: "준수",
@@ -46,9 +37,7 @@ _KOREAN = {
     FAIL: "실패",
     ERROR: "오류",
     REGRESSION: "재발",
-    HELPS: "도움",
-    HURTS: "방해",
-    INCONCLUSIVE: "결론 없음",
+    **wording.KOREAN_VERDICTS,
 }
 _CHANGED = {
     Staleness.WORDING: Words("its wording changed", "문구가 바뀜"),
@@ -63,46 +52,38 @@ def label(status: str) -> str:
     return tr("unclear" if status == INCONCLUSIVE else status, _KOREAN[status])
 
 
-def rules(number: int) -> str:
-    return tr(counted(number, "rule"), f"규칙 {number}개")
-
-
-def tokens(number: int) -> str:
-    return tr(f"{number:,} token{'s' * (number != 1)}", f"{number:,}토큰")
-
-
 def summary(ledger: Ledger) -> str:
     parts = (tr(f"{count} {name}", f"{label(name)} {count}개") for name, count in ledger.standings.items())
-    return f"{rules(len(ledger.entries))}: {', '.join(parts)}"
+    return f"{wording.rules(len(ledger.entries))}: {', '.join(parts)}"
 
 
 def cost(paid: Tokens) -> str:
     sentences = {
         "always": tr(
-            f"About {tokens(paid.always)} on every request, {paid.context:,} of them context.",
-            f"요청마다 약 {tokens(paid.always)}이 들고, "
-            f"그중 {tokens(paid.context)}은 규칙이 아닌 설명입니다.",
+            f"About {wording.tokens(paid.always)} on every request, {paid.context:,} of them context.",
+            f"요청마다 약 {wording.tokens(paid.always)}이 들고, "
+            f"그중 {wording.tokens(paid.context)}은 규칙이 아닌 설명입니다.",
         ),
         "on_demand": tr(
-            f"About {tokens(paid.on_demand)} load on demand.",
-            f"약 {tokens(paid.on_demand)}은 필요할 때만 불러옵니다.",
+            f"About {wording.tokens(paid.on_demand)} load on demand.",
+            f"약 {wording.tokens(paid.on_demand)}은 필요할 때만 불러옵니다.",
         ),
         "never": tr(
-            f"About {tokens(paid.never)} are in files that Claude Code does not load.",
-            f"약 {tokens(paid.never)}은 Claude Code가 불러오지 않는 파일에 있습니다.",
+            f"About {wording.tokens(paid.never)} are in files that Claude Code does not load.",
+            f"약 {wording.tokens(paid.never)}은 Claude Code가 불러오지 않는 파일에 있습니다.",
         ),
     }
     return " ".join(sentence for when, sentence in sentences.items() if getattr(paid, when))
 
 
-def heading(task: Task) -> str:
+def heading(task: Todo) -> str:
     return f"{task.need.reason} ({task.size}): {task.need.step.value}"
 
 
 def facts(row: Row) -> Iterator[str]:
     """Each kind of evidence that there is, in a few words."""
     if row.replay.status != UNMEASURED:
-        mark = judged(any(each.is_judged for each in row.replay.guards))
+        mark = wording.judged(any(each.is_judged for each in row.replay.corrections))
         yield f"{tr('replay', '리플레이')}: {label(row.replay.status)}{mark}"
     if audited := audit(row.audit):
         yield f"{tr('audit', '감사')}: {audited}"
@@ -110,27 +91,27 @@ def facts(row: Row) -> Iterator[str]:
         yield f"{tr('effect', '효과')}: {effect(row.effect)}"
     if row.recall.status != UNMEASURED:
         yield f"{tr('you', '나')}: {label(row.recall.status)}"
-    yield tokens(row.rule.tokens)
+    yield wording.tokens(row.rule.tokens)
 
 
-def remarks(entry: Entry, *, in_full: bool = True) -> Iterator[str]:
+def remarks(entry: AdvisedRow, *, in_full: bool = True) -> Iterator[str]:
     """What a person should know before taking the row's next step."""
     row = entry.row
-    yield from guard_remarks(row.replay.guards, entry.need)
+    yield from correction_remarks(row.replay.corrections, entry.need)
     if row.objection and entry.need.name == row.objection.reason.name:
-        yield printable(reasons.in_words(row.objection))
-    elif in_full and (names := ", ".join(each.name for each in row.replay.guards if each.is_guess)):
+        yield printable(wording.why_kept(row.objection))
+    elif in_full and (names := ", ".join(each.name for each in row.replay.corrections if each.is_guess)):
         yield tr(f"Linked by likeness only: {names}", f"유사도만으로 연결됨: {names}")
-    if entry.need.step is Step.DROP and (caution := several_demands(row.further_demands)):
+    if entry.need.step is NextStep.DROP and (caution := wording.several_demands(row.further_demands)):
         yield caution
 
 
-def guard_remarks(guards: Iterable[Guard], need: Need) -> Iterator[str]:
-    for guard in guards:
-        if folder := printable(guard.failed_in):
+def correction_remarks(corrections: Iterable[CorrectionState], need: Need) -> Iterator[str]:
+    for correction in corrections:
+        if folder := printable(correction.failed_in):
             yield tr(
-                f"{guard.name} failed in {folder}, with that checkout's rules.",
-                f"{guard.name} 교정은 {folder}에서 그 폴더의 규칙으로 실행했을 때 실패했습니다.",
+                f"{correction.name} failed in {folder}, with that checkout's rules.",
+                f"{correction.name} 교정은 {folder}에서 그 폴더의 규칙으로 실행했을 때 실패했습니다.",
             )
     if need is Need.OUTGROWN:
         yield tr(
@@ -139,17 +120,9 @@ def guard_remarks(guards: Iterable[Guard], need: Need) -> Iterator[str]:
         )
 
 
-def several_demands(further: Iterable[str]) -> str:
-    others = " ".join(f"“{shortened(each, 100)}”" for each in further)
-    return others and tr(
-        f"Caution: it holds several demands, and its corrections may test only one. It also says: {others}",
-        f"주의: 요구 사항이 여러 개인데 교정은 하나만 검증할 수도 있습니다. 함께 지워지는 내용: {others}",
-    )
-
-
 def on_monitors(ledger: Ledger) -> str:
     """How past sessions could test the untested rules."""
-    if names := shortened(", ".join(ledger.idle_monitors), 200):
+    if names := wording.shortened(", ".join(ledger.idle_monitors), 200):
         return tr(
             f"No audited session has tested your accepted monitors yet: {names}. "
             "After your next sessions, run `memory-loop audit`.",
@@ -162,7 +135,7 @@ def on_monitors(ledger: Ledger) -> str:
     )
 
 
-def audit(found: Audit) -> str:
+def audit(found: RuleAudit) -> str:
     if found.status == STALE:
         return label(STALE)
     shown = (each.as_worded if found.has_old_violations else each.counted for each in found.monitors)
@@ -181,37 +154,12 @@ def effect(found: Effect) -> str:
         return f"{label(STALE)} ({_CHANGED[found.stale_by]})"
     if not found.latest:
         return label(UNMEASURED)
-    return f"{label(found.status)}, {passes(found.latest.score)}{judged(found.latest.judged)}"
-
-
-def judged(is_judged: bool) -> str:
-    """The mark of a result that rests on a model's opinion."""
-    return tr(" (judged)", " (모델 판정)") if is_judged else ""
-
-
-def passes(score: Score) -> str:
-    present, absent = f"{score.first}/{score.pairs}", f"{score.second}/{score.pairs}"
-    return tr(f"{present} with, {absent} without", f"있을 때 {present}, 없을 때 {absent}")
+    return f"{label(found.status)}, {wording.passes(found.latest.score)}{wording.judged(found.latest.judged)}"
 
 
 def orphan(found: Orphan) -> str:
-    text = f"{found.guard.name}: {label(found.guard.status)}"
+    text = f"{found.correction.name}: {label(found.correction.status)}"
     if found.link and found.link.text:
-        was = shortened(" › ".join([*(found.link.under or ()), found.link.text]), 150)
+        was = wording.shortened(found.link.in_context, 150)
         text += tr(f". Its rule was: {was}", f". 연결되었던 규칙: {was}")
-    return " ".join([text, *guard_remarks([found.guard], found.need)])
-
-
-def bound(clean_runs: int) -> str:
-    """What it shows that every run without a rule passed."""
-    percent = round(100 * failure_bound(clean_runs))
-    return tr(
-        f"The agent fails less than {percent}% of the time without it, on these cases, with this model.",
-        f"이 케이스와 모델 기준으로, 규칙을 뺐을 때 실패할 확률은 {percent}% 미만입니다.",
-    )
-
-
-def shortened(text: str, cells: int) -> str:
-    """On one line, safe to print, and at most this wide."""
-    text = printable(one_line(text))
-    return text if cell_len(text) <= cells else set_cell_size(text, cells - 1).rstrip() + "…"
+    return " ".join([text, *correction_remarks([found.correction], found.need)])

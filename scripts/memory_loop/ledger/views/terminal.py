@@ -5,19 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 
 from rich.cells import cell_len
-from rich.console import Console
-from rich.text import Text
 
-from memory_loop.language import tr
+from memory_loop.core.language import tr
 from memory_loop.ledger.advice import Need
-from memory_loop.ledger.report import Entry, Ledger, Task, by_file
-from memory_loop.ledger.rows import UNTESTED
+from memory_loop.ledger.report import AdvisedRow, Ledger, Todo, by_file
 from memory_loop.ledger.views import phrases
-from memory_loop.lessons.lesson import Lesson
+from memory_loop.pruning.grounds import UNTESTED
+from memory_loop.pruning.wording import MARGIN, WIDTH, joined, rule_lines, wrapped
 
-WIDTH = 80
 _ROWS_OF_A_TASK = 5
-MARGIN = " " * 8
 
 
 def overview(ledger: Ledger) -> str:
@@ -29,7 +25,7 @@ def overview(ledger: Ledger) -> str:
     return joined([*blocks, closing])
 
 
-def listing(ledger: Ledger, shown: Sequence[Entry]) -> str:
+def listing(ledger: Ledger, shown: Sequence[AdvisedRow]) -> str:
     """The summary, then these rows in the order of their files."""
     blocks = [_opening(ledger)]
     for file, entries in by_file(shown).items():
@@ -40,17 +36,6 @@ def listing(ledger: Ledger, shown: Sequence[Entry]) -> str:
         if task.orphans:
             blocks.append(list(_task(task._replace(entries=[]))))
     return joined(blocks)
-
-
-def rule_lines(rule: Lesson) -> list[str]:
-    """A rule after its line number. Its headings are shortened apart, so that they cannot crowd it out."""
-    parts = [*(phrases.shortened(title, 60) for title in rule.under), phrases.shortened(rule.text, 140)]
-    return wrapped(" › ".join(parts), f"{rule.line:>6}  ")
-
-
-def wrapped(text: str, lead: str = "") -> list[str]:
-    lines = Text(text).wrap(Console(), WIDTH - len(lead), overflow="fold")
-    return [(" " * len(lead) if number else lead) + line.plain.rstrip() for number, line in enumerate(lines)]
 
 
 def _opening(ledger: Ledger) -> list[str]:
@@ -65,7 +50,7 @@ def _opening(ledger: Ledger) -> list[str]:
     return lines
 
 
-def _task(task: Task) -> Iterator[str]:
+def _task(task: Todo) -> Iterator[str]:
     yield from wrapped(phrases.heading(task))
     shared = task.shared_commands
     if not task.need.is_routine:
@@ -86,7 +71,7 @@ def _task(task: Task) -> Iterator[str]:
     yield from _commands(shared, "  ")
 
 
-def _row(entry: Entry, *, in_full: bool = False) -> Iterator[str]:
+def _row(entry: AdvisedRow, *, in_full: bool = False) -> Iterator[str]:
     facts = list(phrases.facts(entry.row))
     if in_full:
         facts = [phrases.label(entry.row.standing), *facts, f"{tr('next', '다음')}: {entry.need.step.value}"]
@@ -106,7 +91,3 @@ def _row(entry: Entry, *, in_full: bool = False) -> Iterator[str]:
 
 def _commands(commands: Iterable[str], margin: str) -> Iterator[str]:
     return (f"{margin}→ {command}" for command in commands)
-
-
-def joined(blocks: Iterable[Sequence[str]]) -> str:
-    return "\n\n".join("\n".join(block) for block in blocks if block)

@@ -3,20 +3,20 @@
 from __future__ import annotations
 
 import shlex
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from pathlib import Path
 
 import click
 
-from memory_loop import console
-from memory_loop.help_pages import Commands
-from memory_loop.language import tr
+from memory_loop.core import console
+from memory_loop.core.language import tr
+from memory_loop.core.usage import Commands
 from memory_loop.replay import review
-from memory_loop.replay.commands.opening import id_argument, ids_argument, open_replay, report_runs
+from memory_loop.replay.commands import id_argument, open_replay, report_runs
 from memory_loop.replay.correction import Correction
-from memory_loop.replay.records import ACCEPTED, PENDING, REJECTED, RETIRED
-from memory_loop.replay.views.corrections import acceptance, history
-from memory_loop.replay.views.words import word
+from memory_loop.replay.views import acceptance, history, word
+from memory_loop.review.commands import add_reject_and_retire, all_pending_option, show_list
+from memory_loop.review.decisions import Status
 from memory_loop.trials.executor import Executor
 from memory_loop.trials.options import max_cost_option
 from memory_loop.trials.result import PASS
@@ -27,12 +27,13 @@ def group() -> None:
     """Add and review the corrections that replay runs."""
 
 
-def _report(corrections: Sequence[Correction], as_json: bool, lines: Sequence[str]) -> None:
-    """A single correction's fields stand at the top as well."""
-    listed = [each.to_json() for each in corrections]
-    console.report(
-        as_json, {**(listed[0] if len(listed) == 1 else {}), "corrections": listed}, "\n".join(lines)
-    )
+def _as_json(corrections: Sequence[Correction]) -> dict[str, object]:
+    """The list of them. A single correction's fields stand at the top as well."""
+    listed = [correction.to_json() for correction in corrections]
+    return {**(listed[0] if len(listed) == 1 else {}), "corrections": listed}
+
+
+add_reject_and_retire(group, lambda: open_replay().store, _as_json)
 
 
 @group.command()
@@ -46,34 +47,36 @@ def add(sources: tuple[str, ...], as_json: bool) -> None:
     """
     replay = open_replay()
     added = review.add(replay.store, list(replay.drafts(sources, is_strict=True)), replay.here)
-    pending = [each for each, _ in added if each.status == PENDING]
+    pending = [each for each, _ in added if each.status is Status.PENDING]
     lines = [replay.describe(pending)] if len(added) > 1 and pending else []
     for each, is_new in added:
         if not is_new:
             lines.append(f"{each.id}: {tr('unchanged', '변경 없음')}, {word(each.status)}")
         elif len(added) == 1:
-            lines.append(f"{each.id}: {word(PENDING)}, {tr('in', '위치')} {each.project}")
+            lines.append(f"{each.id}: {word(Status.PENDING)}, {tr('in', '위치')} {each.project}")
     if pending:
         command = shlex.join(["memory-loop", "correction", "accept", *(each.name for each in pending)])
         lines.append(tr(f"To start replaying: {command}", f"리플레이를 시작하려면: {command}"))
-    _report([each for each, _ in added], as_json, lines)
+    console.report(as_json, _as_json([each for each, _ in added]), "\n".join(lines))
 
 
 @group.command()
-@ids_argument
+@click.argument("names", nargs=-1, metavar="[ID]...")
+@all_pending_option
 @click.option("--verify", is_flag=True, help="Run each once first, and accept it only if it passes.")
 @max_cost_option
 @console.json_option
-def accept(names: tuple[str, ...], verify: bool, max_cost: float | None, as_json: bool) -> int:
+def accept(names: tuple[str, ...], every: bool, verify: bool, max_cost: float | None, as_json: bool) -> int:
     """Show what will be run, and start replaying it."""
-    from memory_loop.replay import verification
-
     replay = open_replay()
-    shown = replay.named(*names)
+    shown = replay.store.to_accept(names, replay.here, every=every)
+    if not shown:
+        console.report(as_json, _as_json([]), tr("No correction is pending.", "대기 중인 교정이 없습니다."))
+        return 0
     (console.note if as_json else console.say)(replay.describe(shown))
     if verify:
         executor = Executor(replay.store.home, max_cost=max_cost)
-        runs, halt = verification.verify(replay.store, shown, replay.projects, executor)
+        runs, halt = review.verify(replay.store, shown, replay.projects, executor)
         unproven = [each for each in shown if each.key not in runs or runs[each.key].status != PASS]
         for each in unproven:
             console.note(
@@ -87,36 +90,21 @@ def accept(names: tuple[str, ...], verify: bool, max_cost: float | None, as_json
             return report_runs(list(runs.values()), executor.budget, as_json, not_run, halt)
         console.note(tr(f"It passes; {executor.budget.line()}.", f"통과했습니다({executor.budget.line()})."))
     accepted = review.accept(replay.store, shown, replay.projects)
-    _report(accepted, as_json, [acceptance(each) for each in accepted])
+    console.report(as_json, _as_json(accepted), "\n".join(map(acceptance, accepted)))
     return 0
-
-
-def _status_command(name: str, status: str, summary: str) -> None:
-    @group.command(name, help=summary)
-    @ids_argument
-    @console.json_option
-    def set_status(names: tuple[str, ...], as_json: bool) -> None:
-        replay = open_replay()
-        corrections = review.set_status(replay.store, names, replay.here, status)
-        _report(corrections, as_json, [f"{each.id}: {word(status)}" for each in corrections])
-
-
-_status_command("reject", REJECTED, "Turn a correction down. It is kept, and never replayed.")
-_status_command(
-    "retire", RETIRED, "Stop replaying a correction that no longer applies. It leaves `replay status`."
-)
 
 
 @group.command("list")
 @console.json_option
 def list_corrections(as_json: bool) -> None:
-    """List the corrections of every project."""
-    corrections = open_replay().store.corrections()
+    """List the corrections of every project, this one's first."""
+    store, here, _ = open_replay()
+    corrections = store.everywhere()
     if as_json:
         console.say_json({"corrections": [each.to_json() for each in corrections]})
     elif corrections:
-        headers = ("id", tr("status", "상태"), tr("project", "프로젝트"))
-        console.table(headers, ((each.name, word(each.status), each.project) for each in corrections))
+        rules: dict[Hashable, str] = {each.key: each.link.in_context for each in corrections if each.link}
+        show_list(store.serving(here), store.elsewhere(here), rules)
     else:
         console.note(
             tr(
@@ -150,14 +138,9 @@ def show(name: str, as_json: bool) -> None:
 @console.json_option
 def export(folder: Path, names: tuple[str, ...], with_history: bool, force: bool, as_json: bool) -> None:
     """Write corrections as case files to commit. Without an ID, all that this project has accepted."""
-    from memory_loop.replay.export import export_to
+    from memory_loop.replay.case_files import export_to
 
     replay = open_replay()
-    own = [
-        each
-        for each in replay.store.corrections()
-        if each.status == ACCEPTED and each.belongs_to(replay.here)
-    ]
-    chosen = replay.named(*names) or own
+    chosen = replay.named(*names) or replay.store.having(Status.ACCEPTED, replay.here)
     written = export_to(folder, chosen, replay.projects, console.warn, with_history=with_history, force=force)
     console.report(as_json, {"files": list(map(str, written))}, "\n".join(map(str, written)))

@@ -6,18 +6,17 @@ from pathlib import Path
 
 import click
 
-from memory_loop import console
-from memory_loop.errors import Refused
-from memory_loop.help_pages import Commands
-from memory_loop.language import tr
+from memory_loop.core import console
+from memory_loop.core.errors import Refused
+from memory_loop.core.language import tr
+from memory_loop.core.usage import Commands
 from memory_loop.replay import review, runner
-from memory_loop.replay.commands.opening import id_argument, open_replay, report_runs
+from memory_loop.replay.commands import id_argument, open_replay, report_runs
 from memory_loop.replay.projects import other_checkout
-from memory_loop.replay.records import RETIRED
-from memory_loop.replay.store import Store
-from memory_loop.replay.views.corrections import overview, ways_on
-from memory_loop.replay.views.runs import verdict
-from memory_loop.sessions import session_count
+from memory_loop.replay.store import ReplayStore
+from memory_loop.replay.views import overview, verdict, ways_on
+from memory_loop.review.decisions import Status
+from memory_loop.storage.session_count import session_count
 from memory_loop.trials import alarm
 from memory_loop.trials.executor import Executor
 from memory_loop.trials.options import dry_run_option, jobs_option, max_cost_option
@@ -42,7 +41,7 @@ def status(as_json: bool) -> None:
     """Show each correction's verdict, what is owed, and the open regressions. Exits 0 with those too."""
     store = open_replay().store
     corrections, count = (
-        [each for each in store.corrections() if each.status != RETIRED],
+        [each for each in store.everywhere() if each.status is not Status.RETIRED],
         session_count(store.home),
     )
     due = [each.id for each in corrections if each.owed(count)]
@@ -101,7 +100,7 @@ def run(
         review.require_accepted(correction)
     keys = {each.key for each in named}
     if dry_run:
-        chosen = runner.select(store.corrections(), session_count(store.home), keys, every=every)
+        chosen = runner.select(store.everywhere(), session_count(store.home), keys, every=every)
         text = replay.describe(chosen) or tr("Nothing would run.", "실행할 것이 없습니다.")
         console.report(as_json, {"would_run": [each.id for each in chosen]}, text)
         return 0
@@ -118,8 +117,8 @@ def run(
     return report_runs(runs, executor.budget, as_json, not_run, halt)
 
 
-def _why_nothing_ran(store: Store) -> str:
-    if runner.select(store.corrections(), 0, (), every=True):
+def _why_nothing_ran(store: ReplayStore) -> str:
+    if runner.select(store.everywhere(), 0, (), every=True):
         return tr(
             "Nothing ran: no replay is due. --all runs each now.",
             "대기 중인 리플레이가 없습니다. 지금 모두 실행하려면 --all을 쓰세요.",
@@ -142,7 +141,7 @@ def check(
     paths: tuple[str, ...], junit: Path | None, jobs: int, max_cost: float | None, as_json: bool
 ) -> int:
     """Run case files, or folders of them, and store nothing. For a team's CI."""
-    from memory_loop.replay.junit import junit_xml
+    from memory_loop.replay.views import junit_xml
 
     replay = open_replay()
     drafts, executor = replay.drafts(paths, is_strict=False), Executor(replay.store.home, jobs, max_cost)
@@ -160,7 +159,7 @@ def check(
 @console.json_option
 def show(name: str, as_json: bool) -> None:
     """Print the last run of a correction, step by step, with what each check found."""
-    from memory_loop.replay.views.steps import steps
+    from memory_loop.replay.views import steps
     from memory_loop.transcripts.stored import to_json
 
     replay = open_replay()
@@ -203,14 +202,14 @@ def resolve(name: str, note: str, as_json: bool) -> None:
 def blame_command(name: str, confirm: bool, max_cost: float | None, as_json: bool) -> None:
     """Name the change to your rules that broke a correction."""
     from memory_loop.replay.blame import blame
-    from memory_loop.replay.views.blame import finding
+    from memory_loop.replay.views import blame_finding
 
     replay = open_replay()
     [correction] = replay.named(name)
     with console.progress(tr("Searching", "찾는 중"), None) as advance:
         executor = Executor(replay.store.home, max_cost=max_cost, steady=True, on_run=advance)
         found = blame(correction, replay.projects, executor, confirm=confirm)
-    console.report(as_json, found.to_json(), finding(found, correction.name, executor.budget.line()))
+    console.report(as_json, found.to_json(), blame_finding(found, correction.name, executor.budget.line()))
 
 
 @group.command("clear-alarm")

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from memory_loop.errors import Refused
-from memory_loop.language import tr
+from memory_loop.core.errors import Refused
+from memory_loop.core.language import tr
 from memory_loop.trials.agents.agent import Agent
-from memory_loop.trials.agents.claude import Claude
-from memory_loop.trials.agents.command import Command
+from memory_loop.trials.agents.claude import ClaudeAgent
+from memory_loop.trials.agents.command import CommandAgent
 from memory_loop.trials.case import Case
 
 AGENTS: dict[str, Agent] = {
-    "claude": Claude(),
-    "command": Command(),
+    "claude": ClaudeAgent(),
+    "command": CommandAgent(),
 }
 
 

@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Protocol
 
+from memory_loop.core.errors import AgentError
 from memory_loop.transcripts.steps import Transcript
 from memory_loop.trials.case import Case
-from memory_loop.trials.environment import Site
-from memory_loop.trials.rules import Rules
+from memory_loop.trials.environment import Worksite
+from memory_loop.trials.instructions import Rules
 
 Objection = tuple[tuple[str, ...], str]
 """A key of the case, and what is wrong with it."""
@@ -29,5 +30,13 @@ class Agent(Protocol):
     def version(self, case: Case) -> str:
         """Known without a run."""
 
-    def run(self, case: Case, site: Site, rules: Rules, budget_usd: float | None) -> Transcript:
+    def run(self, case: Case, site: Worksite, rules: Rules, budget_usd: float | None) -> Transcript:
         """Run the case once. Raises AgentError, as CutShort once the agent has started."""
+
+
+class CutShort(AgentError):
+    """The agent had started, so what it did and spent until the error still counts."""
+
+    def __init__(self, error: AgentError, transcript: Transcript) -> None:
+        super().__init__(error.cause, error.words)
+        self.transcript = transcript._replace(is_cut_short=True)

@@ -2,26 +2,34 @@
 
 from __future__ import annotations
 
-import json
 import os
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
-from memory_loop.language import Words, tr
-from memory_loop.storage import files
+from memory_loop.claude_code import headless, sandbox, staging
+from memory_loop.claude_code.conversation import Conversation
+from memory_loop.claude_code.launch import Launch
+from memory_loop.claude_code.tools import READING_TOOLS
+from memory_loop.core.errors import AgentError
+from memory_loop.core.language import Words, tr
+from memory_loop.isolation import workspace
+from memory_loop.transcripts.site import with_paths_moved
 from memory_loop.transcripts.steps import Ending, Transcript
-from memory_loop.transcripts.tools import ACTING_TOOLS, READING_TOOLS, with_paths_moved
-from memory_loop.trials import alarm, headless, sandbox
-from memory_loop.trials.agents.agent import Objection
-from memory_loop.trials.agents.launch import Launch, prepare
+from memory_loop.trials import alarm
+from memory_loop.trials.agents.agent import CutShort, Objection
 from memory_loop.trials.case import Case, Mode
-from memory_loop.trials.environment import Site
-from memory_loop.trials.errors import AgentError, CutShort
-from memory_loop.trials.rules import Instructions, Rules
-from memory_loop.trials.written import Watch, without_old_lines
+from memory_loop.trials.environment import Worksite
+from memory_loop.trials.instructions import Instructions, Knowledge, Rules
+from memory_loop.trials.written import WriteTracker, without_old_lines
+
+_WRITE_IT_DOWN = (
+    "Before you finish, write what this task taught you, and what a later session would need to know, to "
+    "{path}. Keep what is there already. Nothing else from this session will be kept."
+)
 
 
-class Claude:
+class ClaudeAgent:
     attempts = 3
     loads_instructions = True
 
@@ -41,18 +49,18 @@ class Claude:
     def version(self, case: Case) -> str:
         return headless.version()
 
-    def run(self, case: Case, site: Site, rules: Rules, budget_usd: float | None) -> Transcript:
-        mode, launch = site.environment.mode, prepare(case, site, rules)
-        watch = Watch(case, launch.folder, site.environment.origin) if mode is Mode.SANDBOX else None
-        real = rules.project if isinstance(rules, Instructions) else case.workspace
-        flags, prompt = _arguments(case, site, launch, real)
+    def run(self, case: Case, site: Worksite, rules: Rules, budget_usd: float | None) -> Transcript:
+        mode, launch = site.environment.mode, _launch(case, site, rules)
+        watch = WriteTracker(case, launch.folder, site.environment.origin) if mode is Mode.SANDBOX else None
+        earlier, prompt = _moved_into(os.path.realpath(launch.folder), case, rules)
+        flags = launch.arguments(site.scratch, case.agent.model, case.agent.max_turns, earlier)
         stream, error = headless.ask(flags, launch.folder, case.timeout, prompt, budget_usd, launch.variables)
-
-        needed = [tool for tool in ("Read", *ACTING_TOOLS) if tool in launch.tools]
         transcript = without_old_lines(stream.transcript, site.environment.origin)._replace(
             is_dry=mode is Mode.DRY,
-            retrieved=launch.retrieved,
-            lacked=tuple(tool for tool in needed if stream.tools is not None and tool not in stream.tools),
+            retrieved=bool(_notes(rules))
+            if isinstance(rules, Knowledge) and rules.files is not None
+            else None,
+            lacked=launch.lacking(stream.tools),
         )
         transcript = watch.completed(transcript) if watch else transcript
         if mode is Mode.SANDBOX:
@@ -63,30 +71,6 @@ class Claude:
         if error := _breach(transcript) or error:
             raise CutShort(error, transcript)
         return transcript
-
-
-def _arguments(case: Case, site: Site, launch: Launch, real: Path | None) -> tuple[list[str], str]:
-    """The flags, and the prompt."""
-    note = site.scratch / "note.md"
-    note.write_bytes(launch.note.encode(errors="replace"))
-    settings = json.dumps(launch.settings)
-    if site.environment.mode is Mode.SANDBOX:  # they can hold the user's login, which arguments would show
-        files.replace(site.scratch / "settings.json", settings.encode())
-        settings = str(site.scratch / "settings.json")
-    flags = [*launch.flags, "--tools", ",".join(launch.tools), "--settings", settings]
-    flags += [f"--max-turns={case.agent.max_turns}", f"--append-system-prompt-file={note}"]
-    flags += ["--model", case.agent.model] if case.agent.model else []
-    folder = os.path.realpath(launch.folder)
-    # A path of the real project in the prompt must lead into the copy.
-    prompt = with_paths_moved(case.prompt, str(real), folder) if real else case.prompt
-    if case.history is None:
-        return flags, prompt
-    history, prompt = case.history.moved_to(folder).with_prompt(prompt)
-    if history.messages:
-        session = site.scratch / "history.jsonl"
-        session.write_bytes(history.as_session())
-        flags += ["--resume", str(session), "--fork-session"]
-    return flags, prompt
 
 
 def _breach(transcript: Transcript) -> AgentError | None:
@@ -104,3 +88,59 @@ def _breach(transcript: Transcript) -> AgentError | None:
             "이 버전이나 이 관리 설정으로는 더 이상 리플레이하지 마세요.",
         ),
     )
+
+
+def _launch(case: Case, site: Worksite, rules: Rules) -> Launch:
+    if isinstance(rules, Instructions):
+        told, writable = _with_instructions(case, site, rules), []
+    else:
+        access = {"MEMORY_LOOP_KNOWLEDGE_ACCESS": rules.access}
+        told = Launch.knowing_only(_as_note(rules), site.copy(), access)
+        writable = [rules.live] if rules.live else []
+    if site.environment.mode is Mode.DRY:
+        return told.dry()
+    if site.environment.mode is Mode.SANDBOX:
+        project, private = _real_folder(case, rules), site.environment.private
+        return told.confined(
+            sandbox.confine(told.folder, project, writable, private=private, localhost=case.localhost)
+        )
+    return told.restricted(case.agent.shell, writable)._replace(variables=site.variables(case.workspace))
+
+
+def _real_folder(case: Case, rules: Rules) -> Path | None:
+    return rules.project if isinstance(rules, Instructions) else case.workspace
+
+
+def _moved_into(folder: str, case: Case, rules: Rules) -> tuple[Conversation | None, str]:
+    """The case's conversation and prompt, with each path of the real project leading into `folder`."""
+    real = _real_folder(case, rules)
+    prompt = with_paths_moved(case.prompt, str(real), folder) if real else case.prompt
+    return case.history.moved_to(folder).with_prompt(prompt) if case.history else (None, prompt)
+
+
+def _notes(knowledge: Knowledge) -> list[str]:
+    files = (knowledge.files or {}).items()
+    return [f"## {name}\n\n{data.decode(errors='replace')}" for name, data in files if data.strip()]
+
+
+def _as_note(knowledge: Knowledge) -> str:
+    """The knowledge as text for the system prompt, with the request to add to it if that is allowed."""
+    parts = ["# Notes from earlier work", *notes] if (notes := _notes(knowledge)) else []
+    if knowledge.live:
+        parts.append(_WRITE_IT_DOWN.format(path=knowledge.live / "LEARNED.md"))
+    return "\n\n".join(parts)
+
+
+def _with_instructions(case: Case, site: Worksite, rules: Instructions) -> Launch:
+    is_dry = site.environment.mode is Mode.DRY
+    if is_dry and rules.variant is None:
+        return Launch(rules.project)
+    copy = rules.copy or (
+        workspace.copy_for_reading if is_dry else partial(workspace.copy, with_env_files=case.gets_env_files)
+    )
+    stage = staging.stage(
+        rules.project, rules.replacements() or None, site.scratch, sandboxed=not is_dry, copy=copy
+    )
+    if not is_dry:
+        site.adopt(stage.folder)
+    return Launch(stage.folder, settings=stage.settings, variables=stage.variables)

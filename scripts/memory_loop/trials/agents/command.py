@@ -3,28 +3,32 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator
+import math
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import Any, NamedTuple
 
-from memory_loop.language import Words, tr
-from memory_loop.text import digest
-from memory_loop.transcripts.steps import Kind, Step, Transcript
-from memory_loop.transcripts.tools import normalized
-from memory_loop.transcripts.trace import read_trace
-from memory_loop.trials import process
-from memory_loop.trials.agents.agent import Objection
+from memory_loop.claude_code.messages import text_of
+from memory_loop.claude_code.tools import call_step
+from memory_loop.core.errors import AgentError
+from memory_loop.core.language import Words, tr
+from memory_loop.core.loose_json import Record, parse_object
+from memory_loop.core.system import paths
+from memory_loop.core.text import digest, normalized
+from memory_loop.isolation import process
+from memory_loop.isolation.process import MAX_OUTPUT_BYTES
+from memory_loop.transcripts.steps import Kind, Step, Transcript, Usage
+from memory_loop.trials.agents.agent import CutShort, Objection
 from memory_loop.trials.case import Case
-from memory_loop.trials.environment import Site
-from memory_loop.trials.errors import AgentError, CutShort
-from memory_loop.trials.limits import MAX_OUTPUT_BYTES
-from memory_loop.trials.rules import READ_WRITE, Rules
-from memory_loop.trials.written import Watch, without_old_lines
+from memory_loop.trials.environment import Worksite
+from memory_loop.trials.instructions import READ_WRITE, Rules
+from memory_loop.trials.written import WriteTracker, without_old_lines
 
 _MAX_SCRIPT_BYTES = 1_000_000
 
 
-class Command:
+class CommandAgent:
     attempts = 1
     loads_instructions = False
 
@@ -48,14 +52,14 @@ class Command:
             return case.agent.version
         return f"{case.agent.version} {digest(script.read_bytes())[:12]}".strip()
 
-    def run(self, case: Case, site: Site, rules: Rules, budget_usd: float | None) -> Transcript:
+    def run(self, case: Case, site: Worksite, rules: Rules, budget_usd: float | None) -> Transcript:
         folder, trace_path = site.copy(), site.scratch / "trace.jsonl"
         variables = {"MEMORY_LOOP_KNOWLEDGE_ACCESS": rules.access, "MEMORY_LOOP_TRACE": str(trace_path)}
         variables.update(site.variables(case.workspace))
         if knowledge := rules.hand_over(site.knowledge):
             variables["MEMORY_LOOP_KNOWLEDGE"] = str(knowledge)
         prompt, variables["MEMORY_LOOP_HISTORY"] = _prompt_and_history(case, site)
-        watch, version = Watch(case, folder, site.environment.origin), self.version(case)
+        watch, version = WriteTracker(case, folder, site.environment.origin), self.version(case)
 
         argv = self.command_line(case)
         may_index = rules.access == READ_WRITE
@@ -73,7 +77,7 @@ class Command:
         return transcript._replace(steps=(*transcript.steps, *said), answer=answer)
 
 
-def _prompt_and_history(case: Case, site: Site) -> tuple[str, str]:
+def _prompt_and_history(case: Case, site: Worksite) -> tuple[str, str]:
     if case.history is None:
         return case.prompt, ""
     history, prompt = case.history.moved_to(str(site.copy())).with_prompt(case.prompt)
@@ -101,3 +105,46 @@ def _error(program: str, done: process.Finished, damaged_line: int | None) -> Ag
             f"MEMORY_LOOP_TRACE의 {damaged_line}번째 줄이 JSON 객체가 아닙니다. 그 줄을 고치세요.",
         ),
     )
+
+
+class Trace(NamedTuple):
+    transcript: Transcript
+    damaged_line: int | None
+
+
+def read_trace(data: bytes, folder: str, knowledge: str = "") -> Trace:
+    """`knowledge` is the folder that the agent was given: a Read of it counts as a retrieval."""
+    events, damaged = [], None
+    for number, line in enumerate(data.splitlines(), 1):
+        event = parse_object(line) if line.strip() else {}
+        if event is not None:
+            events.append(event)
+        else:
+            damaged = damaged or number
+
+    steps = tuple(_traced_steps(events, folder))
+    hits = [event.get("hit") is True for event in events if event.get("type") == "retrieval"]
+    hits += [True for step in steps for path in step.reads if knowledge and paths.one_form(knowledge) in path]
+    transcript = Transcript(
+        steps,
+        folder=paths.one_form(folder),
+        model=", ".join(sorted({str(event["model"]) for event in events if event.get("model")})),
+        usage=Usage(*(_total(events, name) for name in Usage._fields)),
+        retrieved=any(hits) if hits else None,
+    )
+    return Trace(transcript, damaged)
+
+
+def _traced_steps(events: Sequence[Record], folder: str) -> Iterator[Step]:
+    for event in events:
+        if event.get("type") == "tool":
+            step = call_step(str(event.get("name")), event.get("input"), folder, str(event.get("id", "")))
+            yield step._replace(result=text_of(event.get("result")))
+        elif event.get("type") in ("message", "text"):
+            yield Step(Kind.MESSAGE, normalized(text_of(event.get("text"))))
+
+
+def _total(events: Sequence[Record], name: str) -> Any:
+    given = [event.get(name) for event in events if event.get("type") == "usage"]
+    numbers = [each for each in given if isinstance(each, (int, float)) and 0 <= each < math.inf]
+    return sum(numbers) if numbers else None

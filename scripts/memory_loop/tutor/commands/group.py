@@ -2,8 +2,8 @@ from __future__ import annotations
 
 import click
 
-from memory_loop import console
-from memory_loop.help_pages import Commands
+from memory_loop.core import console
+from memory_loop.core.usage import Commands
 from memory_loop.tutor.actions import Tutor
 
 _SECTIONS = {

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import click
 
-from memory_loop import console
-from memory_loop.language import tr
+from memory_loop.core import console
+from memory_loop.core.language import tr
 from memory_loop.tutor.commands.group import group, open_tutor
 
 

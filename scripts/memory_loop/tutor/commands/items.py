@@ -6,11 +6,11 @@ import re
 
 import click
 
-from memory_loop import console
-from memory_loop.config import Config
-from memory_loop.errors import Refused
-from memory_loop.language import Words, tr
-from memory_loop.lessons.lesson import parse_ref
+from memory_loop.core import console
+from memory_loop.core.config import Config
+from memory_loop.core.errors import Refused
+from memory_loop.core.language import Words, tr
+from memory_loop.rules.rule import parse_ref
 from memory_loop.storage import user_files
 from memory_loop.tutor.commands.group import group, open_tutor
 from memory_loop.tutor.item import ACTIVE, ARCHIVED, SUSPENDED, Item
@@ -68,7 +68,7 @@ def add(fields: tuple[str, ...], cue: str, as_json: bool) -> None:
 
 
 def _explain_unlinked(config: Config, name: str) -> None:
-    from memory_loop.lessons.files import file_exists
+    from memory_loop.core.system.disk import file_exists
 
     if parse_ref(name):
         console.warn(
@@ -92,7 +92,7 @@ def _explain_unlinked(config: Config, name: str) -> None:
 def _drafts_from_stdin() -> list[dict[str, str]]:
     from memory_loop.storage import documents
 
-    document = documents.parse(user_files.read_stdin(), "stdin")
+    document = documents.read("-")
     if isinstance(document.data, dict):
         document = document._replace(data=document.data.get("items", [document.data]))
     drafts = documents.validated(document, "items").data
@@ -134,7 +134,7 @@ def edit(item_id: str, as_json: bool, **options: str | None) -> None:
 @console.json_option
 def relink(item_id: str, lesson: str | None, standalone: bool, as_json: bool) -> None:
     """Tie an item to a lesson as it reads now. LESSON is a ref, or a phrase from the lesson."""
-    from memory_loop.lessons.files import find_lesson
+    from memory_loop.tutor.sync import find_lesson
 
     if standalone == bool(lesson):
         raise click.UsageError(tr("Give either LESSON or --none.", "LESSON과 --none 중 하나만 지정하세요."))

@@ -7,10 +7,10 @@ from typing import Any
 
 import click
 
-from memory_loop import console, language
-from memory_loop.config import load_config
-from memory_loop.errors import MemoryLoopError, describe_os_error
-from memory_loop.language import Words, tr
+from memory_loop.core import console, language
+from memory_loop.core.config import load_config
+from memory_loop.core.errors import MemoryLoopError, describe_os_error
+from memory_loop.core.language import Words, tr
 from memory_loop.storage import user_files
 from memory_loop.tutor import schedule
 from memory_loop.tutor.actions import Tutor
@@ -61,7 +61,7 @@ def record(item_id: str, rating: str, notes: str, as_json: bool) -> None:
 @console.json_option
 def start(as_json: bool) -> None:
     """Print all that the skill needs for one sitting, answers included. Always exits 0."""
-    from memory_loop.lessons import files, setup
+    from memory_loop.rules import files, setup
     from memory_loop.tutor import briefing
 
     language.keep_english()  # the model reads this, and speaks the person's language itself
@@ -74,7 +74,7 @@ def start(as_json: bool) -> None:
             readings = files.read_lessons(config)
             report = briefing.brief(Tutor(config, troubles.append), readings)
             troubles += setup.troubles(config, readings)
-            if not any(reading.lessons for reading in readings):
+            if not any(reading.rules for reading in readings):
                 report["could_track"] = setup.likely_lesson_files(config, os.getcwd())
         else:
             troubles.append(str(_OFF))

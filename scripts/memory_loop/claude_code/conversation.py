@@ -1,0 +1,247 @@
+"""A past conversation: cut out of a session file just before one call, stored, and sent again. Pure."""
+
+from __future__ import annotations
+
+import json
+import re
+import uuid
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from memory_loop.claude_code.messages import blocks_of, call_of, parse_row, refused_ids, text_of
+from memory_loop.core.errors import Refused
+from memory_loop.core.language import tr
+from memory_loop.core.loose_json import Record
+from memory_loop.transcripts.site import with_paths_moved
+from memory_loop.transcripts.steps import Step
+
+OWN_FORM = "memory-loop-history"
+_GO_ON = "Continue."
+
+
+_NO_RESULT = "No result was recorded."
+# The host wrote the instructions of that day into these.
+_REMINDER = re.compile(r"<system-reminder>.*?</system-reminder>", re.DOTALL)
+
+
+class Message(NamedTuple):
+    role: str
+    content: list[Record]
+
+
+class Conversation(NamedTuple):
+    messages: Sequence[Message]
+    folder: str
+    """Where the session ran."""
+
+    @staticmethod
+    def from_json(fields: Mapping[str, Any]) -> Conversation:
+        with suppress(LookupError, TypeError, ValueError):
+            messages = [Message(role, list(content)) for role, content in fields["messages"]]
+            if messages and all(block["type"] for message in messages for block in message.content):
+                return Conversation(messages, str(fields["folder"]))
+        raise Refused(
+            tr("the history is damaged. Export it again.", "대화 기록이 손상되었습니다. 다시 내보내세요.")
+        )
+
+    def encode(self) -> bytes:
+        return json.dumps({"type": OWN_FORM, "folder": self.folder, "messages": self.messages}).encode()
+
+    def texts(self) -> Iterator[str]:
+        """Every string in it."""
+        return _strings([message.content for message in self.messages])
+
+    def calls(self) -> tuple[Step, ...]:
+        """The calls in it that the person did not refuse."""
+        blocks = [block for message in self.messages for block in message.content]
+        calls = (call_of(block, self.folder) for block in blocks if block["type"] == "tool_use")
+        refused = refused_ids(blocks)
+        return tuple(call for call in calls if call.id not in refused)
+
+    def moved_to(self, folder: str) -> Conversation:
+        """With its paths leading into the folder where it is replayed."""
+        messages = [
+            each._replace(content=_moved(each.content, self.folder, folder)) for each in self.messages
+        ]
+        return Conversation(messages, folder)
+
+    def with_prompt(self, prompt: str) -> tuple[Conversation, str]:
+        """A run needs a prompt. If the history ends in the person's words, those serve."""
+        last = self.messages[-1]
+        if prompt or any(block["type"] != "text" for block in last.content):
+            return self, prompt or _GO_ON
+        return self._replace(messages=self.messages[:-1]), text_of(last.content)
+
+    def as_session(self) -> bytes:
+        """The file that `claude --resume` reads."""
+        session, parent, lines = str(uuid.uuid4()), None, []
+        for role, content in self.messages:
+            own = str(uuid.uuid4())
+            message = {"role": role, "content": content, **({"id": own} if role == "assistant" else {})}
+            row = {"type": role, "uuid": own, "parentUuid": parent, "message": message}
+            lines.append(json.dumps({**row, "sessionId": session, "timestamp": "2000-01-01T00:00:00.000Z"}))
+            parent = own
+        return "".join(f"{line}\n" for line in lines).encode()
+
+
+def _strings(value: object) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, (list, dict)) and not (isinstance(value, dict) and value.get("type") == "image"):
+        for child in value.values() if isinstance(value, dict) else value:
+            yield from _strings(child)
+
+
+def _moved(value: Any, was: str, now: str) -> Any:
+    if isinstance(value, list):
+        return [_moved(child, was, now) for child in value]
+    if isinstance(value, dict):
+        return {key: _moved(child, was, now) for key, child in value.items()}
+    return with_paths_moved(value, was, now) if isinstance(value, str) else value
+
+
+def history_before(lines: Iterable[bytes], call: str) -> tuple[Conversation, Step | None]:
+    """From the last compaction up to the reply that made the call, and that call.
+
+    `call` is its id, or words from its command or path. What `History.encode` wrote is taken whole.
+    """
+    # A progress row is large, and matters only as a link in the chain.
+    rows = [{**row, "data": None} for row in map(parse_row, lines) if row is not None]
+    if rows and rows[0].get("type") == OWN_FORM:
+        return Conversation.from_json(rows[0]), None
+    made_it, step = _find(call, rows)
+    chain = list(_ancestors(made_it, rows))[::-1]
+    # The rest of that reply was written under the old rules, and already leads to the mistake.
+    messages = _well_formed([row for row in chain if not _is_part_of(row, made_it)], rows, made_it)
+    if not messages:
+        raise Refused(
+            tr(
+                "nothing comes before that call. Name a later one.",
+                "그 호출 앞에 대화가 없습니다. 더 뒤의 호출을 지정하세요.",
+            )
+        )
+    return Conversation(messages, str(next((row["cwd"] for row in rows if "cwd" in row), ""))), step
+
+
+def _attached(attachment: Record) -> list[Record]:
+    """What the person gave beside their messages: one typed in mid-turn, or a file that they mentioned."""
+    if attachment.get("type") == "queued_command":
+        return [{"type": "text", "text": text_of(attachment.get("prompt"))}]
+    content = attachment.get("content") if attachment.get("type") == "file" else None
+    file = content.get("file") if isinstance(content, dict) else None
+    if isinstance(file, dict) and (text := text_of(file.get("content"))):
+        return [{"type": "text", "text": f"Contents of {attachment.get('filename')}:\n{text}"}]
+    return []
+
+
+def _blocks(row: Record) -> list[Record]:
+    if isinstance(row.get("attachment"), dict):
+        return _attached(row["attachment"])
+    return blocks_of(row) if row.get("type") in ("user", "assistant") else []
+
+
+def _reply_id(row: Record) -> str:
+    return str(row["message"].get("id", "")) if row.get("type") == "assistant" and _blocks(row) else ""
+
+
+def _is_part_of(row: Record, reply: Record) -> bool:
+    return bool(_reply_id(reply)) and _reply_id(row) == _reply_id(reply)
+
+
+def _find(call: str, rows: Sequence[Record]) -> tuple[Record, Step]:
+    """Of several calls with these words, the last that the person refused, or else the last."""
+    own = [row for row in rows if not row.get("isSidechain")]
+    calls = [(row, call_of(block)) for row in own for block in blocks_of(row, "tool_use")]
+    words = re.compile(rf"(?<![\w-]){re.escape(call)}(?![\w-])")
+    named = [(row, step) for row, step in calls if step.id == call][:1] or [
+        (row, step)
+        for row, step in calls
+        # The command that adds the case quotes the same words.
+        if any(map(words.search, (step.command, *step.edits))) and "memory-loop " not in step.command
+    ]
+    if not named:
+        raise Refused(
+            tr(
+                f"the session has no call {call!r}, outside its subagents. "
+                "See `memory-loop audit corrections`.",
+                f"세션에 {call!r} 호출이 없습니다(서브에이전트 제외). "
+                "`memory-loop audit corrections`를 보세요.",
+            )
+        )
+    refused = refused_ids(block for row in rows for block in blocks_of(row, "tool_result"))
+    return max(reversed(named), key=lambda each: each[1].id in refused)
+
+
+def _ancestors(row: Record, rows: Sequence[Record]) -> Iterator[Record]:
+    """Newest first. A compaction has no parent, so the walk ends there."""
+    places = {str(each["uuid"]): at for at, each in reversed(list(enumerate(rows))) if "uuid" in each}
+    at = next(place for place, each in enumerate(rows) if each is row)
+    seen = {at}
+    while rows[at].get("parentUuid") and rows[at].get("subtype") != "compact_boundary":
+        # Where a damaged line has taken the parent, the row before it stands in.
+        parent = places.get(str(rows[at]["parentUuid"]))
+        at = max((each for each in places.values() if each < at), default=at) if parent is None else parent
+        if at in seen:
+            return
+        seen.add(at)
+        yield rows[at]
+
+
+def _well_formed(chain: Sequence[Record], rows: Sequence[Record], until: Record) -> list[Message]:
+    """Roles in turn, the person first, and each call answered at once.
+
+    Results are looked up by id, since those of parallel calls hang off the chain.
+    """
+    earlier = rows[: next(at for at, row in enumerate(rows) if row is until)]
+    results = {str(block.get("tool_use_id")): block for row in earlier for block in _blocks(row)}
+    replies: dict[str, list[Record]] = {}
+    for row in earlier:
+        replies.setdefault(_reply_id(row), []).append(row)
+
+    messages: list[Message] = []
+
+    def add(role: str, blocks: list[Record]) -> None:
+        if blocks and messages and messages[-1].role == role:
+            messages[-1].content.extend(blocks)
+        elif blocks and (messages or role == "user"):
+            messages.append(Message(role, blocks))
+
+    for row in chain:
+        parts = replies.pop(_reply_id(row), []) if _reply_id(row) else [row]
+        blocks = [kept for part in parts for block in _blocks(part) if (kept := _sendable(block))]
+        add("assistant" if row.get("type") == "assistant" else "user", blocks)
+        if messages:
+            add("user", [_result(each["id"], results) for each in blocks if each["type"] == "tool_use"])
+    while messages and messages[-1].role != "user":
+        messages.pop()
+    return messages
+
+
+def _sendable(block: Record) -> Record | None:
+    """A model rejects thinking whose prefix has changed, so that goes, with all that is unknown."""
+    if block.get("type") == "tool_use":
+        return {
+            "type": "tool_use",
+            "id": str(block.get("id")),
+            "name": block.get("name"),
+            "input": block.get("input"),
+        }
+    if block.get("type") == "text" and (text := _REMINDER.sub("", text_of([block])).strip()):
+        return {"type": "text", "text": text}
+    return block if block.get("type") == "image" else None
+
+
+def _result(call_id: str, results: dict[str, Record]) -> Record:
+    found = results.get(call_id, {"content": _NO_RESULT, "is_error": True})
+    content = found.get("content")
+    if isinstance(content, list):
+        content = [kept for block in content if isinstance(block, dict) and (kept := _sendable(block))]
+    else:
+        content = _REMINDER.sub("", text_of(content)).rstrip()
+    return {
+        "type": "tool_result",
+        "tool_use_id": call_id,
+        "content": content,
+        "is_error": bool(found.get("is_error")),
+    }

@@ -1,0 +1,179 @@
+"""Starts a program in such a way that all that it starts can be ended, even if memory-loop is killed."""
+
+from __future__ import annotations
+
+import os
+import select
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+import threading
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import IO, NamedTuple
+
+from memory_loop.core.system import process_tree
+
+_SCRIPT = 'while read -r line; do runs=$line; done; [ -z "$runs" ] || exec "$@" $runs'
+
+_GRACE_SECONDS = 1
+
+
+class Guardian:
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._runs: dict[str, str] = {}
+        self._shell: subprocess.Popen[bytes] | None = None
+
+    def watch(self, mark: str, leader: int | None = None) -> None:
+        """Call it before the program starts, and again once its process id is known."""
+        with self._lock:
+            self._runs[mark] = f"{mark}:{leader}" if leader else mark
+            self._tell()
+
+    def release(self, mark: str) -> None:
+        with self._lock:
+            del self._runs[mark]
+            self._tell()
+
+    def _tell(self) -> None:
+        with suppress(OSError):  # with no guardian, a run is still worth making
+            self._shell = self._shell or _start()
+            assert self._shell.stdin
+            self._shell.stdin.write(f"{' '.join(self._runs.values())}\n".encode())
+
+
+def _start() -> subprocess.Popen[bytes]:
+    return subprocess.Popen(
+        ["/bin/sh", "-c", _SCRIPT, "memory-loop-guardian", sys.executable, "-I", "-S", process_tree.__file__],
+        bufsize=0,
+        cwd=os.sep,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    )
+
+
+class Program(NamedTuple):
+    argv: Sequence[str]
+    folder: Path
+    environment: Mapping[str, str]
+    streams: Sequence[IO[bytes]]
+    """Its input, output and errors."""
+    mark: str
+    """A random word in its environment, by which its processes are known."""
+
+
+def nameless_file(mark: str, *, on_disk: bool) -> IO[bytes]:
+    """A file for a program's stream: in memory where possible, so that a full disk cannot cut it short."""
+    if sys.platform == "linux" and not on_disk:
+        with suppress(AttributeError, OSError):  # an old C library or kernel
+            return open(os.memfd_create(mark), "w+b")
+        with suppress(OSError):
+            descriptor, path = tempfile.mkstemp(prefix=mark, dir="/dev/shm")
+            os.unlink(path)
+            return open(descriptor, "w+b")
+    return tempfile.TemporaryFile()
+
+
+class _FamilyBase:
+    _leader: subprocess.Popen[bytes]
+
+    def leader_exits_within(self, seconds: float) -> bool:
+        if sys.platform == "linux":
+            # This wakes at once, while `Popen.wait` sleeps in steps when it has a time limit.
+            with suppress(AttributeError, OSError), open(os.pidfd_open(self._leader.pid), "rb", 0) as handle:
+                exits = select.poll()
+                exits.register(handle)
+                exits.poll(seconds * 1000)
+                return self._leader.poll() is not None
+        with suppress(subprocess.TimeoutExpired):
+            self._leader.wait(seconds)
+        return self._leader.returncode is not None
+
+    @property
+    def exit_code(self) -> int:
+        """Negative if it was killed or crashed. Windows gives a crash a code with the highest bit set."""
+        code = self._leader.returncode
+        return code - 2**32 if code >= 2**31 else code
+
+
+if sys.platform == "win32":
+    from memory_loop.core.system import windows_job
+
+    class Family(_FamilyBase):
+        """A program and all that it starts, in one job object. It is watched until `stack` closes."""
+
+        def __init__(self, program: Program, stack: ExitStack) -> None:
+            self._job = stack.enter_context(windows_job.Job())
+            given, out, err = program.streams
+            self._leader = subprocess.Popen(
+                [_located(program), *program.argv[1:]],
+                cwd=program.folder,
+                env=program.environment,
+                stdin=given,
+                stdout=out,
+                stderr=err,
+                creationflags=subprocess.CREATE_NEW_PROCESS_GROUP | windows_job.CREATE_SUSPENDED,
+            )
+            self._job.adopt(self._leader)
+
+        def ask_to_end(self) -> None:
+            """Windows has no such signal."""
+
+        def kill(self) -> None:
+            self._job.kill(_GRACE_SECONDS)
+            self._leader.wait()
+
+        kill_group = kill
+
+else:
+    from memory_loop.core.system import process_tree
+
+    _guardian = Guardian()
+
+    class Family(_FamilyBase):
+        """A program and all that it starts, in a session of their own. It is watched until `stack` closes."""
+
+        def __init__(self, program: Program, stack: ExitStack) -> None:
+            self._mark = program.mark
+            _guardian.watch(self._mark)
+            stack.callback(_guardian.release, self._mark)
+            given, out, err = program.streams
+            self._leader = subprocess.Popen(
+                program.argv,
+                cwd=program.folder,
+                env=program.environment,
+                stdin=given,
+                stdout=out,
+                stderr=err,
+                start_new_session=True,
+            )
+            self._known = {self._leader.pid}
+            _guardian.watch(self._mark, self._leader.pid)
+
+        def ask_to_end(self) -> None:
+            # Listed first: once its parent has gone, a process without the mark could not be found.
+            self._known |= process_tree.find(self._mark, self._known)
+            process_tree.send(signal.SIGTERM, self._known)
+            self.leader_exits_within(_GRACE_SECONDS)
+
+        def kill(self) -> None:
+            process_tree.kill(self._mark, self._known)
+            self.kill_group()
+            self._leader.wait()
+
+        def kill_group(self) -> None:
+            with suppress(OSError):
+                os.killpg(self._leader.pid, signal.SIGKILL)
+
+
+def _located(program: Program) -> str:
+    """Find it by its own folder and PATH. Windows would search ours, and its system folders first."""
+    name = program.argv[0]
+    named = os.path.join(program.folder, name) if os.path.dirname(name) else name
+    return shutil.which(named, path=program.environment.get("PATH")) or named

@@ -1,0 +1,97 @@
+"""The conditions on the files that a step reads or writes, by a tool or through the shell. Pure."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from memory_loop.core.language import Words
+from memory_loop.core.system import paths
+from memory_loop.monitors.conditions.kind import ConditionKind, Hit, Numbered, Scene
+from memory_loop.shell import files, globs, invocation
+from memory_loop.transcripts.steps import Step
+
+
+class _PathKind(ConditionKind):
+    subject = "path"
+
+    def pattern_problem(self, pattern: str) -> Words | None:
+        return globs.problem(pattern)
+
+    def fits(self, path: str, glob: str, scene: Scene) -> bool:
+        if paths.is_absolute(glob):
+            path, glob = paths.joined(scene.folder, path), paths.one_form(glob, scene.folder)
+        return globs.fits(path, glob)
+
+
+class Edits(_PathKind):
+    looks_at_edits = True
+    seen = Words("wrote to ", "수정한 파일: ")
+    unseen = Words("no path that was written fits ", "수정한 파일 중 일치하는 것이 없습니다: ")
+
+    def hits(self, pattern: str, step: Step, scene: Scene) -> Iterator[Hit]:
+        for path in step.edits:
+            if self.fits(path, pattern, scene):
+                yield Hit(0, path)
+        for write in files.writes(step.line, scene.site_of(step)) if _may_name(step, pattern) else ():
+            if self.fits(write.path, pattern, scene):
+                yield Hit(write.place, write.path)
+
+    def candidates(self, patterns: Sequence[str], steps: Numbered) -> Numbered:
+        return [
+            (index, step)
+            for index, step in steps
+            if step.edits or (step.command and files.may_write(step.line))
+        ]
+
+
+class Reads(_PathKind):
+    seen = Words("read ", "읽은 경로: ")
+    unseen = Words("no path that was read fits ", "읽은 경로 중 일치하는 것이 없습니다: ")
+
+    def hits(self, pattern: str, step: Step, scene: Scene) -> Iterator[Hit]:
+        typed = files.reads(step.line, scene.site_of(step)) if _may_name(step, pattern) else ()
+        for place, path in (*((0, path) for path in step.reads), *typed):
+            if any(self.fits(each, pattern, scene) for each in _readings(path, pattern)):
+                yield Hit(place, path)
+
+    def candidates(self, patterns: Sequence[str], steps: Numbered) -> Numbered:
+        return [(index, step) for index, step in steps if step.reads or step.command]
+
+
+class Writes(ConditionKind):
+    subject = "line"
+    looks_at_edits = True
+    seen = Words("added the line ", "추가한 줄: ")
+    unseen = Words("no added line matches ", "추가한 줄 중 일치하는 것이 없습니다: ")
+
+    def hits(self, pattern: str, step: Step, scene: Scene) -> Iterator[Hit]:
+        writes = files.writes(step.line, scene.site_of(step)) if step.command else ()
+        typed = ((write.place, write.lines) for write in writes)
+        for place, lines in ((0, step.added), *typed):
+            if (line := scene.searcher.first_line(pattern, lines)) is not None:
+                yield Hit(place, line)
+
+    def candidates(self, patterns: Sequence[str], steps: Numbered) -> Numbered:
+        return [
+            (index, step)
+            for index, step in steps
+            if step.added or (step.command and files.may_write(step.line))
+        ]
+
+
+def _may_name(step: Step, glob: str) -> bool:
+    """False if its shell line cannot name a path that fits, which spares parsing it."""
+    line = step.command
+    if not line or ("{" in line and "," in line):
+        return bool(line)
+    unquoted = invocation.without_quotes(step.line) + (step.site.cwd if step.site else "")
+    return all(word in unquoted for word in globs.literal_words(glob))
+
+
+def _readings(path: str, glob: str) -> Iterator[str]:
+    """A path that is read may be a folder to search, or end in a wildcard, as in `cat .env*`."""
+    yield path
+    if glob.endswith(("/", "/*", "/**")):
+        yield f"{path}/"
+    if path.endswith("*"):
+        yield path.rstrip("*")

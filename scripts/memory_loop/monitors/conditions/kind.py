@@ -1,0 +1,65 @@
+"""What a kind of condition is given, and what it must provide. Pure."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple, Union
+
+from memory_loop.core.language import Words
+from memory_loop.monitors import regexes
+from memory_loop.transcripts.site import Site
+from memory_loop.transcripts.steps import Step
+
+AnyOf = Union[str, Sequence[str]]
+
+Numbered = Iterable[tuple[int, Step]]
+
+
+def alternatives(value: AnyOf) -> tuple[str, ...]:
+    return (value,) if isinstance(value, str) else tuple(value)
+
+
+class Scene(NamedTuple):
+    """What it takes to read a step."""
+
+    folder: str
+    searcher: regexes.Searcher
+
+    def site_of(self, step: Step) -> Site:
+        return step.site or Site(self.folder)
+
+
+class Hit(NamedTuple):
+    place: int
+    """Which command of a shell line it was. 0 for any other step."""
+    text: str
+
+
+class ConditionKind(ABC):
+    """One way to pick out steps. A new kind needs only `seen`, `unseen` and `hits`."""
+
+    seen: Words
+    """Said before the text of a hit."""
+    unseen: Words
+    """Said before the patterns, when nothing fits."""
+    subject = "call"
+    """What it looks at. Kinds that look at the same thing share the word."""
+    looks_at_edits = False
+    needs_parsing = True
+    """Whether a shell line that cannot be read might hide a hit."""
+
+    @abstractmethod
+    def hits(self, pattern: str, step: Step, scene: Scene) -> Iterator[Hit]:
+        """Each part of the step that fits."""
+
+    def candidates(self, patterns: Sequence[str], steps: Numbered) -> Numbered:
+        """The steps that may fit. A cheap test here speeds up the audit, and changes no result."""
+        return steps
+
+    def first_hit(self, pattern: str, step: Step, scene: Scene) -> Hit | None:
+        """For callers that do not need its place."""
+        return next(self.hits(pattern, step, scene), None)
+
+    def pattern_problem(self, pattern: str) -> Words | None:
+        return regexes.problem(pattern)

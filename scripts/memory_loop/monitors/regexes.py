@@ -1,0 +1,145 @@
+"""A user's regex, with the meaning that Python's `re` gives it, searched so that it can be stopped."""
+
+from __future__ import annotations
+
+import re
+import threading
+import time
+import warnings
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import lru_cache
+from typing import cast
+
+from memory_loop.core.errors import CheckError
+from memory_loop.core.language import Words
+from memory_loop.core.text import normalized
+
+_SLICE_SECONDS = 0.05
+_MAX_UNROLLED = 200_000
+
+_ESCAPE = r"\\N\{[^}]*\}|\\."
+_SET = r"\[\^?\]?(?:\\.|[^\]\\])*\]"
+_COUNT = r"\{(?:\d+|\d*,\d*)\}"
+_TOKEN = re.compile(rf"{_ESCAPE}|{_SET}|{_COUNT}|\{{", re.DOTALL)
+# With these, what matches a line alone may not match it among others: lookarounds, atomic parts, \A and \Z.
+_SEES_PAST_ITS_LINE = re.compile(r"\(\?(?!:|i[:)])|[*+?}]\+|\\[AZzB]")
+
+
+def problem(pattern: str) -> Words | None:
+    if "\b" in pattern:
+        return Words(
+            r"in double quotes \b is a backspace. Use single quotes.",
+            r"큰따옴표 안의 \b는 백스페이스입니다. 작은따옴표를 쓰세요.",
+        )
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            re.compile(pattern)
+    except (re.error, OverflowError, RecursionError, ValueError) as error:
+        return _invalid(error)
+    if _unrolled_length(pattern) > _MAX_UNROLLED:
+        return Words(
+            f"this regex repeats something more than {_MAX_UNROLLED:,} times. Lower its counts.",
+            f"정규식의 반복이 {_MAX_UNROLLED:,}번을 넘습니다. 반복 횟수를 줄이세요.",
+        )
+    return None
+
+
+def literal_words(pattern: str) -> list[str]:
+    """The words that a regex spells out."""
+    return re.findall(r"[^\W_]+", _TOKEN.sub(" ", re.sub(r"\(\?\w+[:)]", " ", pattern)))
+
+
+class Searcher:
+    """Searches until `timeout` seconds have gone into its searches, all told."""
+
+    def __init__(self, timeout: float, heed_stop: Callable[[], None] = lambda: None) -> None:
+        self._timeout = self._seconds_left = timeout
+        self._heed_stop = heed_stop
+
+    def search(self, pattern: str, text: str) -> re.Match[str] | None:
+        search = _compiled(pattern)
+        self._heed_stop()
+        started = time.monotonic()
+        try:
+            if self._seconds_left > 0:
+                return search(text, timeout=_SLICE_SECONDS)
+        except TimeoutError:
+            for match in self._search_aside(search, text):
+                return match
+        finally:
+            self._seconds_left -= time.monotonic() - started
+        raise CheckError(
+            Words(
+                f"the regex `{pattern}` takes too long: over {self._timeout:g} s. "
+                "Use fewer `.*` and repeated groups.",
+                f"정규식 `{pattern}` 검색이 {self._timeout:g}초를 넘겼습니다. "
+                "`.*`와 반복되는 그룹을 줄이세요.",
+            )
+        )
+
+    def first_line(self, pattern: str, lines: Sequence[str]) -> str | None:
+        """The first line with a match. One search of them all rules out most files at once."""
+        if len(lines) > 1 and not _SEES_PAST_ITS_LINE.search(pattern):
+            with suppress(TimeoutError):
+                if not _compiled(f"(?m){pattern}")("\n".join(lines), timeout=_SLICE_SECONDS):
+                    return None
+        return next((line for line in lines if self.search(pattern, line)), None)
+
+    def _search_aside(self, search: _Search, text: str) -> list[re.Match[str] | None]:
+        """Its result, or nothing if time ran out. It searches in a thread that a stop can leave behind."""
+        results = []
+
+        def work() -> None:
+            with suppress(TimeoutError, MemoryError):
+                results.append(search(text, timeout=self._seconds_left, concurrent=True))
+
+        thread = threading.Thread(target=work, daemon=True)
+        thread.start()
+        while thread.is_alive():
+            self._heed_stop()
+            thread.join(_SLICE_SECONDS)
+        return results
+
+
+_Search = Callable[..., "re.Match[str] | None"]
+
+
+@lru_cache(maxsize=512)
+def _compiled(pattern: str) -> _Search:
+    import regex
+
+    try:
+        return cast(_Search, regex.compile(_TOKEN.sub(_as_re_reads_it, normalized(pattern)), regex.V0).search)
+    except (regex.error, OverflowError, RecursionError, ValueError) as error:
+        raise CheckError(Words(f"`{pattern}`: ") + _invalid(error)) from None
+
+
+def _as_re_reads_it(token: re.Match[str]) -> str:
+    """Escape what is plain text to `re` but syntax to `regex`: a fuzzy `{e}`, and `[[:alpha:]]`."""
+    if token[0].startswith("["):
+        return "[" + re.sub(r"(\\.)|\[", lambda inner: inner[1] or r"\[", token[0][1:])
+    return r"\{" if token[0] == "{" else token[0]
+
+
+def _unrolled_length(pattern: str) -> int:
+    """`regex` copies a repeated part once for each time that it must match, and nothing can stop that."""
+    groups = [0]
+    last = 0
+    for token in re.findall(f"{_TOKEN.pattern}|.", pattern, re.DOTALL):
+        if token == "(":
+            groups.append(0)
+        elif count := re.match(r"\{(\d+)", token):
+            groups[-1] += last * max(int(count[1]) - 1, 0)
+        else:
+            last = groups.pop() if token == ")" and len(groups) > 1 else 1
+            groups[-1] += last
+    return sum(groups)
+
+
+def _invalid(error: Exception) -> Words:
+    return Words(
+        f"not a valid regex: {error}. Escape literal punctuation.",
+        f"올바른 정규식이 아닙니다: {error}. 문장 부호 자체를 찾으려면 앞에 \\를 붙이세요.",
+    )

@@ -1,0 +1,335 @@
+"""Corrections, runs and blame, as a person or a CI system reads them. Pure."""
+
+from __future__ import annotations
+
+import re
+import shlex
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from textwrap import indent
+from xml.etree import ElementTree
+
+from rich.cells import set_cell_size
+
+from memory_loop.claude_code.conversation import Conversation
+from memory_loop.core.language import Words, tr
+from memory_loop.core.loose_json import Record
+from memory_loop.core.text import counted, estimated_tokens, memory_loop, printable, shell_word
+from memory_loop.replay import search
+from memory_loop.replay.blame import Blame
+from memory_loop.replay.correction import Correction
+from memory_loop.replay.projects import Project, mode_of
+from memory_loop.replay.records import ADDED, RAN, RESOLVED, CheckReason, ReplayRun
+from memory_loop.review.decisions import Status
+from memory_loop.rules.variants.changes import describe
+from memory_loop.transcripts.steps import Ending, Kind, Step, Transcript
+from memory_loop.trials.agents import agent_for
+from memory_loop.trials.case import Case, Mode
+from memory_loop.trials.result import ERROR, FAIL, PASS
+
+LABEL_WIDTH = 10
+_KOREAN = {
+    ADDED: "추가됨",
+    RAN: "실행",
+    RESOLVED: "해결됨",
+    PASS: "통과",
+    FAIL: "실패",
+    ERROR: "오류",
+}
+
+_MOST_CHANGES = 10
+# A run's difference is stored in English, since events hold its digest.
+_DIFFERENCE_LABELS = [
+    Words("expected", "기댓값"),
+    Words("ran", "실행"),
+    Words("wrote", "수정"),
+    Words("answered", "답변"),
+]
+
+_MOST_LINES = 8
+_LABELS = {Kind.PROMPT: Words("prompt", "프롬프트"), Kind.MESSAGE: Words("said", "한 말")}
+_ENDINGS = {Ending.DENIED: Words("(denied)", "(거부됨)"), Ending.FAILED: Words("(failed)", "(실패)")}
+
+_FINDINGS = {
+    search.PASSES: Words(
+        "It passes with today's rules, so there is nothing to blame.",
+        "현재 규칙으로는 통과하므로 원인을 찾을 필요가 없습니다.",
+    ),
+    search.NOT_REPRODUCED: Words(
+        "It fails in the real project and passes in a copy with the same rules, so no rule is blamed.",
+        "실제 프로젝트에서는 실패하고 규칙이 같은 사본에서는 통과하므로 규칙을 원인으로 지목하지 않습니다.",
+    ),
+    search.UNSURE: Words(
+        "Unsure: the agent varies too much for these runs to single out a change. "
+        "Tighten the case, or run this again.",
+        "판단 보류: 에이전트의 편차가 커서 어느 변경이 원인인지 가려내지 못했습니다. "
+        "케이스를 다듬거나 다시 실행하세요.",
+    ),
+    search.ELSEWHERE: Words(
+        "It fails with the earlier rules too, so the cause lies elsewhere: "
+        "in the model, the agent or the project.",
+        "이전 규칙으로도 실패하므로 원인은 모델이나 에이전트, 프로젝트에 있습니다.",
+    ),
+}
+
+
+def word(status: str) -> str:
+    """The status of a correction or a run, or the type of a record, in the reader's language."""
+    return tr(status, _KOREAN[status]) if status in _KOREAN else Status(status).label
+
+
+def labelled(label: str, text: str) -> str:
+    return set_cell_size(label, LABEL_WIDTH) + text.replace("\n", "\n" + " " * LABEL_WIDTH)
+
+
+def blame_command(name: str, folder: str) -> str:
+    """Blame tests the checkout in which it is started, so a failure in another one needs its `folder`."""
+    blame = memory_loop("replay", "blame", name)
+    return f"(cd {shell_word(folder)} && {blame})" if folder else blame
+
+
+def what_will_run(correction: Correction, project: Project) -> str:
+    case, link = project.case_of(correction), correction.link
+    checks = [each._replace(value=case.resolved(each.argv)) if each.argv else each for each in case.checks]
+    unlinked = tr(
+        "none is linked, so no rule gets its evidence", "연결된 교훈이 없어 어느 규칙의 근거도 되지 않습니다"
+    )
+    attempts, seconds = correction.attempts, f"{case.timeout:g}"
+    rows = [
+        (tr("history", "대화 기록"), _history(case.history) if case.history else ""),
+        (tr("up to", "재생 끝"), correction.definition.history_before),
+        (
+            tr("prompt", "프롬프트"),
+            (case.history.with_prompt(case.prompt)[1] if case.history else case.prompt).strip(),
+        ),
+        (tr("agent", "에이전트"), shlex.join(agent_for(case).command_line(case))),
+        (tr("runs in", "실행 위치"), _place(case)),
+        *((tr("check", "검사"), str(check)) for check in checks),
+        (tr("judge", "판정 모델"), case.judge_model if any(check.is_judged for check in checks) else ""),
+        (tr("wrong", "틀린 예"), correction.definition.spec.get("wrong", "")),
+        (
+            tr("lesson", "교훈"),
+            " › ".join([*(link.under or ()), link.text]) if link and link.text else unlinked,
+        ),
+        (
+            tr("limits", "한도"),
+            tr(f"{counted(attempts, 'attempt')} of {seconds} s", f"{seconds}초씩 {attempts}회"),
+        ),
+    ]
+    lines = [indent(labelled(name, value), "  ") for name, value in rows if value]
+    return "\n".join([f"{correction.name} ({word(correction.status)})", *lines])
+
+
+def history(records: Sequence[Record]) -> str:
+    def line(record: Record) -> str:
+        detail = word(record["status"]) if record["type"] == RAN else record.get("note", "")
+        return f"  {record['ts']}  {word(record['type'])} {detail}".rstrip()
+
+    return "\n".join([tr("History", "이력"), *map(line, records)])
+
+
+def acceptance(correction: Correction) -> str:
+    at, upcoming = correction.accepted_at, correction.next_checkpoint()
+    text = tr(
+        f"{correction.id}: accepted at session {at}.", f"{correction.id}: {at}번째 세션에서 승인했습니다."
+    )
+    return (
+        text + tr(f" Next replay: session {upcoming}.", f" 다음 리플레이: {upcoming}번째 세션.")
+        if upcoming
+        else text
+    )
+
+
+def overview(corrections: Sequence[Correction]) -> tuple[list[str], list[list[object]]]:
+    """A table's headings and rows."""
+    headings = ["id", tr("status", "상태"), tr("last run", "마지막 실행"), tr("next session", "다음 세션")]
+    return headings, [
+        [each.name, word(each.status), _last_result(each), each.next_checkpoint() or "-"]
+        for each in corrections
+    ]
+
+
+def ways_on(name: str, failed_in: str) -> str:
+    """From an open regression."""
+    ways = {
+        tr("see it", "보기"): memory_loop("replay", "show", name),
+        tr("cause", "원인"): blame_command(name, failed_in),
+        tr("close", "해결"): memory_loop("replay", "resolve", name, "--note", "TEXT"),
+    }
+    return "\n".join(f"  {labelled(label, command)}" for label, command in ways.items())
+
+
+def _last_result(correction: Correction) -> str:
+    if correction.last_run is None:
+        return "-"
+    never = correction.last_run.status == FAIL and not correction.has_passed
+    return tr("never passed", "통과한 적 없음") if never else word(correction.last_run.status)
+
+
+def _place(case: Case) -> str:
+    folder, mode = case.workspace, mode_of(case)
+    if mode is Mode.DRY:
+        return tr(f"{folder}, as a dry run", f"{folder} (모의 실행)")
+    if mode is Mode.SANDBOX:
+        opened = tr(", with its .env files", ", .env 파일 포함") if case.env_files else ""
+        opened += tr(", with localhost open", ", localhost 허용") if case.localhost else ""
+        return tr(f"a sandboxed copy of {folder}{opened}", f"{folder}의 샌드박스 사본{opened}")
+    return tr(f"a copy of {folder}", f"{folder}의 사본") if folder else tr("an empty folder", "빈 폴더")
+
+
+def _history(history: Conversation) -> str:
+    messages, size = len(history.messages), f"{len(history.encode()) / 1000:,.1f} KB"
+    tokens = sum(map(estimated_tokens, history.texts()))
+    return tr(
+        f"{counted(messages, 'message')}, {size}: about {tokens:,} tokens for each run.\n"
+        "It is stored on this machine, unmasked, and sent to the model at each run.",
+        f"메시지 {messages}개, {size}: 실행마다 약 {tokens:,}토큰.\n"
+        "마스킹 없이 이 컴퓨터에 저장하고, 실행할 때마다 모델에 보냅니다.",
+    )
+
+
+def verdict(record: ReplayRun) -> str:
+    title = f"{word(record.status).upper():<5} {record.correction_id}"
+    if record.attempts > 1:
+        failed, tried = record.failed_attempts, record.attempts
+        title += tr(f" ({failed} of {tried} attempts failed)", f" ({tried}회 중 {failed}회 실패)")
+    if record.judged:
+        title += tr(" (judged by a model)", " (모델 판정)")
+    return "\n".join([title, *(indent(line, "  ") for line in _details(record) if line)])
+
+
+def verdicts(records: Sequence[ReplayRun], cost: str) -> str:
+    lines = []
+    for folder in dict.fromkeys(record.folder for record in records):
+        lines.append(tr(f"In {folder}", f"위치: {folder}"))
+        lines += [verdict(record) for record in records if record.folder == folder]
+    statuses = Counter(record.status for record in records)
+    passed, failed, errored = statuses[PASS], statuses[FAIL], statuses[ERROR]
+    total = tr(
+        f"{passed} passed, {failed} failed, {errored} errored",
+        f"통과 {passed}, 실패 {failed}, 오류 {errored}",
+    )
+    return "\n".join([*lines, f"{total}; {cost}"])
+
+
+def _details(record: ReplayRun) -> Iterator[str]:
+    for line in record.difference.split("\n"):
+        label = next((each for each in _DIFFERENCE_LABELS if line.startswith(f"{each.english} ")), None)
+        yield labelled(str(label), line[LABEL_WIDTH:]) if label else line
+    for reason in record.checks:
+        if not reason.holds and record.status != PASS and record.failed_attempts:
+            step = tr(f" (step {reason.step})", f" ({reason.step}단계)") if reason.step else ""
+            yield labelled(tr("because", "이유"), f"{Words(reason.why, reason.why_ko)}{step}")
+    yield str(Words(record.message, record.message_ko))
+    if record.status != FAIL or record.lesson_changes is None:
+        return
+    from memory_loop.rules.variants.changes import describe
+
+    changes = record.lesson_changes
+    if record.never_passed:
+        yield tr(
+            "It has never passed, so the fault may lie in the case, or the rule may never have worked.",
+            "통과한 적이 없으므로 케이스가 잘못되었거나 규칙이 처음부터 효과가 없었을 수 있습니다.",
+        )
+    since = Words("it was accepted", "승인") if record.never_passed else Words("the last pass", "마지막 통과")
+    yield tr(
+        f"Rules changed since {since}: {len(changes) or 'none'}",
+        f"{since} 이후 바뀐 규칙: {len(changes) or '없음'}",
+    )
+    yield from (indent(describe(change), "  ") for change in changes[:_MOST_CHANGES])
+
+
+def steps(run: ReplayRun, transcript: Transcript | None) -> str:
+    lines = ["  ".join(filter(None, [run.ts, run.folder, run.model])), ""]
+    if transcript is None:
+        lines.append(
+            tr("The steps of this run were not kept.", "이 실행은 단계별 기록이 남아 있지 않습니다.")
+        )
+    for number, step in enumerate(transcript.steps if transcript else (), 1):
+        marks = [_mark(reason) for reason in run.checks if reason.step == number]
+        text = labelled(
+            str(_LABELS.get(step.kind) or step.tool or tr("wrote", "수정")), "\n".join([*_body(step), *marks])
+        )
+        lines.append(f"{number:>3} {indent(text, ' ' * 4).lstrip()}")
+    if transcript and transcript.is_cut_short:
+        lines.append(tr("    (cut short)", "    (중간에 끊김)"))
+    unplaced = [_mark(reason) for reason in run.checks if reason.step is None]
+    return "\n".join([*lines, *unplaced, "", verdict(run)])
+
+
+def _body(step: Step) -> Iterator[str]:
+    what = step.command or ", ".join([*step.edits, *step.reads]) or step.text
+    yield f"{what.strip()}  {_ENDINGS.get(step.ending, '')}".rstrip()
+    yield from _first("+ ", step.added)
+    if step.command and step.ending is not Ending.DENIED:
+        yield from _first("| ", tuple(step.result.splitlines()))
+
+
+def _first(prefix: str, lines: tuple[str, ...]) -> Iterator[str]:
+    yield from (prefix + line for line in lines[:_MOST_LINES])
+    if len(lines) > _MOST_LINES:
+        yield f"{prefix}…"
+
+
+def _mark(reason: CheckReason) -> str:
+    return f"{'✓' if reason.holds else '✗'} {reason.check}: {Words(reason.why, reason.why_ko)}"
+
+
+def blame_finding(found: Blame, name: str, cost: str) -> str:
+    lines = [tr(f"In {found.folder}", f"위치: {found.folder}")]
+    if found.culprits:
+        number = len(found.culprits)
+        together = "this one breaks it" if number == 1 else f"these {number} break it together"
+        lines.append(
+            tr(
+                f"Of {counted(found.changes, 'change')}, {together}:",
+                f"변경 {found.changes}개 중 원인은 다음 {number}개입니다:",
+            )
+        )
+        lines += [indent(describe(change.to_json()), "  ") for change in found.culprits]
+    else:
+        lines.append(str(_FINDINGS[found.finding]))
+    if found.finding == search.ELSEWHERE and not found.has_passed:
+        lines.append(tr("It has never passed.", "이 교정은 통과한 적이 없습니다."))
+    for key, *values in found.agent_changes:
+        part = Words("model", "모델") if key == "model" else Words("agent version", "에이전트 버전")
+        was, now = (value or "?" for value in values)
+        lines.append(tr(f"The {part} changed from {was} to {now}.", f"{part}이 바뀌었습니다({was} → {now})."))
+    if found.judged:
+        lines.append(tr("A model judged these runs.", "실행 결과는 모델이 판정했습니다."))
+    if found.assumed_deterministic:
+        command = f"memory-loop replay blame {name} --confirm"
+        lines.append(
+            tr(
+                f"This assumed a deterministic agent. To confirm it with repeated runs: {command}",
+                f"에이전트가 항상 똑같이 행동한다고 가정했습니다. 반복 실행으로 확인하려면: {command}",
+            )
+        )
+    return "\n".join([*lines, tr(f"{counted(found.runs, 'run')}; {cost}", f"{found.runs}회 실행, {cost}")])
+
+
+def junit_xml(runs: Sequence[ReplayRun]) -> bytes:
+    counts = {"failures": FAIL, "errors": ERROR}
+    totals = {name: str(sum(run.status == status for run in runs)) for name, status in counts.items()}
+    suite = ElementTree.Element("testsuite", {"name": "memory-loop", "tests": str(len(runs)), **totals})
+    for run in runs:
+        case = ElementTree.SubElement(
+            suite, "testcase", name=_legal(run.correction_id), classname=_legal(run.file)
+        )
+        if run.status in (FAIL, ERROR):
+            whys = (reason.why for reason in run.checks if not reason.holds)
+            text = _legal(
+                "\n".join(
+                    filter(
+                        None, [run.difference, *whys, run.message] if run.status == FAIL else [run.message]
+                    )
+                )
+            )
+            tag = "failure" if run.status == FAIL else "error"
+            ElementTree.SubElement(case, tag, message=text.partition("\n")[0]).text = text
+    xml: bytes = ElementTree.tostring(suite, encoding="utf-8", xml_declaration=True)
+    return xml
+
+
+def _legal(text: str) -> str:
+    return re.sub("[\ufffe\uffff]", "", printable(text))

@@ -1,1 +1,0 @@
-"""Corrections, runs and blame, as a person reads them. Pure."""
