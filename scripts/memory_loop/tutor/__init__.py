@@ -1,1 +1,1 @@
-"""Do you still know your lessons?"""
+"""The tutor: a spaced quiz on whether a person still knows their lessons."""

@@ -1,4 +1,4 @@
-"""Everything that changes the tutor's state."""
+"""`Tutor`: what is due today, and every action that changes the tutor's state."""
 
 from __future__ import annotations
 
@@ -57,7 +57,7 @@ class Tutor:
         return Recorded(change.item(item.id), not schedule.is_practice(item, rating, self.today), tally)
 
     def add(self, drafts: Sequence[Mapping[str, str]], lessons: Mapping[str, Rule]) -> list[Item]:
-        """All of the drafts, or none. `lessons` gives the lesson that each `source_ref` names, if any."""
+        """Add all of the drafts, or none. `lessons` gives the lesson that each `source_ref` names, if any."""
         checked = [_checked_fields(draft) for draft in drafts]
         with self.store.transaction(self.today, clock.timestamp()) as change:
             position = max((item.position for item in change.state.items.values()), default=-1)
@@ -85,7 +85,7 @@ class Tutor:
         return self._edit(item_id, {**_link_fields(lesson), "standalone": False})
 
     def items_of(self, file: str) -> list[Item]:
-        """Those linked to a lesson of this file, by its name in refs."""
+        """The items linked to a lesson of this file. `file` is its name in refs."""
         return _linked_to(file, self.store.state().listed())
 
     def linked_files(self) -> set[str]:
@@ -93,7 +93,10 @@ class Tutor:
         return {ref.file for ref in refs if ref}
 
     def follow_rename(self, old: str, new: str) -> int:
-        """Only the file in each ref changes, so a lesson that was also reworded shows as changed."""
+        """Point the items of a renamed file at its new name, and return how many there were.
+
+        Only the file in each ref changes, so a lesson that was also reworded shows as changed.
+        """
         with self.store.transaction(self.today, clock.timestamp()) as change:
             moved = _linked_to(old, change.state.listed())
             for item in moved:
@@ -114,7 +117,7 @@ class Tutor:
         with self.store.transaction(self.today, clock.timestamp()) as change:
             # A veto follows the lesson's words into any file.
             digests = lesson.digests if lesson else {digest_in(ref) or ""}
-            vetoes = [each for each in change.state.vetoes if digest_in(each) in digests]
+            vetoes = [vetoed_ref for vetoed_ref in change.state.vetoes if digest_in(vetoed_ref) in digests]
             if not vetoes:
                 raise Refused(
                     tr(
@@ -123,18 +126,22 @@ class Tutor:
                         "제외 목록은 `memory-loop tutor sync-check`에 나옵니다.",
                     )
                 )
-            for each in vetoes:
-                change.log(UNVETO, ref=each)
+            for vetoed_ref in vetoes:
+                change.log(UNVETO, ref=vetoed_ref)
 
     def undo(self) -> tuple[Review, Item]:
         with self.store.revision(self.today, clock.timestamp()) as (history, change):
             if not history.state.last_reviews:
                 raise Refused(tr("there is no review to take back.", "되돌릴 복습이 없습니다."))
-            review = next(each for each in history.reviews if each.entry.id == history.state.last_reviews[-1])
+            review = next(
+                candidate
+                for candidate in history.reviews
+                if candidate.entry.id == history.state.last_reviews[-1]
+            )
             item_id, path = review.entry.item_id, self.store.items_path
-            of_item = [each for each in standing(history.entries) if each.item_id == item_id]
+            of_item = [entry for entry in standing(history.entries) if entry.item_id == item_id]
             since = of_item[of_item.index(review.entry) :]
-            if item_id not in history.state.items or any(each.kind == ADOPT for each in since):
+            if item_id not in history.state.items or any(entry.kind == ADOPT for entry in since):
                 raise Refused(
                     tr(
                         f"the last review, of {item_id!r}, is part of state that was written "
@@ -147,7 +154,7 @@ class Tutor:
         return review, change.item(review.entry.item_id)
 
     def merge(self, folder: Path) -> int:
-        """Returns how many entries were new here. The other folder is only read."""
+        """Take in another machine's entries, and return how many were new. Its folder is only read."""
         other = TutorStore(folder / "tutor" if (folder / "tutor").is_dir() else folder, self.warn)
         if not (other.items_path.exists() or other.changes_path.exists()):
             raise Refused(
@@ -179,7 +186,7 @@ class Tutor:
         return len(missing)
 
     def redate(self) -> list[Entry]:
-        """Returns the entries that were dated after today."""
+        """Date back the entries that are dated ahead of today, and return them."""
         with self.store.revision(self.today, clock.timestamp()) as (history, change):
             ahead = history.dated_ahead(self.today)
             change.redate(ahead, history.entries)

@@ -95,15 +95,15 @@ def brief(tutor: Tutor, readings: Sequence[Reading]) -> Briefing:
         "so_far": queue.tally(items, tutor.today, tutor.session).line(),
         "due": due,
         "settle": [describe(item) for item in list(unsettled.values())[: sync.HANDFUL]],
-        "new": [{"ref": each.ref, "lesson": _short(each.in_context)} for each in new[:spare]],
+        "new": [{"ref": lesson.ref, "lesson": _short(lesson.in_context)} for lesson in new[:spare]],
     }
     briefing["new_for_next_time"] = len(new) - len(briefing["new"])
     return briefing
 
 
 def fitted(briefing: Briefing, troubles: Sequence[str]) -> Briefing:
-    """With its troubles, and within the budget. A rubric is shown whole, or its item waits."""
-    briefing["trouble"] = [clip(each, _TROUBLE_BYTES) for each in troubles[:_MOST_TROUBLES]]
+    """The briefing with its troubles, cut to the budget in place. A rubric is whole, or its item waits."""
+    briefing["trouble"] = [clip(trouble, _TROUBLE_BYTES) for trouble in troubles[:_MOST_TROUBLES]]
     steps = _shed(briefing)
     while len(printable(render(briefing)).encode()) >= BUDGET_BYTES and next(steps, False):
         pass
@@ -113,7 +113,7 @@ def fitted(briefing: Briefing, troubles: Sequence[str]) -> Briefing:
 
 
 def _shed(briefing: Briefing) -> Iterator[bool]:
-    """Each step gives up one thing that can wait for another sitting, the least needed first."""
+    """Shrink the briefing. A step drops one thing that can wait for a later sitting, least needed first."""
 
     def down_to(name: str, count: int) -> Iterator[bool]:
         while len(briefing.get(name, ())) > count:
@@ -151,7 +151,7 @@ def _shed(briefing: Briefing) -> Iterator[bool]:
 
 
 def render(briefing: Briefing) -> str:
-    """Every value is folded onto one line, so that a lesson's text cannot pose as a field."""
+    """The briefing as text. Each value is on one line, so that a lesson's text cannot pose as a field."""
     lines, blocks = [], []
     for name, value in briefing.items():
         if not isinstance(value, list):
@@ -165,15 +165,18 @@ def render(briefing: Briefing) -> str:
 
 def _block_lines(block: dict[str, Any]) -> list[str]:
     return [
-        f"{name}: {one_line('yes' if each is True else each)}"
+        f"{name}: {one_line('yes' if part is True else part)}"
         for name, value in block.items()
-        for each in (value if isinstance(value, list) else [value])
-        if each
+        for part in (value if isinstance(value, list) else [value])
+        if part
     ]
 
 
 def _short(text: str, limit: int = _LESSON_BYTES) -> str:
-    """A lesson often ends on its rule, and a note on the misconception, so the middle goes."""
+    """The text on one line, cut to about `limit` bytes.
+
+    The middle goes, since a lesson often ends on its rule, and a note on the misconception.
+    """
     data = one_line(text).encode(errors="replace")
     if len(data) <= limit:
         return data.decode()
@@ -181,8 +184,10 @@ def _short(text: str, limit: int = _LESSON_BYTES) -> str:
 
 
 def _earlier_notes(item: Item, reviews: Sequence[Review]) -> list[str]:
-    noted = [each for each in reviews if each.entry.item_id == item.id and each.entry.record.get("notes")]
+    noted = [
+        review for review in reviews if review.entry.item_id == item.id and review.entry.record.get("notes")
+    ]
     return [
-        f"{each.entry.day} rated {each.rating}: {_short(str(each.entry.record['notes']), _NOTE_BYTES)}"
-        for each in noted[-EARLIER_NOTES:]
+        f"{review.entry.day} rated {review.rating}: {_short(str(review.entry.record['notes']), _NOTE_BYTES)}"
+        for review in noted[-EARLIER_NOTES:]
     ]

@@ -24,7 +24,7 @@ class Logs(NamedTuple):
 class Checkpoint(NamedTuple):
     items: list[Record]
     logs: Logs | None = None
-    """As they were when it was written. None in the original's file."""
+    """The logs' extents when the file was written. None in the bash plugin's file."""
     marks: dict[str, str] | None = None
     """`State.marks`, which release 1.1 did not store."""
     state: State | None = None
@@ -33,7 +33,7 @@ class Checkpoint(NamedTuple):
 
 
 def encode(state: State, logs: Logs) -> bytes:
-    """An item to a line: easy to edit, and much faster to write than indented JSON."""
+    """The file's bytes, an item to a line: easy to edit, and much faster to write than indented JSON."""
     header = {
         "log_sizes": {name: log.size for name, log in logs._asdict().items()},
         "log_checksums": {name: log.checksum for name, log in logs._asdict().items()},
@@ -50,7 +50,7 @@ def encode(state: State, logs: Logs) -> bytes:
 
 
 def decode(data: bytes, path: Path) -> Checkpoint:
-    """Of a damaged file, the items that are still whole."""
+    """Parse items.json. A damaged file gives the items that are still whole, and says what is wrong."""
     try:
         document = json.loads(data)
     except (ValueError, RecursionError) as error:
@@ -107,5 +107,7 @@ def _logs(header: Any) -> Logs | None:
 def _marks(header: Any) -> dict[str, str] | None:
     marks = header.get("marks") if isinstance(header, dict) else None
     return (
-        marks if isinstance(marks, dict) and all(isinstance(each, str) for each in marks.values()) else None
+        marks
+        if isinstance(marks, dict) and all(isinstance(joined, str) for joined in marks.values())
+        else None
     )

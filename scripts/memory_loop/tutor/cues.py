@@ -18,7 +18,7 @@ _MOST_WORDS = 30
 
 
 def question(cue: str, rule: str, rubric: str) -> str:
-    """The cue; or else the rule's own condition; or else the rule with its longer words blanked."""
+    """The question to ask: the cue, else the rule's condition, else the rule with longer words blanked."""
     if cue.strip() and not gives_away(cue, rubric):
         return cue
     *headings, text = one_line(rule).split(" › ")
@@ -38,6 +38,7 @@ def question(cue: str, rule: str, rubric: str) -> str:
 
 
 def gives_away(cue: str, *answers: str) -> bool:
+    """Whether the cue holds one of the answers word for word, case and punctuation aside."""
     shown = _words(cue)
     return any(_words(answer).strip() and _words(answer) in shown for answer in answers)
 

@@ -1,4 +1,4 @@
-"""The entries of the two logs. Pure."""
+"""The entries of the two logs, and the shapes that their lines must have. Pure."""
 
 from __future__ import annotations
 
@@ -28,7 +28,7 @@ class Entry(NamedTuple):
     """Its time by the writer's clock, until the timeline corrects that."""
     seq: int
     rank: int
-    """An adoption borrows its place, and so goes before an entry that really has it."""
+    """Breaks a tie in the order. An adoption borrows its place, so goes before the entry that has it."""
     id: str
     kind: str
     item_id: str
@@ -62,7 +62,10 @@ def entry(record: Record, kind: str, offset: int = -1) -> Entry:
 
 
 def reviews(lines: Iterable[tuple[int, Record]]) -> Iterator[Entry]:
-    """The original wrote no id, so its lines are known by their content and their occurrence."""
+    """The entries for these lines of the review log.
+
+    The bash plugin wrote no id, so its lines are known by their content and their occurrence.
+    """
     seen: Counter[str] = Counter()
     for offset, record in lines:
         if _is_stamped(record):
@@ -70,9 +73,18 @@ def reviews(lines: Iterable[tuple[int, Record]]) -> Iterator[Entry]:
             continue
         content = digest(record)[:16]
         seen[content] += 1
-        at = as_timestamp(parse_instant(record["ts"]))
+        when = as_timestamp(parse_instant(record["ts"]))
         yield Entry(
-            at, at, 0, 1, f"{content}-{seen[content]}", REVIEW, record["item_id"], at[:10], record, offset
+            when,
+            when,
+            0,
+            1,
+            f"{content}-{seen[content]}",
+            REVIEW,
+            record["item_id"],
+            when[:10],
+            record,
+            offset,
         )
 
 

@@ -17,19 +17,20 @@ class State:
         self.vetoes: dict[str, str] = {}
         """The text of each lesson that the person declined, by its ref."""
         self.vetoed_under: dict[str, list[str]] = {}
-        """The headings that were above it, where they were recorded."""
+        """The headings that were above each such lesson, where they were recorded."""
         self.seq = 0
         self.marks: dict[str, str] = {}
-        """Of all the entries behind this state, joined, by the item that they concern."""
+        """The marks of all the entries behind this state, joined, by the item that they concern."""
         self.last_reviews: list[str] = []
         """The ids of the reviews that no other follows: one, or after a merge one from each machine."""
         self.days: set[str] = set()
-        """On which items changed. From a checkpoint, only the latest few."""
+        """The days on which items changed. A state read from a checkpoint has only the latest few."""
 
     def listed(self) -> list[Item]:
         return sorted(self.items.values(), key=lambda item: (item.position, item.id))
 
     def note(self, entry: Entry, item_id: str) -> None:
+        """Record that this state reflects the entry, without changing any item."""
         self.seq = max(self.seq, entry.seq)
         self.marks[item_id] = self.marks.get(item_id, "") + entry.mark
 
@@ -64,24 +65,27 @@ class Review(NamedTuple):
 
 
 def standing(entries: Collection[Entry]) -> list[Entry]:
-    """In order, without undone reviews, or adoptions that stood in for entries which have since arrived."""
+    """The entries that still hold, in order.
+
+    Undone reviews are left out, as are adoptions that stood in for entries which have since arrived.
+    """
     void = {entry.record["review"] for entry in entries if entry.kind == UNDO}
-    if stand_ins := [each for each in entries if each.kind == ADOPT and "stands_for" in each.record]:
+    if stand_ins := [entry for entry in entries if entry.kind == ADOPT and "stands_for" in entry.record]:
         logged = {entry.mark for entry in entries}
-        void.update(each.id for each in stand_ins if marks_in(each.record["stands_for"]) <= logged)
+        void.update(entry.id for entry in stand_ins if marks_in(entry.record["stands_for"]) <= logged)
     return in_order(entry for entry in entries if entry.id not in void)
 
 
 def fold(entries: Collection[Entry]) -> tuple[State, list[Review]]:
-    """The state, and the reviews that stand, oldest first."""
+    """Apply the entries in order, from nothing. Gives the state, and the standing reviews, oldest first."""
     state, reviews = State(), []
     days_reviewed = set()
-    spent = {entry.id: entry for entry in entries}
+    unapplied = {entry.id: entry for entry in entries}
     item_of = {entry.id: entry.item_id for entry in entries}
     for entry in standing(entries):
         if entry.kind == UNDO:
             continue
-        del spent[entry.id]
+        del unapplied[entry.id]
         if entry.kind == REVIEW:
             # Before an adoption there is no item, and only a repeat within a day is known to be practice.
             item = state.items.get(entry.item_id)
@@ -92,25 +96,31 @@ def fold(entries: Collection[Entry]) -> tuple[State, list[Review]]:
                 days_reviewed.add((entry.item_id, entry.day))
             reviews.append(Review(entry, not practice))
         state.apply(entry)
-    for _, entry in sorted(spent.items()):
+    for _, entry in sorted(unapplied.items()):
         state.note(entry, item_of.get(entry.record["review"], "") if entry.kind == UNDO else entry.item_id)
-    state.last_reviews = _last_reviews([each.entry for each in reviews], spent.values())
+    state.last_reviews = _last_reviews([review.entry for review in reviews], unapplied.values())
     return state, reviews
 
 
-def _last_reviews(reviews: Sequence[Entry], spent: Iterable[Entry]) -> list[str]:
-    """Oldest first. A review names those that it follows, since a clock cannot be trusted to."""
-    followed = {each for review in reviews for each in review.record.get("follows", ())}
-    for undone in sorted(spent, key=lambda each: -each.seq):
+def _last_reviews(reviews: Sequence[Entry], unapplied: Iterable[Entry]) -> list[str]:
+    """The ids of the reviews that no other follows, oldest first.
+
+    A review names those that it follows, since a clock cannot be trusted to tell.
+    """
+    followed = {review_id for review in reviews for review_id in review.record.get("follows", ())}
+    for undone in sorted(unapplied, key=lambda entry: -entry.seq):
         if undone.id in followed:
             followed.update(undone.record.get("follows", ()))
     # Earlier releases named none, so their reviews follow each other by time.
-    unnamed = sorted((each.at, each.seq, each.id) for each in reviews if "follows" not in each.record)
+    unnamed = sorted(
+        (review.at, review.seq, review.id) for review in reviews if "follows" not in review.record
+    )
     followed.update(review_id for _, _, review_id in unnamed[:-1])
-    return [each.id for each in reviews if each.id not in followed]
+    return [review.id for review in reviews if review.id not in followed]
 
 
 def _changed(item: Item | None, entry: Entry) -> Item | None:
+    """The item after this entry, or None if it has not been added or adopted yet."""
     record = entry.record
     if entry.kind == ADOPT:
         base = item.to_json() if item else {**record["defaults"], **record["fields"]}

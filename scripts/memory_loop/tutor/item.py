@@ -1,4 +1,4 @@
-"""One thing to be quizzed on."""
+"""An item, which is one thing to be quizzed on, and the checks of its stored fields. Pure."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ LAST_BOX = 4
 
 
 class Item(NamedTuple):
-    """Days are YYYY-MM-DD, which compares as dates do; "" is never."""
+    """One thing to be quizzed on. Days are YYYY-MM-DD, which compares as dates do; "" is never."""
 
     id: str
     concept: str
@@ -38,11 +38,11 @@ class Item(NamedTuple):
     """Counted ratings of 1 or 2 in a row."""
     last_reviewed: str = ""
     last_rating: int = 0
-    """The first rating of that day; later ones were retries."""
+    """The first rating on the day `last_reviewed`; later ones were retries."""
     last_sessions: str = ""
     """The sessions that reviewed it that day, a line each."""
     was_struggling: bool = False
-    """Before that day's review, which may have ended it."""
+    """Whether it was struggling before that day's review, which may have ended that."""
     reviewed_ref: str = ""
     """Its `source_ref` at that review, which tells whether the lesson has been reworded since."""
     position: int = 0
@@ -93,7 +93,7 @@ _RULES: dict[str, _Rule] = {
     "due": (Words("a day as YYYY-MM-DD", "YYYY-MM-DD 형식의 날짜"), is_day),
     "box": (
         Words(f"a whole number from 0 to {LAST_BOX}", f"0부터 {LAST_BOX}까지의 정수"),
-        lambda v: type(v) is int and 0 <= v <= LAST_BOX,
+        lambda value: type(value) is int and 0 <= value <= LAST_BOX,
     ),
     "lesson_under": (Words("a list of texts", "문자열 목록"), is_texts),
     "status": (Words(" or ".join(STATUSES), " 또는 ".join(STATUSES)), lambda value: value in STATUSES),

@@ -26,7 +26,9 @@ def stats(items: Sequence[Item], reviews: Sequence[Review], today: str) -> dict[
     # A warm-up comes minutes after reading the lesson, so it says nothing of recall.
     added_on = {item.id: item.added_on for item in items}
     ratings = [
-        each.rating for each in reviews if each.counted and each.entry.day != added_on.get(each.entry.item_id)
+        review.rating
+        for review in reviews
+        if review.counted and review.entry.day != added_on.get(review.entry.item_id)
     ]
     correct = sum(map(schedule.is_correct, ratings))
     due_on = Counter(max(item.due, today) for item in active)
@@ -46,12 +48,12 @@ def stats(items: Sequence[Item], reviews: Sequence[Review], today: str) -> dict[
 def fsrs_rows(reviews: Sequence[Review]) -> list[dict[str, Any]]:
     return [
         {
-            "card_id": each.entry.item_id,
-            "review_time": int(parse_instant(each.entry.record["ts"]).timestamp() * 1000),
-            "review_rating": each.rating,
+            "card_id": review.entry.item_id,
+            "review_time": int(parse_instant(review.entry.record["ts"]).timestamp() * 1000),
+            "review_rating": review.rating,
         }
-        for each in reviews
-        if each.counted
+        for review in reviews
+        if review.counted
     ]
 
 
@@ -80,7 +82,7 @@ def chart(figures: dict[str, Any], width: int = 40) -> str:
     if figures["reviews"]:
         rate, correct, total = figures["recall_rate"], figures["correct"], figures["reviews"]
         recall = tr(f"{rate:.0%} ({correct} of {total})", f"{rate:.0%} ({total}번 중 {correct}번)")
-    forecast = [each["due"] for each in figures["forecast"]]
+    forecast = [day["due"] for day in figures["forecast"]]
     spark = "".join("·▁▂▃▄▅▆▇█"[scaled(number, max(forecast), 8)] * 2 for number in forecast)
     first, last = figures["forecast"][0]["day"], figures["forecast"][-1]["day"]
     return "\n".join(

@@ -37,7 +37,7 @@ def due(items: Iterable[Item], today: str) -> list[Item]:
 
 
 def reviewed_today(items: Iterable[Item], today: str, session: str) -> list[Item]:
-    """Under this session id; with none, under any."""
+    """The items reviewed today in this session, or in any if `session` is empty."""
     return [
         item
         for item in items
@@ -46,10 +46,12 @@ def reviewed_today(items: Iterable[Item], today: str, session: str) -> list[Item
 
 
 def room(items: Iterable[Item], today: str, cap: int, session: str) -> int:
+    """How many more items the sitting may hold today. With no session id, the whole cap."""
     return max(0, cap - len(reviewed_today(items, today, session))) if session else cap
 
 
 def sitting(items: Collection[Item], today: str, cap: int, session: str) -> list[Item]:
+    """The due items to ask now. Only one may be struggling, unless all that are due are."""
     waiting = due(items, today)
     if not all(map(is_struggling, waiting)):
         had_one = session and any(item.was_struggling for item in reviewed_today(items, today, session))
@@ -71,7 +73,7 @@ def has_korean(item: Item) -> bool:
 
 
 def summarize(items: Collection[Item]) -> dict[str, Any]:
-    """All that the reminder needs, for any day to come."""
+    """The summary that the hook reads: all that its reminder needs, for any day to come."""
     active = scheduled(items)
     return {
         "due_by_day": Counter(item.due for item in active),

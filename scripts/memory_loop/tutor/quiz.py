@@ -28,7 +28,7 @@ _KEYS = {"ㅂ": "q", "ㄴ": "s", "ㅁ": "a", "ㅍ": "v", "ㅛ": "y", "ㅜ": "n"}
 
 
 class Quiz:
-    """Each review is stored as it is rated, so leaving early loses nothing."""
+    """One sitting in the terminal. Each review is stored as it is rated, so leaving early loses nothing."""
 
     def __init__(self, tutor: Tutor) -> None:
         self.tutor = tutor
@@ -36,7 +36,7 @@ class Quiz:
         self._has_begun = False
 
     def run(self, directory: str) -> None:
-        """The due items, and then new lessons while the sitting has room."""
+        """Ask the due items, and then offer new lessons while the sitting has room."""
         try:
             self._sit(directory)
         except Quit:
@@ -49,7 +49,7 @@ class Quiz:
             say("\n" + queue.SittingTally(len(self._ratings), correct, next_due).line())
 
     def _readings(self, directory: str) -> list[Reading]:
-        """With no lesson yet, the files in the usual places are offered first."""
+        """Read the lesson files. With no lesson or item yet, first offer the files in the usual places."""
         readings = files.read_lessons(self.tutor.config)
         if files.all_rules(readings) or self.tutor.store.state().items:
             return readings
@@ -65,11 +65,13 @@ class Quiz:
         is_in_korean = (
             any(map(queue.has_korean, due))
             if due
-            else any(is_korean(each.text) for each in new[: sync.HANDFUL])
+            else any(is_korean(lesson.text) for lesson in new[: sync.HANDFUL])
         )
         language.choose(korean=tutor.config.speaks_korean(is_in_korean))
         # Read again, to have their troubles in the language that was just chosen.
-        unread = [each.path for each in readings if each.error and each.path != tutor.config.habits_path]
+        unread = [
+            reading.path for reading in readings if reading.error and reading.path != tutor.config.habits_path
+        ]
         for trouble in setup.troubles(
             tutor.config, files.read_sources(tutor.config, unread) if unread else []
         ):
@@ -100,7 +102,7 @@ class Quiz:
         self._offer(new, room - len(self._ratings))
 
     def _offer(self, new: Sequence[Rule], room: int) -> None:
-        """A lesson that is skipped or vetoed makes way for the next."""
+        """Offer new lessons, and ask those accepted. A skipped or vetoed one makes way for the next."""
         room = min(room, sync.HANDFUL)
         for number, lesson in enumerate(new):
             if room <= 0:
@@ -123,14 +125,14 @@ class Quiz:
                 )
             )
         answer = ask(tr("Your answer: ", "답: "))
-        rule = lesson.in_context if lesson else "" if item.cue else item.concept
-        if rule and rule != item.model_answer:
-            say(tr(f"Lesson: {rule}", f"교훈: {rule}"))
+        lesson_text = lesson.in_context if lesson else "" if item.cue else item.concept
+        if lesson_text and lesson_text != item.model_answer:
+            say(tr(f"Lesson: {lesson_text}", f"교훈: {lesson_text}"))
         say(tr(f"Rubric: {item.model_answer}", f"채점 기준: {item.model_answer}"))
         scale = tr(
             "Rate it (1 wrong, 2 partial, 3 good, 4 easy): ", "평가 (1 틀림, 2 일부만, 3 맞음, 4 쉬움): "
         )
-        rating = int(choose(scale, [str(each) for each in schedule.RATINGS]))
+        rating = int(choose(scale, [str(level) for level in schedule.RATINGS]))
         self.tutor.record(item.id, rating, clip(f"Q: {question}\nA: {answer}", MAX_TEXT_CHARS))
         self._ratings.append(rating)
 
@@ -155,7 +157,7 @@ def offer_files(paths: Iterable[str]) -> None:
 
 
 def offer_lesson(tutor: Tutor, lesson: Rule) -> Item | None:
-    """The item, if the person accepts the lesson."""
+    """Offer a new lesson. Gives its new item if the person accepts it, or None if they veto it."""
     say(tr(f"\nNew lesson: {lesson.in_context}", f"\n새 교훈: {lesson.in_context}"))
     prompt = tr(
         "[a]ccept, [v]eto, [s]kip or [q]uit (Enter accepts): ",
@@ -199,7 +201,10 @@ def offer_lesson(tutor: Tutor, lesson: Rule) -> Item | None:
 
 
 def _new_id(lesson: Rule, taken: Collection[str]) -> str:
-    """It ends in part of the lesson's digest, so two machines give one id only to one lesson."""
+    """An unused item id: the lesson's first words, and part of its digest.
+
+    Because of the digest, two machines give one id only to one lesson.
+    """
     words = [word[:20] for word in re.findall(r"[^\W_]+", lesson.text.casefold())[:_ID_WORDS]]
     item_id = "-".join([*words, lesson.digest[:4]])
     while item_id in taken:
@@ -216,6 +221,7 @@ class Skip(Exception):
 
 
 def ask(prompt: str) -> str:
+    """The person's reply. Raises Skip on s, and Quit on q or at the end of input."""
     try:
         reply = input(prompt).strip()
     except EOFError:

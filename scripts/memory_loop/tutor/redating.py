@@ -25,18 +25,18 @@ class Stamp(NamedTuple):
 
 
 def redated(entries: Sequence[Entry]) -> list[Entry]:
-    """With their new dates. Where two machines gave one, the earlier holds."""
+    """The entries, with any new dates that were logged. Where two machines gave one, the earlier holds."""
     stamps: dict[str, Stamp] = {}
-    for each in entries:
-        if target := each.record.get("redates"):
-            stamps[target] = min(_stamp(each), stamps.get(target, _stamp(each)))
-    return [_moved(each, stamps[each.id]) if each.id in stamps else each for each in entries]
+    for entry in entries:
+        if target := entry.record.get("redates"):
+            stamps[target] = min(_stamp(entry), stamps.get(target, _stamp(entry)))
+    return [_moved(entry, stamps[entry.id]) if entry.id in stamps else entry for entry in entries]
 
 
 def dated_ahead(entries: Iterable[Entry], today: str) -> list[Entry]:
-    """Tomorrow does not count, since it may be today in another time zone."""
+    """The items' entries dated after tomorrow. Tomorrow itself may be today in another time zone."""
     tomorrow = days_after(today, 1)
-    return [each for each in entries if each.item_id and each.day > tomorrow]
+    return [entry for entry in entries if entry.item_id and entry.day > tomorrow]
 
 
 def is_a_leap(days: Collection[str], today: str) -> bool:
@@ -46,29 +46,35 @@ def is_a_leap(days: Collection[str], today: str) -> bool:
 
 
 def surely_ahead(entries: Sequence[Entry], today: str) -> list[Entry]:
-    """After a leap. If the very first entry is among them, no earlier date speaks for today's."""
+    """The entries to date back unasked, once `is_a_leap` holds.
+
+    There are none if the very first entry is dated ahead too, since no earlier date speaks for today's.
+    """
     ahead = dated_ahead(entries, today)
-    first = min((each.seq for each in entries if each.item_id), default=0)
-    return ahead if all(each.seq > first for each in ahead) else []
+    first_seq = min((entry.seq for entry in entries if entry.item_id), default=0)
+    return ahead if all(entry.seq > first_seq for entry in ahead) else []
 
 
 def new_dates(ahead: Sequence[Entry], entries: Sequence[Entry], now: Stamp) -> Iterator[tuple[Entry, Stamp]]:
-    """Each run of entries goes just before the first one that its writer cannot have seen, or to `now`."""
-    wrong = {each.id for each in ahead}
-    dated = [each for each in entries if each.seq and each.kind != ADOPT and each.item_id]
-    sound = [(each.seq, _stamp(each)) for each in dated if each.id not in wrong]
+    """Each entry of `ahead`, with its new date.
+
+    Each run of entries goes just before the first one that its writer cannot have seen, or to `now`.
+    """
+    wrong = {entry.id for entry in ahead}
+    dated = [entry for entry in entries if entry.seq and entry.kind != ADOPT and entry.item_id]
+    sound = [(entry.seq, _stamp(entry)) for entry in dated if entry.id not in wrong]
     stamp, last_seq = now, None
-    for entry in sorted(ahead, key=lambda each: each.seq):
+    for entry in sorted(ahead, key=lambda other: other.seq):
         if last_seq is None or entry.seq > last_seq + 1:
-            floor = max((each for seq, each in sound if seq < entry.seq), default=Stamp("", ""))
-            unseen = [each for seq, each in sound if seq >= entry.seq and each >= floor]
+            floor = max((other for seq, other in sound if seq < entry.seq), default=Stamp("", ""))
+            unseen = [other for seq, other in sound if seq >= entry.seq and other >= floor]
             stamp = max(floor, _just_before(min(unseen)) if unseen else now)
         last_seq = entry.seq
         yield entry, stamp
 
 
 def _summary(ahead: Sequence[Entry]) -> str:
-    ids, latest = ", ".join(sorted({each.item_id for each in ahead})), max(each.day for each in ahead)
+    ids, latest = ", ".join(sorted({entry.item_id for entry in ahead})), max(entry.day for entry in ahead)
     return tr(f"{ids} (up to {latest})", f"{ids}({latest}까지)")
 
 

@@ -24,13 +24,14 @@ def is_struggling(item: Item) -> bool:
 
 
 def is_practice(item: Item, rating: int, day: str) -> bool:
-    """Practice is logged, and moves nothing."""
+    """Whether a review is only practice, which is logged and moves nothing."""
     if item.last_reviewed == day:
         return True
     return rating != WRONG and item.added_on != day and item.due > day
 
 
 def review(item: Item, rating: int, day: str, session: str = "") -> Item:
+    """The item as it is after a review with this rating."""
     moved = item if is_practice(item, rating, day) else _reschedule(item, rating, day)
     if item.last_reviewed != day:
         return moved._replace(

@@ -77,16 +77,16 @@ class ReviewHistory(NamedTuple):
     reviews: list[Review]
     entries: list[Entry]
     unlogged: list[Entry]
-    """Those of the entries that adopt an outside change, and that the next write will log."""
+    """The entries that adopt an outside change, and that the next write will log."""
     lacking: list[str]
-    """The items of which items.json reflects entries that the logs do not hold."""
+    """The ids of the items for which items.json reflects entries that the logs do not hold."""
 
     def dated_ahead(self, today: str) -> list[Entry]:
         return redating.dated_ahead(standing(self.entries), today)
 
 
 class TutorStore:
-    """Reads take no lock and write nothing."""
+    """Reads and writes the tutor's folder. Reads take no lock and write nothing."""
 
     def __init__(self, folder: Path, warn: Warn) -> None:
         self.folder = folder
@@ -112,7 +112,7 @@ class TutorStore:
         return self._damage(self._read_checkpoint(self.items_path))
 
     def logs_have_changed(self) -> bool:
-        """Whether something else has written to them since this release last did."""
+        """Whether something else has written to the logs since this release last did."""
         saved = self._read_checkpoint(self.items_path)
         return saved.marks is not None and saved.logs != self._logs()
 
@@ -120,26 +120,27 @@ class TutorStore:
         """What each of a sync tool's copies of the three files holds, and this state does not."""
         logs = self._logs()
         history = self._history(self._read_checkpoint(self.items_path), logs)
-        known = {each.id: each for each in history.entries}
-        found = {}
+        known = {entry.id: entry for entry in history.entries}
+        by_copy = {}
         # The logs go first, since they may explain all that a copy of items.json holds.
         for copy in sorted(copies, key=lambda path: path.suffix != ".jsonl"):
             if copy.suffix == ".jsonl":
                 theirs = self._entries(copy)
             else:
                 saved, log = self._read_checkpoint(copy), list(known.values())
-                # A copy of the original's file cannot say how old it is, so it only adds items.
+                # A copy of the bash plugin's file cannot say how old it is, so it only adds items.
                 theirs = [
-                    each
-                    for each in adoptions(saved, log, coverage(saved, log, logs))
-                    if saved.logs or each.item_id not in history.state.items
+                    entry
+                    for entry in adoptions(saved, log, coverage(saved, log, logs))
+                    if saved.logs or entry.item_id not in history.state.items
                 ]
-            found[copy] = [each for each in theirs if each.id not in known]
-            known.update((each.id, each) for each in found[copy])
-        return found
+            by_copy[copy] = [entry for entry in theirs if entry.id not in known]
+            known.update((entry.id, entry) for entry in by_copy[copy])
+        return by_copy
 
     @contextmanager
     def transaction(self, day: str, timestamp: str) -> Iterator[Transaction]:
+        """A transaction under the lock, written when the block ends. It mends a clock's leap first."""
         with locked_state(self.folder):
             saved, logs = self._checkpoint(writing=True), self._logs()
             state, ahead = _current(saved, logs), []
@@ -158,7 +159,7 @@ class TutorStore:
 
     @contextmanager
     def revision(self, day: str, timestamp: str) -> Iterator[tuple[ReviewHistory, Transaction]]:
-        """For entries that change the past. The transaction's state is folded anew at the end."""
+        """A transaction for entries that change the past, with the history. It is folded anew at the end."""
         with locked_state(self.folder):
             saved, logs = self._checkpoint(writing=True), self._logs()
             history = self._history(saved, logs)
@@ -171,14 +172,14 @@ class TutorStore:
         """Rebuild the checkpoint, with what `copies` add. Also returns where a damaged file was kept."""
         with locked_state(self.folder):
             saved, logs = self._read_checkpoint(self.items_path), self._logs()
-            found = [each for new in self.entries_only_in(copies).values() for each in new]
-            history = self._history(saved, logs, found)
+            from_copies = [entry for new in self.entries_only_in(copies).values() for entry in new]
+            history = self._history(saved, logs, from_copies)
             kept = None
             if saved.damage:
                 damaged = self.items_path.read_bytes()
                 kept = self.folder / f"items.json.damaged-{digest(damaged)[:8]}"
                 files.replace(kept, damaged)
-            self._commit(history.state, [*found, *history.unlogged], logs)
+            self._commit(history.state, [*from_copies, *history.unlogged], logs)
             return history, kept
 
     def _damage(self, saved: Checkpoint) -> str:
@@ -212,7 +213,10 @@ class TutorStore:
         return saved
 
     def _logs(self) -> Logs:
-        """Taken before the logs are read, so that a sync tool's write in between is noticed next time."""
+        """The size and checksum of each log.
+
+        Take them before reading the logs, so that a sync tool's write in between is noticed next time.
+        """
         return Logs(journal.extent_of(self.reviews_path), journal.extent_of(self.changes_path))
 
     def _entries(self, log: Path) -> list[Entry]:
@@ -225,7 +229,7 @@ class TutorStore:
         log = [*self._entries(self.reviews_path), *self._entries(self.changes_path), *more]
         covered = coverage(saved, log, logs)
         unlogged = adoptions(saved, log, covered)
-        lacking = sorted({each.item_id for each in unlogged} & covered.missing.keys())
+        lacking = sorted({entry.item_id for entry in unlogged} & covered.missing.keys())
         return ReviewHistory(*fold(log + unlogged), log + unlogged, unlogged, lacking)
 
     def _commit(self, state: State, pending: list[Entry], before: Logs) -> None:
@@ -242,4 +246,5 @@ class TutorStore:
 
 
 def _current(saved: Checkpoint, logs: Logs) -> State | None:
+    """The checkpoint's state, or None if the file was touched or the logs have changed since."""
     return saved.state if saved.logs == logs else None

@@ -1,4 +1,4 @@
-"""Compares the lesson files with the items."""
+"""Compares the lesson files with the items, and finds the lesson that a ref or a phrase names."""
 
 from __future__ import annotations
 
@@ -60,43 +60,44 @@ def link_of(item: Item) -> Link:
 
 
 def in_context(under: Iterable[str] | None, text: str) -> str:
-    """A stored lesson, shown as `Lesson.in_context` shows one of today's."""
+    """A stored lesson, shown as `Rule.in_context` shows one of today's."""
     return Rule("", text, 0, 0, under=tuple(under or ())).in_context
 
 
 def lessons_named(config: Config, names: Collection[str]) -> dict[str, Rule]:
     """The one lesson that each ref, quotation or phrase names. Other names are left out."""
-    found = lessons_by_ref(config, names)
+    lessons = lessons_by_ref(config, names)
     phrases = [name for name in names if not parse_ref(name)]
     readings = read_lessons(config) if phrases else []
     for link, match in follow(map(Link, phrases), readings, file_exists).items():
         if match.fate is Fate.SAME and match.rule:
-            found[link.ref] = match.rule
+            lessons[link.ref] = match.rule
         elif len(link.ref.strip().encode(errors="replace")) >= _SHORTEST_PHRASE_BYTES:
             with suppress(Refused):
-                found[link.ref] = find_rule(readings, link.ref)
-    return found
+                lessons[link.ref] = find_rule(readings, link.ref)
+    return lessons
 
 
 def compare(state: State, readings: Sequence[Reading]) -> SyncReport:
+    """What became of each item's lesson, and which lessons have neither an item nor a veto."""
     linked = [item for item in state.listed() if not item.standalone]
     live = [item for item in linked if item.status != ARCHIVED]
     # A vetoed lesson is followed too, so that it is not taken for the rewording of a deleted one.
     vetoes = [_link(ref, text, state.vetoed_under.get(ref)) for ref, text in state.vetoes.items()]
     followed = follow([*map(link_of, live), *vetoes], readings, file_exists)
-    found = {link_of(item): followed[link_of(item)] for item in live}
+    matches = {link_of(item): followed[link_of(item)] for item in live}
     # Followed apart, so that an archived item cannot claim the rewording of a live one's lesson.
     archived = follow((link_of(item) for item in linked if item.status == ARCHIVED), readings, file_exists)
 
-    settled = {match.rule.digest for match in found.values() if match.rule}
+    settled = {match.rule.digest for match in matches.values() if match.rule}
     settled |= {match.rule.digest for match in archived.values() if match.rule and match.fate is Fate.SAME}
     vetoed = set(map(digest_in, state.vetoes))
     new = [
-        each
-        for each in all_rules(readings)
-        if each.digest not in settled and not (vetoed and vetoed & each.digests)
+        lesson
+        for lesson in all_rules(readings)
+        if lesson.digest not in settled and not (vetoed and vetoed & lesson.digests)
     ]
-    return SyncReport(new, [(item, found[link_of(item)]) for item in live])
+    return SyncReport(new, [(item, matches[link_of(item)]) for item in live])
 
 
 def _link(ref: str, text: str, under: list[str] | None) -> Link:

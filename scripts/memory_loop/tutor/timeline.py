@@ -24,17 +24,20 @@ Place = tuple[str, int, int, str]
 
 
 def in_order(entries: Iterable[Entry]) -> list[Entry]:
-    """Each entry once, however many copies of a log were joined, with the time at which it is placed."""
+    """The entries in order, with the times at which they are placed.
+
+    Each comes once, however many copies of a log were joined.
+    """
     unique = redated(_unique(entries))
-    places: dict[str, Place] = {each.id: (each.when, each.seq, each.rank, each.id) for each in unique}
-    if any("after" in each.record for each in unique):
-        _settle_clocks(sorted(unique, key=lambda each: (each.seq, each.rank, each.id)), places)
-        unique = [each._replace(when=places[each.id][0]) for each in unique]
-    return sorted(unique, key=lambda each: places[each.id])
+    places: dict[str, Place] = {entry.id: (entry.when, entry.seq, entry.rank, entry.id) for entry in unique}
+    if any("after" in entry.record for entry in unique):
+        _settle_clocks(sorted(unique, key=lambda entry: (entry.seq, entry.rank, entry.id)), places)
+        unique = [entry._replace(when=places[entry.id][0]) for entry in unique]
+    return sorted(unique, key=lambda entry: places[entry.id])
 
 
 def _unique(entries: Iterable[Entry]) -> list[Entry]:
-    """Of a line that was edited on one machine and not on the other, both choose the same version."""
+    """One entry for each id. If a line was edited on only one machine, both choose the same version."""
     by_id: dict[str, Entry] = {}
     for entry in entries:
         kept = by_id.setdefault(entry.id, entry)
@@ -44,15 +47,18 @@ def _unique(entries: Iterable[Entry]) -> list[Entry]:
 
 
 def _settle_clocks(by_seq: Sequence[Entry], places: dict[str, Place]) -> None:
-    """Only earlier sequence numbers are consulted, so a new entry never reopens a decision."""
-    sequence = [each.seq for each in by_seq]
+    """Change `places` so that no entry comes before one of its item that its writer had seen.
+
+    Only earlier sequence numbers are consulted, so a new entry never reopens a decision.
+    """
+    sequence = [entry.seq for entry in by_seq]
     histories: dict[str, list[Entry]] = defaultdict(list)
     for entry in by_seq:
         history = histories[entry.item_id]
         seen = _seen_by(entry, history) if entry.item_id and "after" in entry.record else []
         history.append(entry)
         later = sorted(
-            (each.id for each in seen if places[each.id] > places[entry.id]), key=places.__getitem__
+            (other.id for other in seen if places[other.id] > places[entry.id]), key=places.__getitem__
         )
         if not later:
             continue
@@ -66,19 +72,22 @@ def _settle_clocks(by_seq: Sequence[Entry], places: dict[str, Place]) -> None:
 
 
 def _seen_by(entry: Entry, history: Sequence[Entry]) -> list[Entry]:
-    earlier = [each for each in history if each.seq < entry.seq]
+    """The earlier entries of the item that this entry's writer had seen."""
+    earlier = [other for other in history if other.seq < entry.seq]
     if "saw" in entry.record:
         marks = marks_in(entry.record["saw"])
-        return [each for each in earlier if each.mark in marks]
+        return [other for other in earlier if other.mark in marks]
     # Release 1.1 gave only the time to go after. Whatever is numbered before that reading may have been seen.
-    first = min((each.seq for each in earlier if each.at == entry.at), default=entry.seq)
-    return [each for each in earlier if each.at == entry.at or (each.at < entry.at and each.seq < first)]
+    first_seq = min((other.seq for other in earlier if other.at == entry.at), default=entry.seq)
+    return [
+        other for other in earlier if other.at == entry.at or (other.at < entry.at and other.seq < first_seq)
+    ]
 
 
 def _ran_ahead(disputed: str, now: str, before: Sequence[Entry]) -> bool:
-    """Whether the days on which the entries before were written are nearer to `now` than to `disputed`."""
+    """Whether the clock that gave `disputed` ran ahead: the days of the entries before are nearer `now`."""
     rivals = disputed[:10], now[:10]
-    days = dict.fromkeys(each.when[:10] for each in reversed(before) if each.when)
+    days = dict.fromkeys(entry.when[:10] for entry in reversed(before) if entry.when)
     others = [parse_day(day) for day in days if day not in rivals][:_DAYS_CONSULTED]
 
     def distance(day: str) -> int:

@@ -1,3 +1,5 @@
+"""The `tutor` group of commands, and the `Tutor` that they open."""
+
 from __future__ import annotations
 
 import click

@@ -45,7 +45,9 @@ def redate(as_json: bool) -> None:
 
     ahead = open_tutor().redate()
     said = notice(ahead) if ahead else tr("Nothing is dated after today.", "미래 날짜로 된 기록이 없습니다.")
-    console.report(as_json, {"redated": len(ahead), "items": sorted({each.item_id for each in ahead})}, said)
+    console.report(
+        as_json, {"redated": len(ahead), "items": sorted({entry.item_id for entry in ahead})}, said
+    )
 
 
 @group.command()

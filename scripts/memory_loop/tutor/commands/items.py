@@ -41,7 +41,7 @@ def add(fields: tuple[str, ...], cue: str, as_json: bool) -> None:
 
     if fields == ("-",):
         drafts = _drafts_from_stdin()
-    elif len(fields) == 4 and not any(re.fullmatch(r"--[\w-]+", each) for each in fields):
+    elif len(fields) == 4 and not any(re.fullmatch(r"--[\w-]+", field) for field in fields):
         drafts = [dict(zip(("id", "concept", "model_answer", "source_ref", "cue"), (*fields, cue)))]
     else:
         raise click.UsageError(

@@ -1,4 +1,4 @@
-"""The commands that opt lesson files in and out, and compare them with the items."""
+"""The commands that opt lesson files in and out, compare them with the items, and veto lessons."""
 
 from __future__ import annotations
 
@@ -77,13 +77,18 @@ def track(
                 "이 저장소 설정에 extraLessonFiles가 있어 이 파일은 다른 곳에서만 읽습니다.",
             )
         )
-    rows = [{"file": each.path, "lessons": len(each.rules), "read_as": each.how} for each in readings]
-    lines = [tr(f"Tracking {each.path}: {each.how}", f"{each.path} 등록: {each.how}") for each in readings]
+    rows = [
+        {"file": reading.path, "lessons": len(reading.rules), "read_as": reading.how} for reading in readings
+    ]
+    lines = [
+        tr(f"Tracking {reading.path}: {reading.how}", f"{reading.path} 등록: {reading.how}")
+        for reading in readings
+    ]
     console.report(as_json, {**rows[0], "files": rows}, "\n".join(lines))
 
 
 def _moves(tutor: Tutor, old: str, new: str, paths: list[str]) -> dict[str, str]:
-    """The new path of `old`, or if it was a folder, of each of its files."""
+    """The new path for each old one: for `old` itself, or if it was a folder, for each of its files."""
     from memory_loop.core.system import disk
     from memory_loop.rules import setup, tracking
 
@@ -158,24 +163,24 @@ def sync_check(paths: tuple[str, ...], sections: tuple[str, ...], style: str | N
     for trouble in setup.troubles(tutor.config, readings):
         console.warn(trouble)
     state = tutor.store.state()
-    found = sync.compare(state, readings).to_json()
-    found["vetoed"] = [
+    report = sync.compare(state, readings).to_json()
+    report["vetoed"] = [
         {"ref": ref, "text": text, "under": state.vetoed_under.get(ref, [])}
         for ref, text in sorted(state.vetoes.items())
     ]
-    found["files"] = [
+    report["files"] = [
         {
-            "file": each.path,
-            "lessons": len(each.rules),
-            "read_as": each.how,
-            "warnings": setup.troubles(tutor.config, [each]),
+            "file": reading.path,
+            "lessons": len(reading.rules),
+            "read_as": reading.how,
+            "warnings": setup.troubles(tutor.config, [reading]),
         }
-        for each in readings
+        for reading in readings
     ]
 
-    lines = [f"{each.path}: {each.how}" for each in readings if not each.error]
+    lines = [f"{reading.path}: {reading.how}" for reading in readings if not reading.error]
     for kind in _KINDS:
-        for row in found[kind.english]:
+        for row in report[kind.english]:
             lines.append(" ".join([f"{kind}:", *(row[key] for key in ("item_id", "ref") if key in row)]))
             if row.get("old_text"):
                 lines.append(
@@ -183,8 +188,8 @@ def sync_check(paths: tuple[str, ...], sections: tuple[str, ...], style: str | N
                 )
             if "text" in row:
                 lines.append(f"    {sync.in_context(row['under'], row['text'])}")
-    lines.append(tr("covered: ", "항목이 있는 교훈: ") + str(found["covered"]))
-    console.report(as_json, found, "\n".join(lines))
+    lines.append(tr("covered: ", "항목이 있는 교훈: ") + str(report["covered"]))
+    console.report(as_json, report, "\n".join(lines))
 
 
 @group.command()
@@ -211,13 +216,13 @@ def unveto(lesson: str, as_json: bool) -> None:
     from memory_loop.tutor.sync import find_lesson, lessons_by_ref
 
     tutor = open_tutor()
-    found = (
+    rule = (
         lessons_by_ref(tutor.config, [lesson]).get(lesson)
         if parse_ref(lesson)
         else find_lesson(tutor.config, lesson)
     )
-    ref = found.ref if found else lesson
-    tutor.unveto(ref, found)
+    ref = rule.ref if rule else lesson
+    tutor.unveto(ref, rule)
     console.report(
         as_json, {"unvetoed": ref}, tr(f"will be proposed again: {ref}", f"다시 제안합니다: {ref}")
     )

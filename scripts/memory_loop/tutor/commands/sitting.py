@@ -36,7 +36,7 @@ def due(count: bool, as_json: bool) -> None:
 
 @group.command(hidden=True)
 @click.argument("item_id", metavar="ID")
-@click.argument("rating", metavar="RATING", type=click.Choice([str(each) for each in schedule.RATINGS]))
+@click.argument("rating", metavar="RATING", type=click.Choice([str(rating) for rating in schedule.RATINGS]))
 @click.option("--notes", default="", help="The question asked and the misconception found; - reads stdin.")
 @console.json_option
 def record(item_id: str, rating: str, notes: str, as_json: bool) -> None:
