@@ -14,7 +14,7 @@ _PLACE_BYTES = 1000
 
 
 def page(rules: Sequence[Rule], first: int, taken_ids: Sequence[str]) -> str:
-    """The rules from number `first` on, as many as fit."""
+    """One page of the briefing: the rules from number `first` on, as many as fit."""
     lines = [f"{counted(len(rules), 'rule')} without a monitor."]
     if taken_ids:
         lines.append(clip(f"Monitor ids in use: {' '.join(taken_ids)}", _RULE_BYTES))
@@ -41,7 +41,7 @@ def _line(rule: Rule) -> str:
 
 
 def _flat(text: str) -> str:
-    """On one line, so that a rule's text cannot pose as another entry."""
+    """The text on one line, so that a rule's text cannot pose as another entry."""
     return printable(one_line(text))
 
 

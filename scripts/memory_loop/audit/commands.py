@@ -92,7 +92,7 @@ def brief(first: int) -> None:
     in_use = [*accepted, *store.having(Status.PENDING, rulebook.folder)]
     for trouble in rulebook.unreadable:
         console.warn(trouble)
-    console.say(briefing.page(rules, first, [each.id for each in in_use]))
+    console.say(briefing.page(rules, first, [monitor.id for monitor in in_use]))
 
 
 @group.command("corrections")
@@ -112,7 +112,7 @@ def list_corrections(
         scope = corrections.narrowed(scope, _current_session() if session_id == "current" else session_id)
     moments = corrections.newest_first(scope, console.warn)
     if as_json:
-        console.say_json({"moments": [each.to_json() for each in moments[:limit]]})
+        console.say_json({"moments": [moment.to_json() for moment in moments[:limit]]})
         return
     shown = moments[: limit or _MOMENTS_SHOWN]
     views.show_moments(shown)
@@ -127,7 +127,7 @@ def list_corrections(
 @group.command()
 @click.argument("monitor_id", metavar="MONITOR")
 @click.argument("call", metavar="CALL")
-@click.argument("verdict", type=click.Choice([*(each.value for each in ViolationMark), _CLEAR]))
+@click.argument("verdict", type=click.Choice([*(choice.value for choice in ViolationMark), _CLEAR]))
 @click.option("--note", default="", help="Why.")
 @console.json_option
 def mark(monitor_id: str, call: str, verdict: str, note: str, as_json: bool) -> None:

@@ -57,8 +57,8 @@ def moments_in(session: Session, file: Path) -> Iterator[Moment]:
         step = steps[index]
         said = clip(masked(step.result or _next_words(steps, index)), _SAID_BYTES)
         call_id, tried = ("", "") if call is None else (steps[call].id, _in_brief(steps[call]))
-        name = step.id or f"{file}:{index}"
-        return Moment(name, file, step.at, act, call_id, tried, said, call in session.delegated)
+        moment_id = step.id or f"{file}:{index}"
+        return Moment(moment_id, file, step.at, act, call_id, tried, said, call in session.delegated)
 
     last_call, has_just_refused = None, False
     for index, step in enumerate(steps):
@@ -83,7 +83,10 @@ def _in_brief(call: Step) -> str:
 
 
 def _next_words(steps: Sequence[Step], index: int) -> str:
-    """The next prompt, unless the agent went on by itself, when that prompt is about something else."""
+    """What the person said next: the first prompt from this step on.
+
+    Empty if the agent went on by itself, since that prompt is then about something else.
+    """
     has_stopped = False
     for step in steps[index:]:
         has_stopped = has_stopped or step.kind is Kind.INTERRUPTION
@@ -95,20 +98,20 @@ def _next_words(steps: Sequence[Step], index: int) -> str:
 
 
 def newest_first(scope: SessionScope, warn: Warn) -> list[Moment]:
-    found: dict[str, Moment] = {}
+    moments: dict[str, Moment] = {}
     for files in scope.candidates():
         try:
             located = scope.locate(files)
             for moment in moments_in(read_session(files, located.places), files.main) if located else ():
-                found.setdefault(moment.id, moment)
+                moments.setdefault(moment.id, moment)
         except OSError as error:
             warn(describe_os_error(error))
-    return sorted(found.values(), key=lambda moment: moment.at)[::-1]
+    return sorted(moments.values(), key=lambda moment: moment.at)[::-1]
 
 
 def narrowed(scope: SessionScope, session_id: str) -> SessionScope:
-    """To one session, whichever project it is of."""
-    named = (each.main for each in scope.candidates() if each.main.stem == session_id)
+    """The scope narrowed to one session, whichever project that belongs to."""
+    named = (files.main for files in scope.candidates() if files.main.stem == session_id)
     path = next(named, None) if scope.is_named else find_session(scope.folder, session_id)
     if path is None:
         raise Refused(

@@ -61,7 +61,7 @@ CREATE TABLE audits (monitor TEXT PRIMARY KEY, at TEXT NOT NULL);
 """
 
 MIGRATIONS = [_FORMAT_1]
-"""The Nth leads to format N. Add to the end, and never edit one. Each statement ends a line with `;`."""
+"""The Nth script leads to format N. Only append, and never edit one. Each statement ends a line with `;`."""
 
 
 def path_in(home: str) -> Path:
@@ -70,7 +70,7 @@ def path_in(home: str) -> Path:
 
 @contextmanager
 def writing(home: str) -> Iterator[sqlite3.Connection]:
-    """What the caller has not committed is committed at the end, or dropped after an error."""
+    """Open the tallies to write. What is uncommitted is committed at the end, or dropped after an error."""
     path = path_in(home)
     files.make_private_folder(path.parent)
     files.append(path, b"", sync=False)  # SQLite would make it readable by all
@@ -95,14 +95,14 @@ def reading(home: str) -> Iterator[sqlite3.Connection]:
 
 @contextmanager
 def throwaway() -> Iterator[sqlite3.Connection]:
-    """For an audit that stores nothing."""
+    """An empty, temporary database, for an audit that stores nothing."""
     with _opened("") as connection:
         _migrate(connection, Path())
         yield connection
 
 
 def require_intact(home: str) -> None:
-    """Read every page, since a query meets only the damage that lies in its way."""
+    """Raise if the database is damaged. Reads every page, since a query meets only the damage in its way."""
     with reading(home) as connection:
         (verdict,) = connection.execute("PRAGMA integrity_check(1)").fetchone()
         if verdict != "ok":
@@ -123,7 +123,7 @@ def _migrate(connection: sqlite3.Connection, path: Path) -> None:
 
 
 def _format_of(connection: sqlite3.Connection, path: Path) -> int:
-    """The number of migrations that it has had. Refuses a database from a later release."""
+    """The number of migrations that the database has had. Refuses one from a later release."""
     (version,) = connection.execute("PRAGMA user_version").fetchone()
     journal.require_known_format({"format": version}, path, len(MIGRATIONS))
     return int(version)

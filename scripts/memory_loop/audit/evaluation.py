@@ -32,7 +32,7 @@ class AppliedMonitor(NamedTuple):
     stored: StoredMonitor
     monitor: Monitor
     rule: RuleSearch | None
-    """None where every session counts."""
+    """Tells whether the agent had the rule. None where every session counts."""
 
 
 def with_their_rules(
@@ -43,15 +43,15 @@ def with_their_rules(
         wordings = [link.text for link in stored.links]
         ref = stored.link and parse_ref(stored.link.ref)
         file = ref.file if ref else ""
-        if today := matches[stored.id].rule:
-            file, wordings = today.file, [*wordings, today.text, rulebook.as_written(today)]
+        if rule := matches[stored.id].rule:
+            file, wordings = rule.file, [*wordings, rule.text, rulebook.as_written(rule)]
         yield AppliedMonitor(
             stored, Monitor.from_json(stored.spec), RuleSearch(wordings, history_of(file)) if file else None
         )
 
 
 class SessionEvaluator:
-    """One session, with what all the monitors need of it worked out once."""
+    """Applies monitors to one session. What they all need of it is worked out once."""
 
     def __init__(self, session: Session, name: str) -> None:
         steps = tuple(
@@ -67,11 +67,11 @@ class SessionEvaluator:
         compactions = (index for index, step in enumerate(steps) if step.kind is Kind.COMPACTION)
         self._first_compaction = next(compactions, len(steps))
 
-    def events(self, watch: AppliedMonitor) -> list[Event]:
-        """Raises CheckError for a regex that takes too long."""
-        presence_at = watch.rule.presence_in(self._session) if watch.rule else lambda _: Presence.THERE
+    def events(self, applied: AppliedMonitor) -> list[Event]:
+        """The session's opportunities for this monitor. Raises CheckError for a regex that takes too long."""
+        presence_at = applied.rule.presence_in(self._session) if applied.rule else lambda _: Presence.THERE
         events: list[Event] = []
-        for observation in observe(watch.monitor, self._transcript, found=self._found):
+        for observation in observe(applied.monitor, self._transcript, found=self._found):
             index, step = observation.step, self._transcript.steps[observation.step]
             # One obeyed step in a session is enough to show what the monitor catches.
             why = _NO_EXCERPT if observation.obeyed and events else _storable(observation.why)

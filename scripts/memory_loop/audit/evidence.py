@@ -32,9 +32,9 @@ class Tally(NamedTuple):
     opportunities: int = 0
     violations: int = 0
     sessions: int = 0
-    """Those with an opportunity."""
+    """The number of sessions with an opportunity."""
     interval: Interval | None = None
-    """95%, of the share obeyed."""
+    """The 95% interval of the share obeyed."""
 
     @staticmethod
     def of(sessions: Iterable[tuple[int, int]]) -> Tally:
@@ -43,7 +43,7 @@ class Tally(NamedTuple):
         The steps of one session may all go the same way, so Wilson's interval is taken over the number
         of sessions. That number is Kish's effective one, which is lower when a few long sessions dominate.
         """
-        counts = [each for each in sessions if each[0]]
+        counts = [session for session in sessions if session[0]]
         if not counts:
             return Tally()
         opportunities, violations = map(sum, zip(*counts))
@@ -73,7 +73,7 @@ class Tally(NamedTuple):
 
 
 def _percent(share: float) -> int:
-    """Rounded, but never up to 100 or down to 0."""
+    """The share as a whole percentage, never rounded up to 100 or down to 0."""
     exact = round(share * 100, 6)
     return min(99, max(1, round(exact))) if 0 < exact < 100 else round(exact)
 
@@ -84,7 +84,7 @@ class MonitorEvidence(NamedTuple):
     counted: Tally = Tally()
     """Where the agent had the rule. Only this says whether it is obeyed."""
     before: Tally = Tally()
-    """Where it did not: an observation, and not the rule's effect."""
+    """Where the agent did not have the rule: an observation, and not the rule's effect."""
     unknown: Tally = Tally()
     trend: tuple[tuple[str, Tally], ...] = ()
     """Each week's Monday with its counted tally, oldest first."""
@@ -97,7 +97,7 @@ class MonitorEvidence(NamedTuple):
     as_worded: Tally = Tally()
     """The part of `counted` since the monitor was linked to the rule's present wording."""
     seen: int = 0
-    """The sessions that it was applied to. Those that expired before it was written are not among them."""
+    """How many sessions the monitor was applied to. Any that expired before it was written are left out."""
 
     def to_json(self) -> dict[str, object]:
         return {
@@ -119,7 +119,7 @@ class MonitorEvidence(NamedTuple):
 
 
 def stored_evidence(home: str, project: Path, warn: Warn) -> list[MonitorEvidence]:
-    """For each accepted monitor. That of a user-level rule has the sessions of every project audited."""
+    """The evidence for each accepted monitor. A user-level rule's covers every project that was audited."""
     monitors = MonitorStore(home, warn).having(Status.ACCEPTED, project)
     if not monitors:
         return []
@@ -133,8 +133,10 @@ def stored_evidence(home: str, project: Path, warn: Warn) -> list[MonitorEvidenc
 
 def evidence_of(monitor: StoredMonitor, tallies: Tallies) -> MonitorEvidence:
     cells = tallies.cells(monitor)
-    counted, before, unknown = ([cell for cell in cells if cell.presence is each] for each in Presence)
-    splits = {split: _telling(_grouped(counted, name)) for split, name in _SPLITS.items()}
+    counted, before, unknown = (
+        [cell for cell in cells if cell.presence is presence] for presence in Presence
+    )
+    splits = {split: _telling(_grouped(counted, group_of)) for split, group_of in _SPLITS.items()}
     return MonitorEvidence(
         id=monitor.id,
         link=monitor.link,
@@ -160,10 +162,10 @@ def _tally(cells: Iterable[Cell]) -> Tally:
     return Tally.of((count, violations[session]) for session, count in opportunities.items())
 
 
-def _grouped(cells: Sequence[Cell], name: Callable[[Cell], str]) -> dict[str, Tally]:
+def _grouped(cells: Sequence[Cell], group_of: Callable[[Cell], str]) -> dict[str, Tally]:
     groups = defaultdict(list)
     for cell in cells:
-        groups[name(cell)].append(cell)
+        groups[group_of(cell)].append(cell)
     return {key: _tally(groups[key]) for key in sorted(groups) if key}
 
 

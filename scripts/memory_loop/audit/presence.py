@@ -30,7 +30,10 @@ class RuleSearch:
         self._is_in = lru_cache(maxsize=64)(self._search)
 
     def presence_in(self, session: Session) -> Callable[[int], Presence]:
-        """A function from a step's index. A rule can come and go within a session, which may be resumed."""
+        """A function that tells, from a step's index, whether the agent had the rule at that step.
+
+        A rule can come and go within a session, which may be resumed.
+        """
         starts, states = [], []
         holders: set[str] = set()
         is_recorded = False
@@ -65,7 +68,10 @@ class RuleSearch:
         )
 
     def _search(self, text: str) -> bool:
-        """The same words, as whole lines or sentences: "push to main" is not in "never push to main"."""
+        """Whether the text has the words of one of the wordings, as whole lines or sentences.
+
+        So "push to main" is not in "never push to main".
+        """
         words, breaks = _words(text)
         for wording in self._wordings:
             start = words.find(wording)
@@ -101,7 +107,7 @@ class FileHistory:
         self._texts: dict[str, str | None] = {}
 
     def text_at(self, time: float) -> str | None:
-        """Empty before the file was first committed, and None where git cannot tell."""
+        """The file's committed text at that time. Empty before its first commit, None if git cannot tell."""
         commit = next((commit for committed, commit in self._commits if committed <= time), None)
         if commit is None:
             return "" if self._commits and not self._is_shallow else None
@@ -114,7 +120,7 @@ class FileHistory:
 
     @cached_property
     def _commits(self) -> list[tuple[int, str]]:
-        """Newest first."""
+        """The time and hash of each commit, newest first."""
         listing = self._git("rev-list", "--first-parent", "--timestamp", "HEAD", "--", self._name) or ""
         return [(int(time), commit) for time, commit in map(str.split, listing.splitlines())]
 

@@ -25,7 +25,7 @@ class Audited(NamedTuple):
     evidence: MonitorEvidence
     sample: Opportunity | None = None
     error: Words | None = None
-    """Why it could not be applied. It then has no counts."""
+    """Why the monitor could not be applied. It then has no counts."""
     hits: Sequence[tuple[Opportunity, Presence, ViolationMark | None]] | None = None
     """Every opportunity, if they were asked for."""
 
@@ -72,7 +72,7 @@ class AuditReport(NamedTuple):
                 "unreadable_commands": self.scan.skipped[UNREADABLE],
                 "other_rows": self.scan.skipped[OTHER],
             },
-            "monitors": [each.to_json() for each in self.monitors],
+            "monitors": [audited.to_json() for audited in self.monitors],
             "pending": self.pending,
             "unmonitored": [rule.to_json() for rule in self.unmonitored],
         }
@@ -86,12 +86,12 @@ class Audit(NamedTuple):
 
     def run(self, tallies: Tallies, progress: Progress, now: str, *, with_hits: bool = False) -> AuditReport:
         matches = self.rulebook.matches(self.monitors)
-        watches = list(with_their_rules(self.monitors, matches, self.rulebook))
+        to_apply = list(with_their_rules(self.monitors, matches, self.rulebook))
         if self.scope.is_named:
-            watches = [watch._replace(rule=None) for watch in watches]
-        scan = Scan(self.scope, watches, tallies)
+            to_apply = [applied._replace(rule=None) for applied in to_apply]
+        scan = Scan(self.scope, to_apply, tallies)
         scan.run(progress)
-        tallies.put_audit((each for each in self.monitors if each.id not in scan.errors), now)
+        tallies.put_audit((monitor for monitor in self.monitors if monitor.id not in scan.errors), now)
 
         def audited(monitor: StoredMonitor) -> Audited:
             match = matches[monitor.id]
@@ -109,5 +109,5 @@ class Audit(NamedTuple):
             totals=tallies.totals(),
             monitors=[audited(monitor) for monitor in self.monitors],
             unmonitored=self.rulebook.unmonitored(watched.values()),
-            pending=[each.id for each in self.store.having(Status.PENDING, folder)],
+            pending=[monitor.id for monitor in self.store.having(Status.PENDING, folder)],
         )

@@ -25,7 +25,7 @@ from memory_loop.transcripts.steps import Ending, Kind
 Progress = Callable[[str, int], AbstractContextManager[Callable[[], None]]]
 
 UNREADABLE = "unreadable"
-"""Among what a scan skipped: the shell lines that cannot be read."""
+"""The key in `Scan.skipped` that counts the shell lines that cannot be read."""
 _SESSIONS_PER_COMMIT = 100
 _SESSIONS_PER_WORKER = 10
 _OBJECTS_PER_COLLECTION = 100_000
@@ -43,7 +43,7 @@ class _Findings(NamedTuple):
     started: str
     steps: int
     refused: dict[str, bool]
-    """For each call."""
+    """By each call's id, whether it was refused."""
     events: dict[str, list[Event]]
     """By the version of the monitor."""
     errors: dict[str, Words]
@@ -51,16 +51,16 @@ class _Findings(NamedTuple):
 
 
 class Scan:
-    def __init__(self, scope: SessionScope, watches: Sequence[AppliedMonitor], tallies: Tallies) -> None:
+    def __init__(self, scope: SessionScope, monitors: Sequence[AppliedMonitor], tallies: Tallies) -> None:
         self.read = 0
         self.skipped: Counter[str] = Counter()
         self.empty: list[Path] = []
         """Files that yielded no step."""
         self.unreadable: list[OSError] = []
         self.errors: dict[str, Words] = {}
-        """By the id of a monitor that could not be applied."""
+        """Why a monitor could not be applied, by the monitor's id."""
         self._scope, self._tallies = scope, tallies
-        self._watches = {watch.stored.version: watch for watch in watches}
+        self._watches = {monitor.stored.version: monitor for monitor in monitors}
 
     def run(self, progress: Progress) -> None:
         jobs = list(self._jobs())
@@ -95,28 +95,28 @@ class Scan:
     def _due(self, files: SessionFiles, stamp: str, project: Path) -> list[str] | None:
         """The versions of the monitors that have yet to see a session. None if it need not be read."""
         applied = self._tallies.applied(files.main, stamp, project)
-        is_own = project == self._scope.project
+        is_this_project = project == self._scope.project
         due = [
             version
-            for version, watch in self._watches.items()
-            if version not in (applied or ()) and (is_own or watch.stored.is_user_level)
+            for version, monitor in self._watches.items()
+            if version not in (applied or ()) and (is_this_project or monitor.stored.is_user_level)
         ]
         return due if due or applied is None else None
 
     def _examine(self, job: _SessionToRead) -> _Findings | OSError:
-        """This may run in a worker, so it stores nothing."""
+        """Read one session and apply its due monitors. This may run in a worker, so it stores nothing."""
         try:
             session = read_session(job.files, job.located.places)
         except OSError as error:
             return error
-        watched, events = SessionEvaluator(session, job.files.main.stem), {}
+        evaluator, events = SessionEvaluator(session, job.files.main.stem), {}
         for version in job.due:
-            watch = self._watches[version]
+            monitor = self._watches[version]
             try:
-                if watch.stored.id not in self.errors:
-                    events[version] = watched.events(watch)
+                if monitor.stored.id not in self.errors:
+                    events[version] = evaluator.events(monitor)
             except CheckError as error:
-                self.errors[watch.stored.id] = error.words
+                self.errors[monitor.stored.id] = error.words
         steps = session.transcript.steps
         session.skipped[UNREADABLE] = sum(is_unreadable(step.line) for step in steps if step.command)
         refused = {
@@ -124,16 +124,16 @@ class Scan:
         }
         return _Findings(session.started, len(steps), refused, events, self.errors, session.skipped)
 
-    def _store(self, job: _SessionToRead, found: _Findings) -> None:
+    def _store(self, job: _SessionToRead, findings: _Findings) -> None:
         tallies, path = self._tallies, job.files.main
-        number = tallies.put_session(path, job.stamp, job.located.project, found.started, found.steps)
-        tallies.put_calls(number, found.refused)
-        for version, events in found.events.items():
+        number = tallies.put_session(path, job.stamp, job.located.project, findings.started, findings.steps)
+        tallies.put_calls(number, findings.refused)
+        for version, events in findings.events.items():
             tallies.put_events(number, job.stamp, version, events)
         self.read += 1
-        self.skipped += found.skipped
-        self.errors.update(found.errors)
-        if not found.steps:
+        self.skipped += findings.skipped
+        self.errors.update(findings.errors)
+        if not findings.steps:
             self.empty.append(path)
         if self.read % _SESSIONS_PER_COMMIT == 0:
             tallies.commit()
@@ -141,7 +141,7 @@ class Scan:
 
 @contextmanager
 def _fewer_collections() -> Iterator[None]:
-    """Reading makes millions of short-lived objects, and next to no cycles among them."""
+    """Collect garbage less often. Reading makes millions of short-lived objects, and next to no cycles."""
     usual = gc.get_threshold()
     gc.set_threshold(_OBJECTS_PER_COLLECTION)
     try:
@@ -151,7 +151,7 @@ def _fewer_collections() -> Iterator[None]:
 
 
 def _stamp(files: SessionFiles) -> str:
-    """Changes when a file of the session does, or when a new release may read it better."""
+    """A text that changes when one of the session's files does, or when a new release may read it better."""
     stats = [path.stat() for path in files.present]
-    size, written = sum(each.st_size for each in stats), sum(each.st_mtime_ns for each in stats)
+    size, written = sum(stat.st_size for stat in stats), sum(stat.st_mtime_ns for stat in stats)
     return f"{__version__} {size} {written}"

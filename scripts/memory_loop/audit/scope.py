@@ -33,24 +33,27 @@ class SessionScope(NamedTuple):
     folder: Path
     """Claude Code's folder of all projects' sessions, or one that the person named."""
     is_named: bool = False
-    """Every transcript in the folder is taken for one of this project."""
+    """Whether the person named the folder. Every transcript in it then counts as this project's."""
     has_all_projects: bool = False
 
     def candidates(self) -> list[SessionFiles]:
-        """Without opening them, so some may be another project's. An original comes before its fork."""
+        """The sessions that may be in scope, with an original before its fork.
+
+        No file is opened, so some may be another project's.
+        """
         if self.folder.is_file():
             return [session_at(self.folder)]
         folders = [self.folder]
         if not (self.is_named or self.has_all_projects):
             folders = folders_near(self.folder, [self.project, *worktrees(self.project)])
-        return sorted((each for folder in folders for each in sessions_under(folder)), key=_last_written)
+        return sorted((files for folder in folders for files in sessions_under(folder)), key=_last_written)
 
     def locate(
         self, files: SessionFiles, around: Callable[[str, str], Places] = Places.around
     ) -> Located | None:
-        """None for a session that is out of scope."""
+        """Where a session ran and which project it counts for, or None if it is out of scope."""
         places = places_of(files, around)
-        theirs, ours = (Path(normalized(str(each))) for each in (places.project, self.project))
+        theirs, ours = (Path(normalized(str(project))) for project in (places.project, self.project))
         if self.is_named or theirs == ours:
             return Located(places, self.project)
         is_beneath = theirs.is_relative_to(ours) and checkout_root(places.project) is None
@@ -69,6 +72,11 @@ def _last_written(files: SessionFiles) -> float:
 
 
 def _is_own_run(folder: str) -> bool:
-    """Our runs of Claude Code keep no transcript, but a command agent may start it in a scratch copy."""
-    temporary = {paths.one_form(os.path.realpath(each)) for each in (tempfile.gettempdir(), "/tmp")}
-    return any(re.match(rf"{re.escape(each)}/memory-loop-(demo-)?\w{{8}}(/|$)", folder) for each in temporary)
+    """Whether a session's folder is in one of our scratch folders.
+
+    Our runs of Claude Code keep no transcript, but a command agent may start it in a scratch copy.
+    """
+    temp_roots = {paths.one_form(os.path.realpath(root)) for root in (tempfile.gettempdir(), "/tmp")}
+    return any(
+        re.match(rf"{re.escape(root)}/memory-loop-(demo-)?\w{{8}}(/|$)", folder) for root in temp_roots
+    )

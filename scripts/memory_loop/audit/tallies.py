@@ -84,7 +84,7 @@ class Cell(NamedTuple):
     is_late: bool
     is_after_compaction: bool
     week: str
-    """Its Monday. Empty where the transcript has no dates."""
+    """The week's Monday. Empty where the transcript has no dates."""
     opportunities: int
     violations: int
 
@@ -98,7 +98,7 @@ class Totals(NamedTuple):
 
 
 class Tallies:
-    """Counts cover the sessions of `project`, or with None all of them."""
+    """Stores and queries the tallies. Counts cover the sessions of `project`, or with None all sessions."""
 
     def __init__(self, connection: sqlite3.Connection, project: Path | None = None) -> None:
         self._connection = connection
@@ -131,7 +131,7 @@ class Tallies:
         # The host may delete a subagent's file while its parent's session goes on.
         drop = "DELETE FROM events WHERE session = ? AND monitor = ? AND NOT delegated"
         connection.execute(drop, (session, version))
-        connection.executemany(_PUT_EVENT, ((version, session, *_columns(each)) for each in events))
+        connection.executemany(_PUT_EVENT, ((version, session, *_columns(event)) for event in events))
         connection.execute("INSERT OR REPLACE INTO applied VALUES (?, ?, ?)", (session, version, stamp))
 
     def put_audit(self, monitors: Iterable[StoredMonitor], at: str) -> None:
@@ -141,7 +141,7 @@ class Tallies:
     def put_mark(
         self, monitor: StoredMonitor, call: str, mark: ViolationMark | None, note: str, at: str
     ) -> None:
-        """None takes a mark back."""
+        """Store a person's mark on a violation. A `mark` of None takes it back."""
         self._connection.execute("DELETE FROM marks WHERE monitor_id = ? AND call = ?", (monitor.id, call))
         if mark:
             row = (monitor.id, call, mark.value, note, at)
@@ -215,7 +215,7 @@ class Tallies:
 
 
 def _columns(event: Event) -> tuple[str | int, ...]:
-    """Plain values: SQLite is slow to take a bool or an enum."""
+    """An event's columns as plain values, since SQLite is slow to take a bool or an enum."""
     place = (
         event.call,
         event.step,
@@ -234,5 +234,5 @@ def _hit(row: Sequence[Any]) -> Opportunity:
 
 
 def _storable(path: Path) -> str:
-    """SQLite takes only valid Unicode, which a file's name need not be."""
+    """The path as text that SQLite takes: valid Unicode, which a file's name need not be."""
     return printable(str(path))

@@ -47,18 +47,21 @@ def troubles(scan: Scan) -> Iterator[str]:
 
 
 def show(report: AuditReport, *, is_trial: bool) -> None:
-    """A trial is an audit that stores nothing, whose monitors may be bad. Each shows a hit."""
+    """Print the report.
+
+    `is_trial` marks an audit that stores nothing. Its monitors may be bad, so each shows a sample hit.
+    """
     console.say(_summary(report))
-    monitors = sorted(report.monitors, key=lambda each: -each.evidence.counted.violations)
+    monitors = sorted(report.monitors, key=lambda audited: -audited.evidence.counted.violations)
     if monitors:
         console.say()
         headers = tr(
             "monitor|opportunities|violations|sessions|obeyed (95%)", "모니터|기회|위반|세션|준수율 (95%)"
         )
-        console.table(headers.split("|"), (row for each in monitors for row in _rows(each)))
-    for each in monitors:
-        if details := list(_details(each, report.totals.sessions, is_trial=is_trial)):
-            title = f"{each.monitor.id}: {clip(rule_of(each.monitor, each.match), _LINE_BYTES)}"
+        console.table(headers.split("|"), (row for audited in monitors for row in _rows(audited)))
+    for audited in monitors:
+        if details := list(_details(audited, report.totals.sessions, is_trial=is_trial)):
+            title = f"{audited.monitor.id}: {clip(rule_of(audited.monitor, audited.match), _LINE_BYTES)}"
             console.say("\n  ".join([f"\n{title}", *details]))
     for paragraph in () if is_trial else (*_unmonitored(report), *_next_steps(report)):
         console.say(f"\n{paragraph}")
@@ -152,13 +155,13 @@ def _unmonitored(report: AuditReport) -> Iterator[str]:
 
 
 def _next_steps(report: AuditReport) -> Iterator[str]:
-    evidence = [each.evidence for each in report.monitors]
-    if any(each.before.opportunities for each in evidence):
+    all_evidence = [audited.evidence for audited in report.monitors]
+    if any(evidence.before.opportunities for evidence in all_evidence):
         yield tr(
             "The rate before a rule is an observation, not its effect: the work and the model changed too.",
             "규칙 도입 전 준수율은 관찰값일 뿐 규칙의 효과가 아닙니다. 작업과 모델도 달라졌기 때문입니다.",
         )
-    if any(each.unknown.opportunities for each in evidence):
+    if any(evidence.unknown.opportunities for evidence in all_evidence):
         yield tr(
             "Where neither the transcript nor git shows that the rule was there, a session is not counted.",
             "세션 기록으로도 git으로도 규칙이 있었는지 알 수 없는 세션은 집계하지 않습니다.",
@@ -175,7 +178,7 @@ def _next_steps(report: AuditReport) -> Iterator[str]:
             "/memory-loop:audit",
         ),
         (
-            not (report.unmonitored or evidence),
+            not (report.unmonitored or all_evidence),
             tr("See why no rule was found", "규칙을 찾지 못한 이유 확인"),
             "memory-loop rules",
         ),
@@ -185,7 +188,7 @@ def _next_steps(report: AuditReport) -> Iterator[str]:
             "memory-loop audit corrections",
         ),
         (
-            any(each.latest for each in evidence),
+            any(evidence.latest for evidence in all_evidence),
             tr("Set a violation aside", "집계에서 위반 제외"),
             "memory-loop audit mark MONITOR CALL wrong|excused",
         ),
@@ -194,8 +197,8 @@ def _next_steps(report: AuditReport) -> Iterator[str]:
         yield "\n".join(lines)
 
 
-def _local(at: str) -> str:
+def _local(timestamp: str) -> str:
     try:
-        return clock.parse_instant(at).astimezone().strftime("%Y-%m-%d %H:%M")
+        return clock.parse_instant(timestamp).astimezone().strftime("%Y-%m-%d %H:%M")
     except (ValueError, OverflowError):
         return tr("(no date)", "(날짜 없음)")

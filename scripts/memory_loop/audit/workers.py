@@ -24,7 +24,10 @@ def available() -> int:
 
 @contextmanager
 def results(work: Callable[[Job], Result], jobs: Sequence[Job], workers: int) -> Iterator[Iterator[Result]]:
-    """Enter this before starting any thread. A job whose worker has died is done here instead."""
+    """The result of `work` on each job, in order, from forked workers if there are two or more.
+
+    Enter this before starting any thread. A job whose worker has died is done here instead.
+    """
     if workers < 2:
         yield map(work, jobs)
         return
@@ -36,8 +39,8 @@ def results(work: Callable[[Job], Result], jobs: Sequence[Job], workers: int) ->
 
     def serve(share: Sequence[Job], pipe: Connection) -> None:
         # With no reader left but the parent, a worker ends at its next result if the parent is killed.
-        for each in pipes:
-            each.close()
+        for parent_end in pipes:
+            parent_end.close()
         with suppress(Exception, KeyboardInterrupt):
             for job in share:
                 pipe.send(work(job))

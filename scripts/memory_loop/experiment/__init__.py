@@ -1,1 +1,1 @@
-"""Do the lessons help? Three arms that differ only in knowledge."""
+"""The experiment: does knowledge help an agent? Three arms that differ only in knowledge."""

@@ -31,11 +31,11 @@ def _readiness(design: Design, wait: float) -> Readiness:
     return await_readiness(design, lambda: knowledge.starting(design), wait)
 
 
-def _show(found: report.ExperimentReport, as_json: bool) -> None:
+def _show(outcome: report.ExperimentReport, as_json: bool) -> None:
     if as_json:
-        console.say_json(report.as_json(found))
+        console.say_json(report.as_json(outcome))
     else:
-        views.show_report(views.page(found))
+        views.show_report(views.page(outcome))
 
 
 @click.group("experiment", cls=Commands)
@@ -51,17 +51,20 @@ def init(file: Path, claude_md: bool) -> None:
     design_file.write_new(
         file, design_file.claude_md(Path.cwd(), file.parent) if claude_md else design_file.learning()
     )
-    then = f"memory-loop experiment plan {shlex.quote(str(file))}"
+    next_command = f"memory-loop experiment plan {shlex.quote(str(file))}"
     console.note(
         tr(
-            f"Wrote {file}. Edit it, then: {then}",
-            f"{file} 파일을 만들었습니다. 수정한 뒤 실행하세요: {then}",
+            f"Wrote {file}. Edit it, then: {next_command}",
+            f"{file} 파일을 만들었습니다. 수정한 뒤 실행하세요: {next_command}",
         )
     )
     if not claude_md:
-        other = "memory-loop experiment init --claude-md claude-md.yaml"
+        other_command = "memory-loop experiment init --claude-md claude-md.yaml"
         console.note(
-            tr(f'To ask "does my CLAUDE.md help?": {other}', f"CLAUDE.md가 도움이 되는지 알아보려면: {other}")
+            tr(
+                f'To ask "does my CLAUDE.md help?": {other_command}',
+                f"CLAUDE.md가 도움이 되는지 알아보려면: {other_command}",
+            )
         )
 
 
@@ -73,11 +76,11 @@ def plan(file: Path, as_json: bool) -> None:
     design = read_design(file, console.warn)
     with ThreadPoolExecutor(1) as meanwhile:  # the gate mostly waits
         gate = meanwhile.submit(_readiness, design, 0)
-        ready, status = make_plan(design, to_run=False), gate.result().status
+        planned, status = make_plan(design, to_run=False), gate.result().status
     if as_json:
-        console.say_json(views.plan_json(ready, status))
+        console.say_json(views.plan_json(planned, status))
     else:
-        views.show_plan(ready, status)
+        views.show_plan(planned, status)
 
 
 @group.command()
@@ -86,9 +89,9 @@ def plan(file: Path, as_json: bool) -> None:
 def readiness(file: Path, as_json: bool) -> int:
     """Show the readiness gate's status. Exits 0 when ready, else 3."""
     design = read_design(file, console.warn)
-    found = _readiness(design, design.wait)
-    console.report(as_json, found._asdict(), f"{status_word(found.status)}: {found.detail}")
-    return 0 if found.status == READY else Unfinished.exit_code
+    gate = _readiness(design, design.wait)
+    console.report(as_json, gate._asdict(), f"{status_word(gate.status)}: {gate.detail}")
+    return 0 if gate.status == READY else Unfinished.exit_code
 
 
 @group.command()
@@ -113,22 +116,22 @@ def run(
     design = read_design(file, console.warn)
     if design.is_external and not design.probe:
         _readiness(design, wait=0).require_open(allow_unverified)  # no learning would open this gate
-    ready, results = make_plan(design, to_run=True), ResultsFolder(out.absolute(), console.warn)
+    planned, results = make_plan(design, to_run=True), ResultsFolder(out.absolute(), console.warn)
     stopped = False
     with results.claimed():
-        started = ExperimentRun(ready, results, arms or ARMS)
-        for warning in ready.warnings:
+        experiment = ExperimentRun(planned, results, arms or ARMS)
+        for warning in planned.warnings:
             console.warn(str(warning))
         try:
-            with console.progress(tr("Running trials", "시행 중"), started.pending) as advance:
+            with console.progress(tr("Running trials", "시행 중"), experiment.pending) as advance:
                 executor = Executor(state_home(), jobs, max_cost, log=results, steady=True, on_run=advance)
-                started.execute(executor, allow_unverified)
+                experiment.execute(executor, allow_unverified)
         except OverBudget as error:
             stopped = True
             console.note(tr(f"stopped: {error}", f"중단됨: {error}"))
-    found = report.build(results.manifest(), results.trials)
-    _show(found, as_json)
-    return Unfinished.exit_code if stopped or found.errors else 0
+    outcome = report.build(results.manifest(), results.trials)
+    _show(outcome, as_json)
+    return Unfinished.exit_code if stopped or outcome.errors else 0
 
 
 @group.command("report")
@@ -141,11 +144,11 @@ def report_command(folder: Path, html: Path | None, markdown: bool, as_json: boo
     if markdown and as_json:
         raise click.UsageError("Give --markdown or --json, not both.")
     results = ResultsFolder(folder, console.warn)
-    found = report.build(results.manifest(), results.trials)
+    outcome = report.build(results.manifest(), results.trials)
     if html:
         html.parent.mkdir(parents=True, exist_ok=True)
-        html.write_bytes(views.report_html(views.page(found)))
+        html.write_bytes(views.report_html(views.page(outcome)))
     if markdown:
-        console.say(views.report_markdown(views.page(found)))
+        console.say(views.report_markdown(views.page(outcome)))
     else:
-        _show(found, as_json)
+        _show(outcome, as_json)

@@ -38,7 +38,7 @@ class Design(NamedTuple):
     seed: int
     knowledge_files: Sequence[Path]
     is_in_place: bool
-    """Whether those are instruction files, which Claude Code is to load by itself."""
+    """Whether the knowledge files are instruction files, which Claude Code is to load by itself."""
     is_external: bool
     probe: Sequence[str]
     wait: float
@@ -46,7 +46,7 @@ class Design(NamedTuple):
 
     @property
     def setting(self) -> Case:
-        """Any task will do for what they share: the agent, the workspace and the base folder."""
+        """One task, to stand for what all tasks share: the agent, the workspace and the base folder."""
         return next(iter(self.tasks.values()))
 
     @property
@@ -54,8 +54,8 @@ class Design(NamedTuple):
         return [task for tasks in self.scenarios.values() for task in tasks]
 
     def runs(self) -> dict[str, int]:
-        each_arm = len(self.measured) * self.repeats
-        return {LEARNING: len(self.learning), REPLAY: each_arm, FRESH: each_arm}
+        per_arm = len(self.measured) * self.repeats
+        return {LEARNING: len(self.learning), REPLAY: per_arm, FRESH: per_arm}
 
     def warnings(self) -> Iterator[Words]:
         yield from filter(None, (idle_agent_warning(self.tasks[task]) for task in self.measured))
@@ -84,7 +84,10 @@ class Design(NamedTuple):
 
 
 def interleaved(tasks: Sequence[str], repeats: int, seed: int) -> Iterator[Slot]:
-    """Each pair runs together, in a seeded order, so that drift over time falls on both arms alike."""
+    """The replay and fresh trials, in the order to run them.
+
+    Each pair runs together, in a seeded order, so that drift over time falls on both arms alike.
+    """
     chance = random.Random(seed)
     for repeat in range(repeats):
         for task in chance.sample(tasks, len(tasks)):

@@ -145,7 +145,7 @@ def _vet_roles(document: Document, tasks: Mapping[str, Case]) -> None:
 
 
 def _misplaced(scenario: str, is_defined: bool, is_learned: bool, role: str | None) -> str:
-    """Why a task cannot be in this scenario, if it cannot."""
+    """Why a task cannot be in this scenario, or "" if it can."""
     if not is_defined:
         return tr("is not under `tasks`. Add it there.", "`tasks`에 없습니다. 먼저 추가하세요.")
     if role:
@@ -168,21 +168,27 @@ def learning() -> str:
 
 
 def claude_md(project: Path, beside: Path) -> str:
-    """Asks whether the project's own instruction files help. `beside` is the folder of the new file."""
+    """The text of a starting file that asks whether the project's own instruction files help.
+
+    `beside` is the folder of the new file.
+    """
 
     def quoted(path: Path) -> str:
         return json.dumps(relative_path(path, beside.resolve()), ensure_ascii=False)
 
     top = checkout_root(project)
     workspace = project if top is None or Path.home().resolve().is_relative_to(top) else top
-    own = [file.path for file in discover(workspace).files if _only_instructs(file, workspace)]
+    project_files = [file.path for file in discover(workspace).files if _only_instructs(file, workspace)]
     text = (TEMPLATES / "claude-md.yaml").read_text(encoding="utf-8")
-    files = ", ".join(map(quoted, own or [project / "CLAUDE.md"]))
+    files = ", ".join(map(quoted, project_files or [project / "CLAUDE.md"]))
     return text.replace("$WORKSPACE", quoted(workspace)).replace("$FILES", files)
 
 
 def _only_instructs(file: InstructionFile, workspace: Path) -> bool:
-    """An imported package.json or README.md is part of the project, and must stay in both arms."""
+    """Whether this is one of the project's own files, and holds only instructions.
+
+    An imported package.json or README.md is part of the project, and must stay in both arms.
+    """
     is_own = file.scope is FileScope.PROJECT and file.path.is_relative_to(workspace.resolve())
     if not is_own or any(map(is_results_folder, file.path.parents)):
         return False

@@ -22,17 +22,20 @@ _CHUNK_BYTES = 1 << 20
 
 class Fingerprint(NamedTuple):
     keys: dict[str, str]
-    """What is compared."""
+    """The hashes that are compared, by key."""
     parts: dict[str, dict[str, str]]
     """Under some of those keys, a hash for each file or task, so that a difference can be named."""
 
 
-def take(design: Design, found: Survey, version: str, instructions: Arms | None) -> Fingerprint:
-    """A key's value must stay as released, or stored results would not resume. So new options add keys."""
+def take(design: Design, survey: Survey, version: str, instructions: Arms | None) -> Fingerprint:
+    """Take the fingerprint of a design, its workspace and its agent's version.
+
+    A key's value must stay as released, or stored results would not resume. So new options add keys.
+    """
     setting, tasks = design.setting, design.tasks.values()
     agent = setting.agent
-    given = {name: _content(path) for name, path in found.given.items()}
-    hidden = {name: _content(path) for name, path in found.checks.items()}
+    given = {name: _content(path) for name, path in survey.given.items()}
+    hidden = {name: _content(path) for name, path in survey.checks.items()}
     scripts = {path: _file_digest(path) for path in check_scripts(design)}
     prompts = {task.id: task.prompt for task in tasks}
     checks = {task.id: [task.checks, task.uses] for task in tasks}
@@ -62,7 +65,7 @@ def take(design: Design, found: Survey, version: str, instructions: Arms | None)
         "agent": {program.name: version} if program else {},
         **({"instructions": loaded} if loaded else {}),
     }
-    return Fingerprint(_shortened(values), {key: _shortened(each) for key, each in parts.items()})
+    return Fingerprint(_shortened(values), {key: _shortened(part) for key, part in parts.items()})
 
 
 def changed_parts(was: Mapping[str, str], now: Mapping[str, str]) -> list[str]:

@@ -30,7 +30,7 @@ _LENT_NAME = re.compile("learning-[0-9a-f]{8}")
 
 
 def starting(design: Design) -> Files:
-    """As UTF-8, so that no agent has to guess an encoding."""
+    """The knowledge files that the design lists, as UTF-8, so that no agent has to guess an encoding."""
     paths = design.knowledge_files
     # The copy among the results is only a record then, and must not be one more instruction file.
     names = instructions.distinct_names(f"{path}.txt" if design.is_in_place else str(path) for path in paths)
@@ -50,7 +50,7 @@ def read(folder: Path) -> Files:
 
 
 def write(folder: Path, knowledge: Files, *, read_only: bool = False) -> None:
-    """Replace the folder. One that exists is always whole."""
+    """Replace the folder with one that holds this knowledge. It is never seen half written."""
     staged = folder.with_name(f"{folder.name}.partial")
     remove(staged)
     instructions.write_files(staged, knowledge, read_only=read_only)
@@ -99,7 +99,7 @@ class Learned:
         write(self._kept, knowledge)
 
     def take_back(self, knowledge: Files) -> None:
-        """Keep this, and abandon the lent folder."""
+        """Keep this knowledge, and abandon the lent folder."""
         self.keep(knowledge)
         self._pointer.unlink(missing_ok=True)
         for folder in self._results.glob("learning-*"):
@@ -112,35 +112,43 @@ class Learned:
 
 
 class Arms(NamedTuple):
-    """Each names every file that it loads, so that an edit during a run reaches neither."""
+    """The instruction files of the replay arm and of the fresh arm.
+
+    Each arm names every file that it loads, so that an edit during a run reaches neither.
+    """
 
     replay: Instructions
     fresh: Instructions
 
     def texts(self) -> dict[str, str]:
-        """Of every file that the replay arm loads."""
+        """By path, the text of every file that the replay arm loads."""
         return {path: text for path, text in self.replay.replacements().items() if text}
 
 
 def arms_of(design: Design) -> Arms | None:
-    """None for other knowledge. Raises Refused unless the arms would differ in the listed files alone."""
+    """What each arm loads, or None if the knowledge is not instruction files.
+
+    Raises Refused unless the arms would differ in the listed files alone.
+    """
     folder = design.setting.workspace
     if not (design.is_in_place and folder):
         return None
     # The results of an earlier experiment may hold a CLAUDE.md, which would pass for a nested one.
-    stored = _absent(
+    in_results = _absent(
         file.path for file in discover(folder).files if any(map(is_results_folder, file.path.parents))
     )
     absent = _absent(design.knowledge_files)
-    today = _loading(folder, stored)
+    today = _loading(folder, in_results)
     if unloaded := next((path for path in absent if path not in today), None):
         raise variant.unfaithful(
             f"Claude Code does not load {unloaded} in {folder}. Import it, or take it off the list",
             f"Claude Code는 {folder}에서 {unloaded} 파일을 불러오지 않습니다. "
             "가져오기를 추가하거나 목록에서 빼세요",
         )
-    rest = _loading(folder, stored | absent)
-    arms = Arms(Instructions(folder, {}, today | stored), Instructions(folder, {}, rest | stored | absent))
+    rest = _loading(folder, in_results | absent)
+    arms = Arms(
+        Instructions(folder, {}, today | in_results), Instructions(folder, {}, rest | in_results | absent)
+    )
     for arm in arms:
         staging.require_faithful(folder, arm.variant)
     return arms
@@ -151,6 +159,6 @@ def _absent(paths: Iterable[Path]) -> dict[str, str]:
 
 
 def _loading(folder: Path, absent: Mapping[str, str]) -> dict[str, str]:
-    """By real path, the text of each file that loads once these are gone."""
-    files = variant.plan(folder, absent).wanted.files
-    return {str(real(file.path)): user_files.read_file(file.path).text for file in files}
+    """By real path, the text of each file that loads once the `absent` ones are gone."""
+    loaded = variant.plan(folder, absent).wanted.files
+    return {str(real(file.path)): user_files.read_file(file.path).text for file in loaded}

@@ -14,18 +14,18 @@ from memory_loop.experiment.template import CHECK_NAME, Hiding, Survey, small_fi
 from memory_loop.isolation import workspace
 from memory_loop.trials.agents import agent_for
 
-# Shorter lines of a lesson file turn up anywhere by chance.
+# Shorter lines of a knowledge file turn up anywhere by chance.
 _TELLING_LINE_BYTES = 24
 
 
-def describe(design: Design, found: Survey) -> list[str]:
+def describe(design: Design, survey: Survey) -> list[str]:
     facts = [
         tr(
             "Each trial has a new conversation and its own copy of the workspace, without git history.",
             "시행마다 대화를 새로 시작하고, 작업 폴더를 git 기록 없이 복사해 사용합니다.",
         )
     ]
-    if hidden := ", ".join(found.hidden):
+    if hidden := ", ".join(survey.hidden):
         facts.append(tr(f"Left out of the copy: {hidden}.", f"사본에서 제외: {hidden}."))
     return [*facts, *_rights(design)]
 
@@ -64,7 +64,7 @@ def _rights(design: Design) -> Iterator[str]:
 
 
 def leaks(
-    design: Design, knowledge: Files, found: Survey, hiding: Hiding, most_ignored: int | None
+    design: Design, knowledge: Files, survey: Survey, hiding: Hiding, most_ignored: int | None
 ) -> Iterator[Words]:
     """Warn of prompts and files that quote the knowledge. At most `most_ignored` ignored files are read."""
     lines = (line.strip(b" \t-*#") for data in knowledge.values() for line in data.splitlines())
@@ -78,7 +78,7 @@ def leaks(
     source = design.setting.workspace
     if not (telling and source):
         return
-    for path in chain(found.given.values(), islice(_ignored_files(source, found, hiding), most_ignored)):
+    for path in chain(survey.given.values(), islice(_ignored_files(source, survey, hiding), most_ignored)):
         data = small_file(path)
         if any(line in data for line in telling):
             name = path.relative_to(source)
@@ -90,10 +90,10 @@ def leaks(
             )
 
 
-def _ignored_files(source: Path, found: Survey, hiding: Hiding) -> Iterator[Path]:
-    """Those nearest the top first, where a person's own notes would be."""
-    hidden, folders = tuple(f"{source / name}{os.sep}" for name in found.hidden), []
-    for name in sorted(found.ignored, key=lambda name: (name.count(os.sep), name)):
+def _ignored_files(source: Path, survey: Survey, hiding: Hiding) -> Iterator[Path]:
+    """The unhidden files that git ignores, nearest the top first, where a person's own notes would be."""
+    hidden, folders = tuple(f"{source / name}{os.sep}" for name in survey.hidden), []
+    for name in sorted(survey.ignored, key=lambda name: (name.count(os.sep), name)):
         path = Path(name)
         if name.startswith(hidden) or path.is_symlink() or hiding.hides(path):
             continue
@@ -105,8 +105,11 @@ def _ignored_files(source: Path, found: Survey, hiding: Hiding) -> Iterator[Path
         yield from workspace.walk(folder, hiding.hides)
 
 
-def doubtful_checks(design: Design, found: Survey, hiding: Hiding) -> Iterator[Words]:
-    """Only the user knows whether a file that a check names is a check, or the thing checked."""
+def doubtful_checks(design: Design, survey: Survey, hiding: Hiding) -> Iterator[Words]:
+    """Warn of files that a check names, and that may be wrongly shown to the agent or hidden from it.
+
+    Only the user knows whether such a file is a check, or the thing checked.
+    """
     source = design.setting.workspace
     if source is None:
         return
@@ -122,7 +125,7 @@ def doubtful_checks(design: Design, found: Survey, hiding: Hiding) -> Iterator[W
                     f"The agent can read and change {word}. If it is a check, list it under `hide`.",
                     f"에이전트가 {word} 파일을 읽고 바꿀 수 있습니다. 검사용이라면 `hide`에 적으세요.",
                 )
-            elif not CHECK_NAME.search(name.name) and name.as_posix() in found.checks:
+            elif not CHECK_NAME.search(name.name) and name.as_posix() in survey.checks:
                 yield Words(
                     f"{word} is kept from the agent, since a check runs it. If it is the code under "
                     "test, run it through [sh, -c, ...].",

@@ -1,4 +1,4 @@
-"""From an experiment's file to all that can be known before an agent starts."""
+"""An experiment's plan: all that can be known from its design before an agent starts."""
 
 from __future__ import annotations
 
@@ -29,27 +29,27 @@ class ExperimentPlan(NamedTuple):
 
 
 def make_plan(design: Design, *, to_run: bool) -> ExperimentPlan:
-    """What would stop a run is raised when one is about to start, and is otherwise a warning."""
+    """Work out the plan. What would stop a run is raised if `to_run`, and is otherwise a warning."""
     setting, start = design.setting, knowledge.starting(design)
     version, obstacles = _look_for_agent(design, to_run=to_run)
     instructions, hiding = knowledge.arms_of(design), Hiding(design, start)
-    found = survey(setting.workspace, hiding)
+    surveyed = survey(setting.workspace, hiding)
     warnings = [
         *design.warnings(),
         *obstacles,
-        *leaks.leaks(design, start, found, hiding, None if to_run else _IGNORED_FILES_READ_BY_A_PLAN),
-        *dict.fromkeys(leaks.doubtful_checks(design, found, hiding)),
+        *leaks.leaks(design, start, surveyed, hiding, None if to_run else _IGNORED_FILES_READ_BY_A_PLAN),
+        *dict.fromkeys(leaks.doubtful_checks(design, surveyed, hiding)),
     ]
     if setting.workspace:
         warnings += warnings_before_copy(
-            setting.workspace, with_env_files=setting.gets_env_files, hidden=found.hidden
+            setting.workspace, with_env_files=setting.gets_env_files, hidden=surveyed.hidden
         )
-    taken = fingerprint.take(design, found, version, instructions)
-    return ExperimentPlan(design, start, instructions, hiding, found, version, taken, warnings)
+    taken = fingerprint.take(design, surveyed, version, instructions)
+    return ExperimentPlan(design, start, instructions, hiding, surveyed, version, taken, warnings)
 
 
 def _look_for_agent(design: Design, *, to_run: bool) -> tuple[str, list[Words]]:
-    """Its version, and what it lacks."""
+    """The agent's version, and warnings of what it lacks. With `to_run`, a lack is raised instead."""
     version = ""
     try:
         version = agent_for(design.setting).version(design.setting)

@@ -42,26 +42,29 @@ def status_word(status: str) -> str:
     return tr(status, _KOREAN.get(status, status))
 
 
-def await_readiness(design: Design, managed: Callable[[], object], wait: float) -> Readiness:
-    """`managed` reads the managed files, which are ready once two readings agree."""
+def await_readiness(design: Design, read_files: Callable[[], object], wait: float) -> Readiness:
+    """Wait up to `wait` seconds for the knowledge to be ready, and give its status.
+
+    An external store is probed. Files are ready once two readings by `read_files` agree.
+    """
     if design.is_external and not design.probe:
         return Readiness(
             UNSUPPORTED, tr("the external store has no probe.", "외부 저장소에 probe가 없습니다.")
         )
     deadline = time.monotonic() + wait
     while True:
-        readiness = _probe(design) if design.is_external else _settled(managed)
+        readiness = _probe(design) if design.is_external else _settled(read_files)
         if readiness.status != NOT_READY or time.monotonic() >= deadline:
             return readiness
         if design.is_external:
             time.sleep(_QUIET_SECONDS)
 
 
-def _settled(managed: Callable[[], object]) -> Readiness:
+def _settled(read_files: Callable[[], object]) -> Readiness:
     try:
-        before = managed()
+        before = read_files()
         time.sleep(_QUIET_SECONDS)
-        if managed() == before:
+        if read_files() == before:
             return Readiness(
                 READY, tr("the knowledge files have settled.", "지식 파일이 더 이상 바뀌지 않습니다.")
             )

@@ -20,14 +20,14 @@ from memory_loop.trials.result import PASS
 class TaskResult(NamedTuple):
     id: str
     score: Score
-    """The replay arm is first."""
+    """Its `first` is the replay arm, and its `second` the fresh arm."""
     errors: int
     not_run: int
     is_judged: bool
 
 
 class KnowledgeUse(NamedTuple):
-    """Shares of one arm's trials. None where nothing tells."""
+    """The shares of one arm's trials that retrieved knowledge, and that used it. None where nothing tells."""
 
     retrieval: float | None
     utilization: float | None
@@ -119,14 +119,17 @@ def _scenario(name: str, ids: Sequence[str], repeats: int, latest: Mapping[Slot,
 
 
 def _evidence(trials: Sequence[StoredTrial]) -> KnowledgeUse:
-    """An agent that traces retrieval at all is taken to have had none where its trace shows none."""
+    """How often these trials retrieved the knowledge, and used it.
+
+    If any of them traces retrieval, one whose trace shows none counts as having retrieved nothing.
+    """
     is_traced = any(trial.retrieved is not None for trial in trials)
     retrieval = _rate(bool(trial.retrieved) for trial in trials if is_traced)
     return KnowledgeUse(retrieval, _rate(trial.used for trial in trials))
 
 
 def _rate(evidence: Iterable[bool | None]) -> float | None:
-    known = [each for each in evidence if each is not None]
+    known = [flag for flag in evidence if flag is not None]
     return sum(known) / len(known) if known else None
 
 

@@ -55,7 +55,7 @@ class ExperimentRun:
         return len(self._to_learn) + len(self._to_measure)
 
     def execute(self, executor: Executor, allow_unverified: bool) -> None:
-        """The executor must be steady, and have the results as its log."""
+        """Run the pending trials. The executor must be steady, and have the results as its log."""
         if not self.pending:
             return
         started = dict.fromkeys([*self._manifest.fingerprints, *self._arms], self._plan.fingerprint.keys)
@@ -73,11 +73,14 @@ class ExperimentRun:
             raise fingerprint.mismatch(_KEY_OF_DRIFT[drift.part], [detail]) from None
 
     def _hold_to_stored_trials(self, executor: Executor) -> None:
-        """Only a finished trial can tell which agent and model really answered."""
+        """Make the executor expect the planned version of the agent, and the models of the stored trials.
+
+        Only a finished trial can tell which agent and model really answered.
+        """
         setting = self._design.setting
         executor.expect(setting, Result(PASS, Transcript(version=self._plan.agent_version)))
         for model, judge in {
-            (each.model, each.judge_model) for each in self._results.trials if each.is_scored
+            (trial.model, trial.judge_model) for trial in self._results.trials if trial.is_scored
         }:
             executor.expect(setting, Result(PASS, Transcript(model=model), judge_model=judge))
 
@@ -125,7 +128,9 @@ class ExperimentRun:
         try:
             result = run(Slot(LEARNING, task), Knowledge(READ_WRITE, before, self._learned.lend(before)))
         finally:
-            if not any(each.slot == Slot(LEARNING, task) and each.is_scored for each in self._results.trials):
+            if not any(
+                trial.slot == Slot(LEARNING, task) and trial.is_scored for trial in self._results.trials
+            ):
                 self._learned.take_back(before)
         if result.status != ERROR:
             with suppress(FileNotFoundError):  # an indexer is at work, and the gate will wait for it
@@ -134,7 +139,7 @@ class ExperimentRun:
         return result
 
     def _pass_the_gate(self, allow_unverified: bool) -> knowledge.Files | None:
-        """The frozen knowledge, or None for an external store."""
+        """Give the frozen knowledge, awaiting and freezing it if need be. None for an external store."""
         design, frozen_folder = self._design, self._results.frozen
         if self._manifest.frozen_knowledge:
             frozen = knowledge.read(frozen_folder)
@@ -195,7 +200,7 @@ def _differences(
     if was := results.fingerprint_parts():
         now = plan.fingerprint.parts
         changes = (fingerprint.changed_parts(was.get(key, {}), now.get(key, {})) for key in differing)
-        return differing, [change for each in changes for change in each]
+        return differing, [change for of_key in changes for change in of_key]
 
     # Before 1.2.0, ignored files counted too, and only the sum of all the files was stored.
     everything = survey(plan.design.setting.workspace, plan.hiding, heeds_git=False)
@@ -203,13 +208,15 @@ def _differences(
     still = _differing(taken.keys, manifest)
     differing = [key for key in differing if key in still]
     files = {"snapshot": everything.given, "tests": everything.checks}
-    return differing, [each for key in differing for each in _newer(files.get(key, {}), results.trials_path)]
+    return differing, [
+        change for key in differing for change in _newer(files.get(key, {}), results.trials_path)
+    ]
 
 
 def _differing(keys: Mapping[str, str], manifest: Manifest) -> list[str]:
     stored = manifest.fingerprints.values()
-    names = dict.fromkeys([*keys, *(key for each in stored for key in each)])
-    return [key for key in names if any(each.get(key) != keys.get(key) for each in stored)]
+    names = dict.fromkeys([*keys, *(key for arm_keys in stored for key in arm_keys)])
+    return [key for key in names if any(arm_keys.get(key) != keys.get(key) for arm_keys in stored)]
 
 
 def _newer(files: Mapping[str, Path], than: Path) -> list[str]:

@@ -55,7 +55,7 @@ _is_manifest = checker(
 
 
 class StoredTrial(NamedTuple):
-    """All of a trial's line that is read again. The answer is not, so memory does not grow with it."""
+    """What is read back from a trial's line. The answer is left out, so memory does not grow with it."""
 
     slot: Slot
     status: str
@@ -78,7 +78,7 @@ class Manifest(NamedTuple):
     repeats: int
     scenarios: Mapping[str, list[str]]
     fingerprints: Mapping[str, Mapping[str, str]]
-    """For each arm that has been started."""
+    """The fingerprint's keys, for each arm that has been started."""
     starting_knowledge: str | None
     warnings: list[Words]
     frozen_knowledge: str | None = None
@@ -127,24 +127,24 @@ def trial_from(line: Record) -> StoredTrial:
 def manifest_json(manifest: Manifest) -> Record:
     return {
         **manifest._asdict(),
-        "warnings": [each.english for each in manifest.warnings],
-        "warnings_ko": {each.english: each.korean for each in manifest.warnings},
+        "warnings": [warning.english for warning in manifest.warnings],
+        "warnings_ko": {warning.english: warning.korean for warning in manifest.warnings},
         "format": FORMAT,
     }
 
 
 def manifest_from(stored: Record) -> Manifest | None:
-    """None if it is damaged."""
+    """The manifest in a stored record, or None if the record is damaged."""
     if not _is_manifest(stored):
         return None
     korean = stored.get("warnings_ko", {})
     fields: Record = {name: stored.get(name) for name in Manifest._fields}
-    fields["warnings"] = [Words(each, korean.get(each, "")) for each in stored["warnings"]]
+    fields["warnings"] = [Words(english, korean.get(english, "")) for english in stored["warnings"]]
     return Manifest(**fields)
 
 
 class ResultsFolder:
-    """Also the executor's log."""
+    """The folder that `--out` names. It also serves as the executor's log."""
 
     def __init__(self, folder: Path, warn: Warn) -> None:
         self.folder = folder
@@ -156,7 +156,7 @@ class ResultsFolder:
 
     @contextmanager
     def claimed(self) -> Iterator[None]:
-        """One run at a time, and never in a folder that holds something else."""
+        """Make the folder and lock it, for one run at a time. Refuses one that holds something else."""
         is_empty = not self.folder.exists() or (self.folder.is_dir() and not any(self.folder.iterdir()))
         if not (is_empty or is_results_folder(self.folder)):
             raise Refused(
@@ -186,8 +186,8 @@ class ResultsFolder:
         files.replace(self._manifest, json.dumps(manifest_json(manifest), indent=2).encode())
 
     def fingerprint_parts(self) -> dict[str, dict[str, str]]:
-        """Empty for results from before 1.2.0."""
-        return {key: each for key, each in read_object(self._parts).items() if _is_table_of_texts(each)}
+        """The stored `Fingerprint.parts`. Empty for results from before 1.2.0."""
+        return {key: hashes for key, hashes in read_object(self._parts).items() if _is_table_of_texts(hashes)}
 
     def save_fingerprint_parts(self, parts: Mapping[str, Mapping[str, str]]) -> None:
         files.replace(self._parts, json.dumps(parts).encode())
@@ -198,7 +198,7 @@ class ResultsFolder:
         return [trial_from(line) for _, line in lines]
 
     def recall(self, key: Hashable) -> None:
-        """Nothing: a run gives the executor only the trials that are still to be made."""
+        """Recall nothing, since a run gives the executor only the trials that are still to be made."""
 
     def keep(self, key: Hashable, result: Result) -> None:
         assert isinstance(key, Slot)

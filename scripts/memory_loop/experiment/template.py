@@ -35,9 +35,9 @@ class Hiding:
         self._with_env_files = design.setting.gets_env_files
 
     def is_dropped(self, path: Path) -> bool:
-        """Left out with no need to say so here."""
-        is_secret = not self._with_env_files and is_env_file(path)
-        return is_secret or path.name == "__pycache__" or is_results_folder(path)
+        """Whether the path is left out of the copy without being listed as hidden."""
+        is_withheld = not self._with_env_files and is_env_file(path)
+        return is_withheld or path.name == "__pycache__" or is_results_folder(path)
 
     def is_check(self, path: Path) -> bool:
         return _followed(path) in self.checks
@@ -52,7 +52,10 @@ class Hiding:
 
 
 def check_scripts(design: Design) -> Iterator[Path]:
-    """A script that only the workspace has may be the code under test, so there its name decides."""
+    """The scripts that the checks run, which are kept from the agent.
+
+    A script that only the workspace has may be the code under test, so there its name decides.
+    """
     for task in design.tasks.values():
         for argv in filter(None, (check.argv for check in task.all_checks)):
             script = task.program(argv)
@@ -63,21 +66,21 @@ def check_scripts(design: Design) -> Iterator[Path]:
 
 
 def small_file(path: Path) -> bytes:
-    """Its content, if it is a file that a person could have written."""
+    """The content of a regular file small enough for a person to have written. Empty for anything else."""
     try:
-        found = path.stat()
+        status = path.stat()
     except OSError:  # a broken link
         return b""
-    return path.read_bytes() if stat.S_ISREG(found.st_mode) and found.st_size <= MAX_FILE_BYTES else b""
+    return path.read_bytes() if stat.S_ISREG(status.st_mode) and status.st_size <= MAX_FILE_BYTES else b""
 
 
 def _followed(path: Path) -> Path:
-    """A walk follows no link, so only the last part of its paths can be one."""
+    """The path, resolved if it is a link. A walk follows no link, so only a path's last part can be one."""
     return Path(os.path.realpath(path)) if path.is_symlink() else path
 
 
 class Survey(NamedTuple):
-    """Files and links by their names in the copy."""
+    """The workspace's files and links, by their names in the copy, grouped by who gets them."""
 
     given: dict[str, Path]
     """What the agent gets, but for what git ignores."""
@@ -85,29 +88,29 @@ class Survey(NamedTuple):
     """What only the checks get."""
     hidden: list[str]
     ignored: set[str]
-    """The full paths of files and whole folders. The agent gets these too."""
+    """The full paths of the files and whole folders that git ignores. The agent gets these too."""
 
 
 def survey(source: Path | None, hiding: Hiding, *, heeds_git: bool = True) -> Survey:
-    found = Survey({}, {}, [], ignored_in(source) if source and heeds_git else set())
+    surveyed = Survey({}, {}, [], ignored_in(source) if source and heeds_git else set())
     if source is None:
-        return found
+        return surveyed
 
     def files(folder: Path, is_left_out: Callable[[Path], bool] = lambda _: False) -> Iterator[Path]:
-        """Folders do not count: making the parent of --out must not change the snapshot."""
-        for path in workspace.walk(folder, is_left_out, found.ignored):
+        """Files and links, but no folders: making the parent of --out must not change the snapshot."""
+        for path in workspace.walk(folder, is_left_out, surveyed.ignored):
             if path.is_symlink() or path.is_file():
                 yield path
             elif heeds_git and os.path.exists(path / ".git"):  # a repository inside has rules of its own
-                found.ignored.update(ignored_in(path))
+                surveyed.ignored.update(ignored_in(path))
 
     def keep_back(path: Path) -> None:
         name = path.relative_to(source)
-        found.hidden.append(name.as_posix())
+        surveyed.hidden.append(name.as_posix())
         if hiding.is_check(path):
-            real = path.resolve()
-            inside = files(real) if real.is_dir() else [real]
-            found.checks.update({(name / each.relative_to(real)).as_posix(): each for each in inside})
+            target = path.resolve()
+            inside = files(target) if target.is_dir() else [target]
+            surveyed.checks.update({(name / file.relative_to(target)).as_posix(): file for file in inside})
 
     def is_set_aside(path: Path) -> bool:
         is_hidden = hiding.hides(path)
@@ -115,12 +118,12 @@ def survey(source: Path | None, hiding: Hiding, *, heeds_git: bool = True) -> Su
             keep_back(path)
         return is_hidden
 
-    found.given.update({path.relative_to(source).as_posix(): path for path in files(source, is_set_aside)})
+    surveyed.given.update({path.relative_to(source).as_posix(): path for path in files(source, is_set_aside)})
     # What the experiment's file names counts even where git ignores it.
     for path in sorted({*hiding.checks, *hiding.secrets}):
-        if path.exists() and not found.ignored.isdisjoint(map(str, (path, *path.parents))):
+        if path.exists() and not surveyed.ignored.isdisjoint(map(str, (path, *path.parents))):
             keep_back(path)
-    return found
+    return surveyed
 
 
 def ignored_in(folder: Path) -> set[str]:
@@ -138,7 +141,10 @@ def ignored_in(folder: Path) -> set[str]:
 
 
 class Template:
-    """Copied once, so that an edit to the real project during a run reaches neither arm."""
+    """The copy of the workspace from which each trial's own copy is made.
+
+    It is taken once, so that an edit to the real project during a run reaches neither arm.
+    """
 
     def __init__(self, design: Design, hiding: Hiding, results: Path, scratch: Path) -> None:
         self.mode = Mode.SANDBOX if design.setting.is_sandboxed else Mode.COPY
@@ -172,7 +178,7 @@ class Template:
         self.copy_to(target)
 
     def restore_checks(self, folder: Path) -> None:
-        """After the agent has finished, and over anything that it put in their place."""
+        """Put the checks' files back once the agent has finished, over anything it put in their place."""
         for path in workspace.walk(self._for_checks):
             target = folder / path.relative_to(self._for_checks)
             if target.is_symlink() or (target.exists() and not target.is_dir()):

@@ -41,7 +41,7 @@ class Table(NamedTuple):
 
 
 class ScenarioSection(NamedTuple):
-    """One scenario."""
+    """One scenario's part of the report."""
 
     name: str
     verdict: str
@@ -75,22 +75,24 @@ def arm_label(arm: str) -> str:
 
 
 def _section(scenario: Scenario) -> ScenarioSection:
-    found, replay, fresh = scenario.comparison, arm_label(REPLAY), arm_label(FRESH)
+    comparison, replay, fresh = scenario.comparison, arm_label(REPLAY), arm_label(FRESH)
     tasks, pairs, errors = len(scenario.tasks), scenario.pairs, scenario.errors
     evidence = tr(
         f"{counted(tasks, 'task')}, {counted(pairs, 'pair')}, {counted(errors, 'error')}",
         f"과제 {tasks}개, {pairs}쌍, 오류 {errors}개",
     )
-    passed = f"{replay} {_percent(found.first_rate)}, {fresh} {_percent(found.second_rate)} ({evidence})"
-    difference, low, high = map(_points, (found.difference, *found.interval))
+    passed = (
+        f"{replay} {_percent(comparison.first_rate)}, {fresh} {_percent(comparison.second_rate)} ({evidence})"
+    )
+    difference, low, high = map(_points, (comparison.difference, *comparison.interval))
     gap = tr(f"{difference} points, 95% interval {low} to {high}", f"{difference}%p, 95% 구간 {low} ~ {high}")
     retrieval, used = map(_share, scenario.replay)
     if scenario.replay.utilization is not None:
         used += f" ({FRESH} {_share(scenario.fresh.utilization)})"
     facts = [
         (tr("passed", "통과"), passed),
-        (tr("difference", "차이"), _unmeasured() if found.difference is None else gap),
-        ("p", f"{found.p_value:.3g}, {_translated(found.method)}"),
+        (tr("difference", "차이"), _unmeasured() if comparison.difference is None else gap),
+        ("p", f"{comparison.p_value:.3g}, {_translated(comparison.method)}"),
         (
             tr("knowledge", "지식"),
             tr(f"retrieval {retrieval}, utilization {used}", f"검색 {retrieval}, 활용 {used}"),
@@ -99,14 +101,14 @@ def _section(scenario: Scenario) -> ScenarioSection:
     if scenario.worse:
         facts.append((tr("got worse", "나빠진 과제"), ", ".join(scenario.worse)))
     return ScenarioSection(
-        scenario.name, _translated(found.verdict) + _mark(scenario.is_judged), facts, found
+        scenario.name, _translated(comparison.verdict) + _mark(scenario.is_judged), facts, comparison
     )
 
 
 def _tasks(report: ExperimentReport) -> Table:
     def row(scenario: Scenario, task: TaskResult) -> list[str]:
         pairs, *passes = task.score
-        shares = [f"{each}/{pairs}" if pairs else "-" for each in passes]
+        shares = [f"{passed}/{pairs}" if pairs else "-" for passed in passes]
         return [task.id + _mark(task.is_judged), scenario.name, *shares, str(task.errors)]
 
     arms = [arm_label(REPLAY), arm_label(FRESH)]
