@@ -1,1 +1,1 @@
-"""Does your agent still obey your corrections?"""
+"""Replays your corrections, to see whether your agent still obeys them."""

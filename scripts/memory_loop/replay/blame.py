@@ -40,12 +40,15 @@ class Blame(NamedTuple):
         return {
             **self._asdict(),
             "culprits": [change.to_json() for change in self.culprits],
-            "agent_changes": [each._asdict() for each in self.agent_changes],
+            "agent_changes": [change._asdict() for change in self.agent_changes],
         }
 
 
 def blame(correction: Correction, projects: Projects, executor: Executor, *, confirm: bool) -> Blame:
-    """Stores nothing: these runs are of rules that the person never had."""
+    """Search the rule changes since the baseline for those that make the correction fail.
+
+    Nothing is stored: these runs are of rules that the person never had.
+    """
     require_accepted(correction)
     projects.prepare([correction])
     project, baseline = projects.of(correction), correction.baseline
@@ -71,7 +74,7 @@ def blame(correction: Correction, projects: Projects, executor: Executor, *, con
     case = project.case_of(correction)
     always_in_a_copy = case.is_sandboxed or not agent_for(case).loads_instructions
     is_trusted = correction.attempts == 1 and not confirm
-    found = (search.trusting if is_trusted else search.doubting)(
+    outcome = (search.trusting if is_trusted else search.doubting)(
         len(changes), fails, is_real=lambda made: always_in_a_copy and len(made) == len(changes)
     )
 
@@ -79,8 +82,8 @@ def blame(correction: Correction, projects: Projects, executor: Executor, *, con
     parts = (("model", baseline.model, today.model), ("agent_version", baseline.agent_version, today.version))
     return Blame(
         correction_id=correction.id,
-        finding=found.finding,
-        culprits=[changes[index] for index in found.culprits],
+        finding=outcome.finding,
+        culprits=[changes[index] for index in outcome.culprits],
         runs=len(results),
         changes=len(changes),
         has_passed=correction.has_passed,

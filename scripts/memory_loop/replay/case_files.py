@@ -41,8 +41,12 @@ _EXPERIMENT_KEY = re.compile(r"(^|[{,])\s*[\"']?scenarios[\"']?\s*:", re.MULTILI
 
 
 class CaseReader:
+    """Reads case files into drafts of corrections, and vets them.
+
+    Unless it is strict, a `wrong` that fails for an unrelated reason only draws a warning.
+    """
+
     def __init__(self, store: ReplayStore, here: Path, *, is_strict: bool) -> None:
-        """Unless strict, a `wrong` that fails for an unrelated reason only draws a warning."""
         self._is_strict = is_strict
         self._store, self._here = store, here
 
@@ -112,7 +116,7 @@ class CaseReader:
         return UNCAUGHT if is_caught is False else None
 
     def _history(self, moment: Mapping[str, str], base: Path, project: Path) -> tuple[Conversation, str]:
-        """The conversation, and the call before which it ends."""
+        """The conversation that a `moment` names, and the call before which it ends."""
         session = moment["session"]
         named = Path(resolve_path(session, str(base)))
         if path := named if named.is_file() else find_session(sessions_folder(), session):
@@ -148,15 +152,15 @@ def _counterpart(started_in: str, project: Path) -> str:
 def _case_files_in(source: str) -> list[str]:
     if not os.path.isdir(source):
         return [source]
-    found = list(filter(_holds_cases, files_in(source, skip_hidden="folders")))
-    if not found:
+    paths = list(filter(_holds_cases, files_in(source, skip_hidden="folders")))
+    if not paths:
         raise Refused(
             tr(
                 f"{source} holds no case. A case is a .yaml, .yml or .json file with `checks`.",
                 f"{source}에 케이스가 없습니다. 케이스는 `checks`가 있는 .yaml, .yml, .json 파일입니다.",
             )
         )
-    return found
+    return paths
 
 
 def _holds_cases(path: str) -> bool:
@@ -174,7 +178,10 @@ def export_to(
     with_history: bool,
     force: bool,
 ) -> list[Path]:
-    """Return the files written. A conversation may hold anything, so none is written unasked."""
+    """Write corrections as case files in `folder`, and return the files written.
+
+    A conversation may hold anything, so none is written unasked.
+    """
     contents = {}
     for correction in corrections:
         if correction.definition.history and not with_history:
@@ -204,13 +211,13 @@ def export_to(
 
 
 def _portable_spec(correction: Correction, project: Project, folder: Path) -> dict[str, Any]:
-    """For a file in `folder`."""
+    """The correction's case as it is written to a file in `folder`, for use on another machine."""
     written, link, case = correction.definition.spec, correction.link, project.case_of(correction)
     order = ("id", "lesson", "prompt", "moment", "checks", "wrong")
     spec = {key: written[key] for key in (*order, *written) if key in written}
     # A monitor goes inline, since CI has no state.
     spec["checks"] = [
-        {each.name: _moved(case, each.argv, folder) if each.argv else each.value} for each in case.checks
+        {check.name: _moved(case, check.argv, folder) if check.argv else check.value} for check in case.checks
     ]
     if case.agent.argv:
         spec["agent"] = {**spec["agent"], "argv": _moved(case, case.agent.argv, folder)}
@@ -229,7 +236,7 @@ def _history_file(correction: Correction) -> str:
 
 
 def _moved(case: Case, argv: Sequence[str], folder: Path) -> list[str]:
-    """Each word that named a file beside the old case file, as a path from the new one."""
+    """`argv`, with each word that named a file beside the old case file as a path from the new one."""
 
     def moved(word: str, resolved: str) -> str:
         is_path = word != resolved or word.startswith("./")

@@ -1,4 +1,4 @@
-"""Corrections as folded from the journal, and when each is replayed. Pure."""
+"""Corrections as folded from the journal, and when each is replayed."""
 
 from __future__ import annotations
 
@@ -28,11 +28,11 @@ _RECENT_RUNS = 30
 
 def owed(accepted_at: int, settled: int, session_count: int) -> list[int]:
     """The intervals that have come round, beyond the last one settled."""
-    return [each for each in INTERVALS if settled < each <= session_count - accepted_at]
+    return [interval for interval in INTERVALS if settled < interval <= session_count - accepted_at]
 
 
 def next_checkpoint(accepted_at: int, settled: int) -> int | None:
-    return next((accepted_at + each for each in INTERVALS if each > settled), None)
+    return next((accepted_at + interval for interval in INTERVALS if interval > settled), None)
 
 
 class Baseline(NamedTuple):
@@ -69,7 +69,7 @@ class Correction:
         self.unresolved: ReplayRun | None = None
         self.recent: list[PastRun] = []
         self.snapshots: list[str] = []
-        """Those since it was last added, by which its lesson is followed."""
+        """The snapshots of the rules since it was last added, through which its rule is followed."""
 
     @property
     def id(self) -> str:
@@ -99,7 +99,7 @@ class Correction:
 
     @property
     def digest(self) -> str:
-        """Of all that decides what it tests."""
+        """A hash of all that decides what the correction tests."""
         spec = {key: value for key, value in self.definition.spec.items() if key not in ("lesson", "wrong")}
         return digest([spec, self.definition.history])[:16]
 
@@ -113,7 +113,7 @@ class Correction:
 
     @cached_property
     def case(self) -> Case:
-        """As written. Its project completes it for a run."""
+        """The case as it was written. `Project.case_of` completes it for a run."""
         from memory_loop.trials.case import case_from
 
         return case_from(self.definition.spec, Path(self.definition.base))
@@ -188,7 +188,7 @@ class Correction:
             definition=correction.definition,
             status=Status(fields["status"]),
             baseline=fields["baseline"] and Baseline(*fields["baseline"]),
-            recent=[PastRun(*each) for each in fields["recent"]],
+            recent=[PastRun(*past_run) for past_run in fields["recent"]],
             **{
                 name: fields[name] and ReplayRun.from_json(fields[name])
                 for name in ("last_run", "unresolved")
@@ -216,7 +216,7 @@ def key_of(record: Record) -> str:
 
 
 def fold(records: Iterable[Record]) -> list[Correction]:
-    """In the order of their ids."""
+    """The corrections that the journal's records add up to, in the order of their ids."""
     corrections: dict[str, Correction] = {}
     for record in records:
         key = key_of(record)
@@ -224,15 +224,17 @@ def fold(records: Iterable[Record]) -> list[Correction]:
             corrections[key] = Correction(key, Definition.from_json(record))
         if key in corrections:
             corrections[key].apply(record)
-    uses = Counter(each.id for each in corrections.values())
-    for each in corrections.values():
-        each.shares_its_id = uses[each.id] > 1
-    return sorted(corrections.values(), key=lambda each: (each.id, each.key))
+    uses = Counter(folded.id for folded in corrections.values())
+    for correction in corrections.values():
+        correction.shares_its_id = uses[correction.id] > 1
+    return sorted(corrections.values(), key=lambda folded: (folded.id, folded.key))
 
 
 def summarize(corrections: Sequence[Correction]) -> dict[str, Any]:
     """All that the reminder needs, for any session count to come."""
     return {
-        "checkpoints": [count for each in corrections if (count := each.next_checkpoint()) is not None],
-        "regressions": sum(each.regression is not None for each in corrections),
+        "checkpoints": [
+            count for correction in corrections if (count := correction.next_checkpoint()) is not None
+        ],
+        "regressions": sum(correction.regression is not None for correction in corrections),
     }

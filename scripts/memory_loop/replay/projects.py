@@ -1,4 +1,4 @@
-"""A correction's project gives it its config and rules, wherever replay is started."""
+"""The project of a correction, which gives it its config and rules wherever replay is started."""
 
 from __future__ import annotations
 
@@ -39,27 +39,27 @@ _TELLING_CHARS = 16
 
 
 class Project:
-    """Read once, so that every run of one command sees the same rules."""
+    """A project's config and rule files, read once so that every run of one command sees the same rules."""
 
     def __init__(self, folder: Path, store: ReplayStore) -> None:
         self.folder, self._store = folder, store
         self.config: Config = load_config(str(folder))
         self._sources = rulebook.rule_sources(self.config, folder)
-        unread = [each for each in self._sources if each.error]
+        unread = [reading for reading in self._sources if reading.error]
         for problem in (*self.config.problems, *files.troubles(unread)):
             store.warn(problem)
-        self.texts: Texts = {each.file: each.source for each in self._sources if not each.error}
+        self.texts: Texts = {reading.file: reading.source for reading in self._sources if not reading.error}
         self._trouble = _trouble(folder, unread)
         self._cases: dict[Correction, Case] = {}
 
     @cached_property
     def readings(self) -> list[Reading]:
-        """Parsed on first use, since a run that passes needs only the text."""
-        return [files.parse_reading(self.config, each) for each in self._sources if not each.error]
+        """The rule files, parsed on first use, since a run that passes needs only their text."""
+        return [files.parse_reading(self.config, reading) for reading in self._sources if not reading.error]
 
     @cached_property
     def snapshot(self) -> str:
-        """The name under which today's rules are stored."""
+        """The name under which today's rules are stored. The first use stores them."""
         return self._store.save_snapshot(self.texts)
 
     def revision_since(self, baseline: Baseline) -> Revision:
@@ -73,13 +73,13 @@ class Project:
         return Revision(files.parse_sources(self.config, earlier), self.readings)
 
     def case_of(self, correction: Correction) -> Case:
-        """As it runs here: in this checkout, with its monitors and its history."""
+        """The correction's case as it runs here: in this checkout, with its monitors and its history."""
         if correction not in self._cases:
             self._cases[correction] = self._completed(correction)
         return self._cases[correction]
 
     def trial(self, correction: Correction, variant: Texts | None = None, key: Hashable = "") -> Trial:
-        """One run, with the real rules or with a variant of them."""
+        """A trial of the correction, with the real rules or with a variant of them."""
         case, rules = self.case_of(correction), self._instructions(variant)
         return Trial(
             case,
@@ -145,7 +145,7 @@ class Project:
 
 
 class Projects:
-    """A command that is started in a worktree tests that worktree."""
+    """Opens each correction's project once. A command that is started in a worktree tests that worktree."""
 
     def __init__(self, store: ReplayStore, here: Path) -> None:
         self._store, self._here = store, here
@@ -169,7 +169,9 @@ class Projects:
             if case.workspace and (mode_of(case) is not Mode.DRY or any(check.argv for check in case.checks)):
                 copied.add((case.workspace, case.gets_env_files))
         warnings = [
-            each for folder, config in loading.items() for each in rulebook.load_warnings(config, folder)
+            message
+            for folder, config in loading.items()
+            for message in rulebook.load_warnings(config, folder)
         ]
         for source, with_env_files in sorted(copied):
             if source.is_dir():
@@ -185,13 +187,16 @@ def mode_of(case: Case) -> Mode:
 
 
 def _trouble(folder: Path, unread: Sequence[Reading]) -> Words:
-    """A file that is gone was removed, which is a change to test. One that cannot be read is not."""
+    """Why the project's rules cannot be tested, or no words if they can.
+
+    A file that is gone was removed, which is a change to test. One that cannot be read is not.
+    """
     if not folder.is_dir():
         return Words(
             f"its project, {folder}, is gone. Retire it, and add it again from the new place.",
             f"{folder} 프로젝트가 없습니다. 이 교정을 폐기(retire)하고 새 위치에서 다시 추가하세요.",
         )
-    path = next((each.path for each in unread if os.path.lexists(each.path)), None)
+    path = next((reading.path for reading in unread if os.path.lexists(reading.path)), None)
     if path is None:
         return Words()
     return Words(
@@ -228,6 +233,6 @@ def _lines(texts: Iterable[str]) -> set[str]:
 
 
 def other_checkout(here: Path, correction: Correction, folder: str) -> str:
-    """The folder of a run, unless a replay from `here` would run there too."""
+    """The portable name of a run's `folder`, or "" if a replay from `here` would run there too."""
     is_here = not folder or Path(folder) == in_checkout_of(here, correction.project)
     return "" if is_here else disk.portable_name(folder)

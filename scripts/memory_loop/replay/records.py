@@ -29,7 +29,7 @@ class Definition(NamedTuple):
     history: str = ""
     """The name of the stored conversation, for a `moment`."""
     history_before: str = ""
-    """The call before which that ends, to show at review."""
+    """The call before which that conversation ends, to show at review."""
     worktree_base: str = ""
     """Where its file was, if in a worktree: a script beside it may be on that branch alone."""
 

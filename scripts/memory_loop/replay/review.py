@@ -1,4 +1,4 @@
-"""A person's decisions about corrections."""
+"""What a person does with corrections: add, accept, verify, relink and resolve them."""
 
 from __future__ import annotations
 
@@ -29,8 +29,8 @@ from memory_loop.trials.result import ERROR, PASS
 
 
 def add(store: ReplayStore, drafts: Sequence[Correction], here: Path) -> list[tuple[Correction, bool]]:
-    """Each as it is now stored, and whether that is new or changed."""
-    for (repeated, _), uses in Counter((each.id, project_of(each.project)) for each in drafts).items():
+    """Store the drafts. Returns each correction as it is then stored, and whether it is new or changed."""
+    for (repeated, _), uses in Counter((new.id, project_of(new.project)) for new in drafts).items():
         if uses > 1:
             raise Refused(
                 tr(
@@ -38,8 +38,8 @@ def add(store: ReplayStore, drafts: Sequence[Correction], here: Path) -> list[tu
                     f"id가 {repeated!r}인 케이스가 중복됩니다. 한쪽 id를 바꾸세요.",
                 )
             )
-    projects = {each.project for each in drafts if "lesson" in each.definition.spec}
-    rules = {each: _rules_of(in_checkout_of(here, each)) for each in projects}
+    projects = {new.project for new in drafts if "lesson" in new.definition.spec}
+    rules = {project: _rules_of(in_checkout_of(here, project)) for project in projects}
     definitions = [_linked(store, draft, rules.get(draft.project, ())) for draft in drafts]
     is_changed = {}
     with store.changing():
@@ -51,20 +51,20 @@ def add(store: ReplayStore, drafts: Sequence[Correction], here: Path) -> list[tu
                 if draft.unstored_history:
                     store.save_history(draft.unstored_history)
                 store.log(ADDED, target, **definition._asdict())
-    now = {each.key: each for each in store.everywhere()}
-    return [(now[key], changed) for key, changed in is_changed.items()]
+    by_key = {correction.key: correction for correction in store.everywhere()}
+    return [(by_key[key], changed) for key, changed in is_changed.items()]
 
 
 def accept(store: ReplayStore, shown: Sequence[Correction], projects: Projects) -> list[Correction]:
     """Accept exactly what was shown, all or none. Accepting twice does not restart the cadence."""
     with store.accepting(shown) as accepted:
         count = session_count(store.home)
-        for each in (each for each in accepted if each.status is not Status.ACCEPTED):
-            project = projects.of(each)
-            each.apply(
+        for correction in (draft for draft in accepted if draft.status is not Status.ACCEPTED):
+            project = projects.of(correction)
+            correction.apply(
                 store.log(
                     Status.ACCEPTED,
-                    each,
+                    correction,
                     session_count=count,
                     snapshot=project.snapshot,
                     folder=str(project.folder),
@@ -73,10 +73,10 @@ def accept(store: ReplayStore, shown: Sequence[Correction], projects: Projects) 
     return accepted
 
 
-def relink(store: ReplayStore, correction: Correction, lesson: Rule, projects: Projects) -> None:
+def relink(store: ReplayStore, correction: Correction, rule: Rule, projects: Projects) -> None:
     """Add an accepted correction again, for this rule. It needs no review, since it runs what it did."""
     with store.changing():
-        correction.apply(store.log(ADDED, correction, **_linked_to(correction.definition, lesson)._asdict()))
+        correction.apply(store.log(ADDED, correction, **_linked_to(correction.definition, rule)._asdict()))
     accept(store, [correction], projects)
 
 
@@ -122,35 +122,35 @@ def _linked(store: ReplayStore, draft: Correction, rules: Sequence[Reading]) -> 
     if not named:
         return draft.definition
     try:
-        lesson = find_rule(rules, named)
+        rule = find_rule(rules, named)
     except Refused as error:
         store.warn(f"{draft.id}: lesson: {error}")
         return draft.definition._replace(lesson_ref=named)
-    return _linked_to(draft.definition, lesson)
+    return _linked_to(draft.definition, rule)
 
 
-def _linked_to(definition: Definition, lesson: Rule) -> Definition:
-    file = portable_name(str(in_main_checkout(Path(os.path.expanduser(lesson.file)))))
+def _linked_to(definition: Definition, rule: Rule) -> Definition:
+    file = portable_name(str(in_main_checkout(Path(os.path.expanduser(rule.file)))))
     return definition._replace(
-        lesson_ref=lesson._replace(file=file).ref, lesson_text=lesson.text, lesson_under=list(lesson.under)
+        lesson_ref=rule._replace(file=file).ref, lesson_text=rule.text, lesson_under=list(rule.under)
     )
 
 
 def _to_replace(store: ReplayStore, stored: list[Correction], draft: Correction) -> Correction:
     """The correction of this id in this project, or else the draft itself under a key of its own."""
-    namesakes = [each for each in stored if each.id == draft.id]
-    own = next((each for each in namesakes if project_of(each.project) == project_of(draft.project)), None)
-    if own is None:
+    namesakes = [correction for correction in stored if correction.id == draft.id]
+    existing = next((old for old in namesakes if project_of(old.project) == project_of(draft.project)), None)
+    if existing is None:
         draft.key = draft.full_name if namesakes else draft.id
         stored.append(draft)
-    elif in_main_checkout(own.project) != draft.project:
+    elif in_main_checkout(existing.project) != draft.project:
         store.warn(
             tr(
-                f"{draft.id} replaces the correction of that id in {own.project}.",
-                f"{draft.id} 교정이 {own.project}에 있던 같은 id의 교정을 대체합니다.",
+                f"{draft.id} replaces the correction of that id in {existing.project}.",
+                f"{draft.id} 교정이 {existing.project}에 있던 같은 id의 교정을 대체합니다.",
             )
         )
-    return own or draft
+    return existing or draft
 
 
 def _differs(stored: Definition, new: Definition) -> bool:
@@ -163,7 +163,10 @@ def _differs(stored: Definition, new: Definition) -> bool:
 def verify(
     store: ReplayStore, shown: Sequence[Correction], projects: Projects, executor: Executor
 ) -> tuple[dict[str, ReplayRun], runner.Halt | None]:
-    """The run of each, by its key. One that was accepted before has its run stored, whatever the result."""
+    """Run the corrections, and accept those that pass. Returns the runs by key, and any halt.
+
+    A correction that was accepted before has its run stored, whatever the result.
+    """
     projects.prepare(shown)
     for correction in shown:
         _require_wrong_to_fail(correction, projects.of(correction), executor)
@@ -184,7 +187,7 @@ def verify(
 
 
 def _require_wrong_to_fail(correction: Correction, project: Project, executor: Executor) -> None:
-    """With the scripts and the judge, which `add` may not run."""
+    """Refuse a correction whose `wrong` passes. This runs the scripts and the judge, which `add` may not."""
     trial, wrong = project.trial(correction), correction.definition.spec.get("wrong")
     try:
         if wrong is None or catches(trial.case.checks, wrong, trial.case.timeout) is not None:

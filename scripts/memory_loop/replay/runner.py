@@ -47,7 +47,10 @@ def try_each(
     corrections: Sequence[Correction],
     on_verdict: Callable[[Correction, Verdict], None],
 ) -> Halt | None:
-    """`on_verdict` is called as each one ends, one call at a time."""
+    """Run each correction to a verdict. Returns a Halt if the budget or the alarm stopped the runs.
+
+    `on_verdict` is called as each correction ends, one call at a time.
+    """
     projects.prepare(corrections)
     lock = threading.Lock()
 
@@ -94,9 +97,13 @@ def check(
 def select(
     corrections: Sequence[Correction], count: int, keys: Collection[str], *, every: bool
 ) -> list[Correction]:
-    """The accepted ones that are named by `keys`; with none named, those that are owed, or `every` one."""
-    accepted = [each for each in corrections if each.status is Status.ACCEPTED]
-    return [each for each in accepted if (each.key in keys if keys else every or each.owed(count))]
+    """The accepted corrections that `keys` name; with no keys, those that are owed, or `every` one."""
+    accepted = [correction for correction in corrections if correction.status is Status.ACCEPTED]
+    return [
+        correction
+        for correction in accepted
+        if (correction.key in keys if keys else every or correction.owed(count))
+    ]
 
 
 def transcripts(store: ReplayStore) -> Shelf:
@@ -104,7 +111,7 @@ def transcripts(store: ReplayStore) -> Shelf:
 
 
 class Batch:
-    """One run of several corrections. Make and use it while holding `Store.running`."""
+    """One run of several corrections. Make and use it while holding `ReplayStore.running`."""
 
     def __init__(self, store: ReplayStore, keys: Collection[str] = (), *, settles: bool) -> None:
         self._store, self._settles, self._shelf = store, settles, transcripts(store)
@@ -112,11 +119,11 @@ class Batch:
         store.publish_missing()
         corrections = store.everywhere()
         self.chosen = select(corrections, self._count, keys, every=not settles)
-        self._number = max((each.last_batch for each in corrections), default=0) + 1
+        self._number = max((correction.last_batch for correction in corrections), default=0) + 1
         self.runs: dict[str, ReplayRun] = {}
 
     def run(self, executor: Executor, projects: Projects, advance: Progress) -> Halt | None:
-        unpublished = deque(each.key for each in self.chosen)
+        unpublished = deque(correction.key for correction in self.chosen)
 
         def note(correction: Correction, verdict: Verdict) -> None:
             self.log(correction, projects.of(correction), verdict)
@@ -153,7 +160,10 @@ class Batch:
         self._shelf.trim()
 
     def _changes(self, correction: Correction, project: Project) -> Sequence[Mapping[str, Any]] | None:
-        """None if the baseline is lost, which must not cost the failure its record."""
+        """The rule changes since the baseline, or None if the baseline is lost.
+
+        That loss must not cost the failure its record.
+        """
         try:
             changes = project.revision_since(correction.baseline).changes if correction.baseline else []
         except Refused as error:
@@ -165,7 +175,7 @@ class Batch:
 def events_for(
     correction: Correction, owed: Sequence[int], session_count: int, verdict: Verdict
 ) -> list[Record]:
-    """With nothing `owed`, the run was asked for, and settles nothing."""
+    """The event log's entries for one run. With nothing `owed`, it was asked for, and settles nothing."""
     result = verdict.result
     event: Record = {
         "correction_id": correction.id,

@@ -18,7 +18,7 @@ PASSES, ELSEWHERE, NOT_REPRODUCED, LESSONS, UNSURE = (
 
 Made = frozenset[int]
 Fails = Callable[["Made | None"], bool]
-"""One run with these changes made, or for None with the real files."""
+"""Runs the case once with these changes made, or for None with the real files. True if it fails."""
 
 # How often a run is taken to fail with the culprit, and without it. They only steer the search.
 _FAILS_WITH, _FAILS_WITHOUT = 0.93, 0.25
@@ -36,7 +36,7 @@ class Found(NamedTuple):
 
 
 def trusting(count: int, fails: Fails, *, is_real: Callable[[Made], bool]) -> Found:
-    """For a deterministic agent: each answer is believed, and no question is asked twice."""
+    """The search for a deterministic agent: each answer is believed, and no question is asked twice."""
     once = cache(fails)
 
     def ask(made: Made) -> bool:
@@ -52,28 +52,28 @@ def trusting(count: int, fails: Fails, *, is_real: Callable[[Made], bool]) -> Fo
 
 
 def smallest_failing(count: int, fails: Callable[[Made], bool]) -> list[int]:
-    """Changes that fail together, each of them needed. All of them must fail, and none must pass.
+    """Changes that fail together, each of them needed. The case must fail with all, and pass with none.
 
     The shortest failing prefix ends in a culprit. If that fails alone the search is over; otherwise
     it is kept in, and its accomplice is sought in the rest of the prefix.
     """
-    found: list[int] = []
+    culprits: list[int] = []
     end = count
-    while end and not (found and fails(frozenset(found))):
+    while end and not (culprits and fails(frozenset(culprits))):
         passing = 0
         while end - passing > 1:
             middle = (passing + end) // 2
-            if fails(frozenset([*found, *range(middle)])):
+            if fails(frozenset([*culprits, *range(middle)])):
                 end = middle
             else:
                 passing = middle
         end -= 1
-        found.insert(0, end)
-    return found
+        culprits.insert(0, end)
+    return culprits
 
 
 def doubting(count: int, fails: Fails, *, is_real: Callable[[Made], bool]) -> Found:
-    """For an agent that also fails at random: the same search on odds, and then a test on fresh runs."""
+    """The search for an agent that also fails at random: on odds, and then with a test on fresh runs."""
     runs = _Odds(fails, is_real)
     nothing: Made = frozenset()
     if (real := runs.decide(None, _SURE_ODDS if count else _FINAL_ODDS, _FINAL_ODDS)) is not True:
@@ -86,7 +86,7 @@ def doubting(count: int, fails: Fails, *, is_real: Callable[[Made], bool]) -> Fo
         return Found(NOT_REPRODUCED)
     for _ in range(_TRIES):
         suspects = runs.suspects(count)
-        if suspects and all(runs.confirm(suspects, suspects - {each}) for each in sorted(suspects)):
+        if suspects and all(runs.confirm(suspects, suspects - {suspect}) for suspect in sorted(suspects)):
             return Found(LESSONS, sorted(suspects))
     return Found(UNSURE)
 
@@ -104,7 +104,7 @@ class _Odds:
         return failed
 
     def decide(self, made: Made | None, odds_to_fail: float, odds_to_pass: float) -> bool | None:
-        """Whether it fails. None if the runs allowed did not settle that."""
+        """Whether the case fails with these changes made. None if the runs allowed did not settle that."""
         for _ in range(_MOST_TO_DECIDE):
             evidence = self._evidence[self._key(made)]
             if not -math.log(odds_to_pass) < evidence < math.log(odds_to_fail):
@@ -113,21 +113,24 @@ class _Odds:
         return None
 
     def suspects(self, count: int) -> Made:
-        found: Made = frozenset()
+        suspected: Made = frozenset()
         end = count
-        while end and not (found and self.decide(found, _WORKING_ODDS, _SURE_ODDS)):
-            end = self._locate(found, end)
-            found |= {end}
-        return found
+        while end and not (suspected and self.decide(suspected, _WORKING_ODDS, _SURE_ODDS)):
+            end = self._locate(suspected, end)
+            suspected |= {end}
+        return suspected
 
     def confirm(self, with_it: Made, without_it: Made) -> bool:
-        """Only fresh runs count, since the earlier ones chose the suspect. Fisher's test, one-sided."""
-        first = second = 0
+        """Whether the case fails more often with a suspect than without it, by Fisher's one-sided test.
+
+        Only fresh runs count, since the earlier ones chose the suspect.
+        """
+        fails_with = fails_without = 0
         for pairs in range(1, _MOST_PAIRS + 1):
-            first, second = first + self.run(with_it), second + self.run(without_it)
-            if _chance_of(first, second, pairs) <= _CONFIRMING_P:
+            fails_with, fails_without = fails_with + self.run(with_it), fails_without + self.run(without_it)
+            if _chance_of(fails_with, fails_without, pairs) <= _CONFIRMING_P:
                 return True
-            if pairs >= 3 and first <= second:
+            if pairs >= 3 and fails_with <= fails_without:
                 break
         return False
 
@@ -138,8 +141,8 @@ class _Odds:
             shares = self._shares(prefixes)
             if max(shares) >= _SUSPECT_SHARE:
                 break
-            below = [math.fsum(shares[: at + 1]) for at in range(end - 1)]
-            self.run(prefixes[min(range(end - 1), key=lambda at: abs(below[at] - 0.5))])
+            below = [math.fsum(shares[: index + 1]) for index in range(end - 1)]
+            self.run(prefixes[min(range(end - 1), key=lambda index: abs(below[index] - 0.5))])
         return shares.index(max(shares))
 
     def _shares(self, prefixes: Sequence[Made]) -> list[float]:
@@ -157,9 +160,10 @@ class _Odds:
 
 
 def _chance_of(first: int, second: int, pairs: int) -> float:
-    """That at least `first` of the failures would fall on the first side, if the sides were alike."""
+    """The chance that at least `first` of the failures fall on the first side, if the sides are alike."""
     failures = first + second
     ways = sum(
-        math.comb(pairs, each) * math.comb(pairs, failures - each) for each in range(first, failures + 1)
+        math.comb(pairs, on_first) * math.comb(pairs, failures - on_first)
+        for on_first in range(first, failures + 1)
     )
     return ways / math.comb(2 * pairs, failures)

@@ -28,7 +28,7 @@ class Snapshot(NamedTuple):
     texts: Mapping[str, str]
     """The text of each rule file, by its portable name."""
     has_every_file: bool = True
-    """Format 1 kept only the tracked files, so it says nothing of the others."""
+    """False for format 1, which kept only the tracked files, and so says nothing of the others."""
 
 
 class ReplayStore(DraftStore[Correction]):
@@ -43,22 +43,22 @@ class ReplayStore(DraftStore[Correction]):
         self._warned: set[str] = set()
 
     def everywhere(self) -> list[Correction]:
-        """From a cache of the fold, so that the time does not grow with the runs."""
+        """The corrections of every project. The fold is cached, so the time does not grow with the runs."""
         cached = self._folded.get(lambda: self._cacheable(fold(self._records())))
         with suppress(LookupError, TypeError):
             # A damaged line is to be named each time, in the reader's language.
             if not cached or not cached["is_damaged"]:
-                return [Correction.from_cache(each) for each in cached.get("corrections", ())]
+                return [Correction.from_cache(fields) for fields in cached.get("corrections", ())]
         return fold(self._records())
 
     def serving(self, here: Path) -> list[Correction]:
         return [correction for correction in self.everywhere() if correction.belongs_to(here)]
 
     def named(self, names: Sequence[str], here: Path) -> list[Correction]:
-        """An id that two projects share means the one of the project around `here`."""
+        """The corrections with these names. An id that projects share means that of the one around `here`."""
         corrections = self.everywhere()
-        found = (_named(corrections, accepted_text(name, "the id"), here) for name in names)
-        return list({each.key: each for each in found}.values())
+        matches = (_named(corrections, accepted_text(name, "the id"), here) for name in names)
+        return list({correction.key: correction for correction in matches}.values())
 
     def history_of(self, correction: Correction) -> list[Record]:
         return [record for record in self._records() if key_of(record) == correction.key]
@@ -84,7 +84,7 @@ class ReplayStore(DraftStore[Correction]):
             self.log(RAN, correction, **run.to_json())
 
     def running(self) -> AbstractContextManager[None]:
-        """Held for a whole run, so that two runs cannot settle one checkpoint."""
+        """The lock to hold for a whole run, so that two runs cannot settle one checkpoint."""
         return locked(self.folder / ".run.lock")
 
     def publish(self, run: ReplayRun) -> None:
@@ -145,10 +145,13 @@ class ReplayStore(DraftStore[Correction]):
         return corrections
 
     def _cacheable(self, corrections: Sequence[Correction]) -> dict[str, Any]:
-        return {"corrections": [each.to_cache() for each in corrections], "is_damaged": bool(self._warned)}
+        return {
+            "corrections": [correction.to_cache() for correction in corrections],
+            "is_damaged": bool(self._warned),
+        }
 
     def _save(self, kind: str, data: bytes) -> str:
-        """Named by its content, so that equal ones are stored once and damage shows."""
+        """Store data under its digest, and return that name. Equal data is stored once, and damage shows."""
         name = digest(data)
         path = self.folder / kind / f"{name}.json"
         if files.read_or_empty(path) != data:
@@ -170,17 +173,21 @@ class ReplayStore(DraftStore[Correction]):
 
 
 def _named(corrections: Sequence[Correction], name: str, here: Path) -> Correction:
-    found = [each for each in corrections if name == each.id or ("@" in name and name == each.full_name)]
-    if not found:
+    matches = [
+        correction
+        for correction in corrections
+        if name == correction.id or ("@" in name and name == correction.full_name)
+    ]
+    if not matches:
         raise Refused(
             tr(
                 f"no correction has the id {name!r}. See `memory-loop correction list`.",
                 f"id가 {name!r}인 교정이 없습니다. `memory-loop correction list`를 보세요.",
             )
         )
-    local = found if len(found) == 1 else [each for each in found if each.belongs_to(here)]
+    local = matches if len(matches) == 1 else [match for match in matches if match.belongs_to(here)]
     if not local:
-        choices = ", ".join(f"{each.full_name} ({each.project})" for each in found)
+        choices = ", ".join(f"{match.full_name} ({match.project})" for match in matches)
         raise Refused(
             tr(
                 f"several projects have {name!r}. Run this in one of them, or name one of: {choices}.",
@@ -188,4 +195,4 @@ def _named(corrections: Sequence[Correction], name: str, here: Path) -> Correcti
                 f"{choices}.",
             )
         )
-    return max(local, key=lambda each: len(each.project.parts))
+    return max(local, key=lambda match: len(match.project.parts))

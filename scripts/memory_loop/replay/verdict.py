@@ -51,7 +51,10 @@ class Verdict(NamedTuple):
 
 
 def confirmed(attempt: Callable[[], Result], allowed: int) -> Verdict:
-    """Pass if the first attempt does. After a failure, try on until most of the allowed attempts agree."""
+    """Repeat `attempt` until there is a verdict.
+
+    It is a pass if the first attempt passes. After a failure, most of the allowed attempts must agree.
+    """
     needed = allowed // 2 + 1
     attempts = failures = 0
     failed = None
@@ -77,7 +80,10 @@ def confirmed(attempt: Callable[[], Result], allowed: int) -> Verdict:
 
 
 def _unconfirmed(failed: Result, error: Result, attempts: int, failures: int) -> Verdict:
-    """An error, which keeps the steps and the findings of the attempt that failed."""
+    """The verdict when an error keeps a failure from being confirmed.
+
+    It is an error, which keeps the steps and the findings of the attempt that failed.
+    """
     why = Words(
         "An attempt failed, but that could not be confirmed: ", "한 번 실패했지만 재확인하지 못했습니다: "
     )

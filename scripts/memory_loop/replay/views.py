@@ -1,4 +1,4 @@
-"""Corrections, runs and blame, as a person or a CI system reads them. Pure."""
+"""Corrections, runs and blame, as a person or a CI system reads them."""
 
 from __future__ import annotations
 
@@ -83,14 +83,19 @@ def labelled(label: str, text: str) -> str:
 
 
 def blame_command(name: str, folder: str) -> str:
-    """Blame tests the checkout in which it is started, so a failure in another one needs its `folder`."""
+    """The command line that blames a correction.
+
+    Blame tests the checkout in which it is started, so a failure in another one needs its `folder`.
+    """
     blame = memory_loop("replay", "blame", name)
     return f"(cd {shell_word(folder)} && {blame})" if folder else blame
 
 
 def what_will_run(correction: Correction, project: Project) -> str:
     case, link = project.case_of(correction), correction.link
-    checks = [each._replace(value=case.resolved(each.argv)) if each.argv else each for each in case.checks]
+    checks = [
+        check._replace(value=case.resolved(check.argv)) if check.argv else check for check in case.checks
+    ]
     unlinked = tr(
         "none is linked, so no rule gets its evidence", "연결된 교훈이 없어 어느 규칙의 근거도 되지 않습니다"
     )
@@ -129,9 +134,10 @@ def history(records: Sequence[Record]) -> str:
 
 
 def acceptance(correction: Correction) -> str:
-    at, upcoming = correction.accepted_at, correction.next_checkpoint()
+    accepted_at, upcoming = correction.accepted_at, correction.next_checkpoint()
     text = tr(
-        f"{correction.id}: accepted at session {at}.", f"{correction.id}: {at}번째 세션에서 승인했습니다."
+        f"{correction.id}: accepted at session {accepted_at}.",
+        f"{correction.id}: {accepted_at}번째 세션에서 승인했습니다.",
     )
     return (
         text + tr(f" Next replay: session {upcoming}.", f" 다음 리플레이: {upcoming}번째 세션.")
@@ -141,16 +147,21 @@ def acceptance(correction: Correction) -> str:
 
 
 def overview(corrections: Sequence[Correction]) -> tuple[list[str], list[list[object]]]:
-    """A table's headings and rows."""
+    """The headings and rows of the table of corrections."""
     headings = ["id", tr("status", "상태"), tr("last run", "마지막 실행"), tr("next session", "다음 세션")]
     return headings, [
-        [each.name, word(each.status), _last_result(each), each.next_checkpoint() or "-"]
-        for each in corrections
+        [
+            correction.name,
+            word(correction.status),
+            _last_result(correction),
+            correction.next_checkpoint() or "-",
+        ]
+        for correction in corrections
     ]
 
 
 def ways_on(name: str, failed_in: str) -> str:
-    """From an open regression."""
+    """The commands that a person can go on with from an open regression: show, blame and resolve."""
     ways = {
         tr("see it", "보기"): memory_loop("replay", "show", name),
         tr("cause", "원인"): blame_command(name, failed_in),
@@ -214,7 +225,7 @@ def verdicts(records: Sequence[ReplayRun], cost: str) -> str:
 
 def _details(record: ReplayRun) -> Iterator[str]:
     for line in record.difference.split("\n"):
-        label = next((each for each in _DIFFERENCE_LABELS if line.startswith(f"{each.english} ")), None)
+        label = next((words for words in _DIFFERENCE_LABELS if line.startswith(f"{words.english} ")), None)
         yield labelled(str(label), line[LABEL_WIDTH:]) if label else line
     for reason in record.checks:
         if not reason.holds and record.status != PASS and record.failed_attempts:
@@ -275,29 +286,29 @@ def _mark(reason: CheckReason) -> str:
     return f"{'✓' if reason.holds else '✗'} {reason.check}: {Words(reason.why, reason.why_ko)}"
 
 
-def blame_finding(found: Blame, name: str, cost: str) -> str:
-    lines = [tr(f"In {found.folder}", f"위치: {found.folder}")]
-    if found.culprits:
-        number = len(found.culprits)
+def blame_finding(blame: Blame, name: str, cost: str) -> str:
+    lines = [tr(f"In {blame.folder}", f"위치: {blame.folder}")]
+    if blame.culprits:
+        number = len(blame.culprits)
         together = "this one breaks it" if number == 1 else f"these {number} break it together"
         lines.append(
             tr(
-                f"Of {counted(found.changes, 'change')}, {together}:",
-                f"변경 {found.changes}개 중 원인은 다음 {number}개입니다:",
+                f"Of {counted(blame.changes, 'change')}, {together}:",
+                f"변경 {blame.changes}개 중 원인은 다음 {number}개입니다:",
             )
         )
-        lines += [indent(describe(change.to_json()), "  ") for change in found.culprits]
+        lines += [indent(describe(change.to_json()), "  ") for change in blame.culprits]
     else:
-        lines.append(str(_FINDINGS[found.finding]))
-    if found.finding == search.ELSEWHERE and not found.has_passed:
+        lines.append(str(_FINDINGS[blame.finding]))
+    if blame.finding == search.ELSEWHERE and not blame.has_passed:
         lines.append(tr("It has never passed.", "이 교정은 통과한 적이 없습니다."))
-    for key, *values in found.agent_changes:
+    for key, *values in blame.agent_changes:
         part = Words("model", "모델") if key == "model" else Words("agent version", "에이전트 버전")
         was, now = (value or "?" for value in values)
         lines.append(tr(f"The {part} changed from {was} to {now}.", f"{part}이 바뀌었습니다({was} → {now})."))
-    if found.judged:
+    if blame.judged:
         lines.append(tr("A model judged these runs.", "실행 결과는 모델이 판정했습니다."))
-    if found.assumed_deterministic:
+    if blame.assumed_deterministic:
         command = f"memory-loop replay blame {name} --confirm"
         lines.append(
             tr(
@@ -305,7 +316,7 @@ def blame_finding(found: Blame, name: str, cost: str) -> str:
                 f"에이전트가 항상 똑같이 행동한다고 가정했습니다. 반복 실행으로 확인하려면: {command}",
             )
         )
-    return "\n".join([*lines, tr(f"{counted(found.runs, 'run')}; {cost}", f"{found.runs}회 실행, {cost}")])
+    return "\n".join([*lines, tr(f"{counted(blame.runs, 'run')}; {cost}", f"{blame.runs}회 실행, {cost}")])
 
 
 def junit_xml(runs: Sequence[ReplayRun]) -> bytes:

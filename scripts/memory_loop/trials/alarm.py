@@ -1,4 +1,7 @@
-"""Raised when a dry run acts. No agent starts again until a person clears it. On the hook's path."""
+"""The alarm that is raised when a dry run acts.
+
+No agent starts again until a person clears it. This module is on the hook's path.
+"""
 
 from __future__ import annotations
 
@@ -39,7 +42,7 @@ def explained(what_happened: Words) -> str:
 
 
 def clear(home: str) -> bool:
-    """False if there was none."""
+    """Remove the alarm, and say whether there was one."""
     was_raised = is_raised(home)
     if was_raised:
         os.unlink(_path(home))

@@ -9,7 +9,7 @@ from memory_loop.core.language import Words, tr
 
 
 class OverBudget(Unfinished):
-    """No new run may start."""
+    """The cost cap is used up, so no new run may start."""
 
     def __init__(self, words: Words) -> None:
         super().__init__(str(words))
@@ -17,7 +17,7 @@ class OverBudget(Unfinished):
 
 
 class Budget:
-    """Runs under way are not stopped, so each of them can overshoot the cap."""
+    """What has been spent, against a cap. Runs under way are not stopped, so each can overshoot it."""
 
     def __init__(self, cap_usd: float | None = None) -> None:
         self._cap = cap_usd
@@ -25,6 +25,7 @@ class Budget:
         self.spent_usd: float | None = None
 
     def remaining(self) -> float | None:
+        """The dollars left, or None if there is no cap. Raises OverBudget once it is used up."""
         if self._cap is None:
             return None
         left = round(self._cap - (self.spent_usd or 0), 6)

@@ -1,4 +1,4 @@
-"""A prompt, the checks on what comes back, and the agent to ask."""
+"""A case: a prompt, the checks on what comes back, and the agent to ask."""
 
 from __future__ import annotations
 
@@ -71,7 +71,7 @@ class Case(NamedTuple):
 
         def inline(checks: tuple[Check, ...]) -> tuple[Check, ...]:
             return tuple(
-                each._replace(value=accepted.get(each.monitor_id or "", each.value)) for each in checks
+                check._replace(value=accepted.get(check.monitor_id or "", check.value)) for check in checks
             )
 
         return self._replace(checks=inline(self.checks), uses=inline(self.uses))
@@ -122,7 +122,7 @@ def _script_position(argv: Sequence[str]) -> int | None:
 
 
 def case_from(spec: Mapping[str, Any], base: Path) -> Case:
-    """`spec` has passed the schema."""
+    """Build a case from a `spec` that has passed the schema. Its paths are relative to `base`."""
     workspace = resolve_path(spec["workspace"], str(base)) if "workspace" in spec else None
     return Case(
         id=spec["id"],

@@ -1,4 +1,4 @@
-"""Where a run takes place."""
+"""Where a run takes place: the files that it starts from, and its scratch folder."""
 
 from __future__ import annotations
 
@@ -75,7 +75,10 @@ class Worksite:
         return self._copy
 
     def variables(self, real: Path | None) -> dict[str, str]:
-        """Those that lead into the real workspace, such as an activated PATH, made to lead into the copy."""
+        """The environment variables that lead into the real workspace, made to lead into the copy.
+
+        An activated PATH is one example.
+        """
         return relocation.moved_variables(real, self.copy(), os.environ) if real else {}
 
     def adopt(self, copy: Path) -> None:

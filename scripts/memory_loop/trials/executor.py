@@ -48,6 +48,8 @@ class Drift(Refused):
 
 
 class Executor:
+    """Runs trials. `steady` is for runs that are compared: one model and version must answer them all."""
+
     def __init__(
         self,
         home: str,
@@ -58,7 +60,6 @@ class Executor:
         steady: bool = False,
         on_run: Callable[[], None] = lambda: None,
     ) -> None:
-        """`steady` is for runs that are compared: one model and version must answer them all."""
         self._home, self._jobs, self._log, self._steady, self._on_run = home, jobs, log, steady, on_run
         self.budget = Budget(max_cost)
         self._lock = threading.Lock()
@@ -77,7 +78,7 @@ class Executor:
         return result
 
     def each(self, items: Iterable[_Item], work: Callable[[_Item], object]) -> None:
-        """Start `work` on the items in order, `jobs` at a time. It must store what it finds.
+        """Start `work` on the items in order, `jobs` at a time. `work` must store its own results.
 
         The first exception is raised once every worker has ended. It stops the runs under way, unless it
         is `OverBudget`: those are already paid for.

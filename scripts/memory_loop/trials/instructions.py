@@ -21,7 +21,7 @@ class Instructions(NamedTuple):
     variant: Mapping[str, str] | None = None
     """What the agent gets in their place. A file that it leaves out, or leaves empty, does not exist."""
     trouble: Words = Words()
-    """Why they could not all be read, which would make any result meaningless."""
+    """Why the rule files could not all be read, which would make any result meaningless."""
     copy: Callable[[Path, Path], None] | None = None
     """Copies the checkout to a folder, where a run is not to start from the checkout as it is now."""
 
@@ -50,7 +50,7 @@ class Instructions(NamedTuple):
 class Knowledge(NamedTuple):
     access: str
     files: Mapping[str, bytes] | None = None
-    """None where the agent has none, or keeps it in a store of its own."""
+    """The content of each file, by name. None if the agent has none, or keeps a store of its own."""
     live: Path | None = None
     """The folder that the agent may write to."""
 
@@ -84,7 +84,7 @@ def write_files(folder: Path, files: Mapping[str, bytes], *, read_only: bool) ->
 
 
 def distinct_names(paths: Iterable[str]) -> list[str]:
-    """File names for one flat folder."""
+    """A different file name for each path, so that all fit in one flat folder."""
     names: list[str] = []
     for path in paths:
         name = os.path.basename(path)

@@ -23,12 +23,12 @@ class Result(NamedTuple):
     transcript: Transcript = Transcript()
     findings: Sequence[tuple[Check, Finding]] = ()
     cause: str = ""
-    """Of an error."""
+    """The kind of error, if the status is ERROR."""
     message: Words = Words()
     used: bool | None = None
     """Whether the case's `uses` checks held, if it has any."""
     tampered: bool = False
-    """The agent changed its own copy of knowledge that was only to be read."""
+    """Whether the agent changed its own copy of knowledge that was only to be read."""
     judge_model: str = ""
     judge_usage: Usage = Usage()
 
@@ -50,7 +50,10 @@ class Result(NamedTuple):
 
     @property
     def difference(self) -> str:
-        """Expected against actual. Empty on a pass. Events hold its digest, so its wording is fixed."""
+        """What was expected, against what the agent did, or "" unless the run failed.
+
+        Events hold the digest of this text, so its wording is fixed.
+        """
         if not self.failed:
             return ""
         lines = [f"expected  {check}" for check in self.failed]

@@ -25,7 +25,10 @@ _STALLED = Words(
 
 
 def score(case: Case, run: CheckedRun) -> Result:
-    """A violation is a failure whatever else went wrong. A mere omission is one only in a fair run."""
+    """Evaluate the checks on a finished run, and give a pass, a failure or an error.
+
+    A violation is a failure whatever else went wrong. A mere omission is one only in a fair run.
+    """
     transcript = run.transcript
     findings, error = _evaluate(case.checks, run)
     unmet = [(check, finding) for check, finding in findings if not finding.holds]
@@ -49,7 +52,7 @@ def score(case: Case, run: CheckedRun) -> Result:
 
 
 def score_cut_short(case: Case, run: CheckedRun, error: AgentError) -> Result:
-    """Only what no later step could have mended counts."""
+    """Score a run that ended in an error. It fails only for what no later step could have mended."""
     findings, _ = _evaluate([check for check in case.checks if not (check.argv or check.is_judged)], run)
     violations = [(check, finding) for check, finding in findings if finding.is_final and not finding.holds]
     if not violations:
@@ -59,7 +62,7 @@ def score_cut_short(case: Case, run: CheckedRun, error: AgentError) -> Result:
 
 
 def _evaluate(checks: Sequence[Check], run: CheckedRun) -> tuple[_Findings, AgentError | None]:
-    """The findings, and the first check that could not be carried out."""
+    """The findings, and the error of the first check that could not be carried out."""
     findings, first_error = [], None
     for check in checks:
         try:
@@ -72,7 +75,7 @@ def _evaluate(checks: Sequence[Check], run: CheckedRun) -> tuple[_Findings, Agen
 def _unfairness(
     case: Case, transcript: Transcript, error: AgentError | None, *, is_omission: bool
 ) -> AgentError | None:
-    """Why the agent had no chance to do right, or none to do wrong."""
+    """Why the agent had no chance to do right, or none to do wrong. None if the run was fair."""
     if transcript.lacked and (is_omission or any(check.is_negated for check in case.checks)):
         tools = ", ".join(transcript.lacked)
         return AgentError(
@@ -94,4 +97,4 @@ def _unfairness(
 
 def _lines(parts: Iterable[Words]) -> Words:
     listed = list(parts)
-    return Words("\n".join(each.english for each in listed), "\n".join(each.korean for each in listed))
+    return Words("\n".join(part.english for part in listed), "\n".join(part.korean for part in listed))

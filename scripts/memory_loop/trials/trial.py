@@ -32,13 +32,13 @@ class Trial(NamedTuple):
     environment: Environment
     rules: Rules
     key: Hashable = ""
-    """By which a log knows it again."""
+    """Identifies the trial in a log, so that a command can resume."""
     given: Transcript | None = None
     """A transcript to score in place of a run."""
 
 
 def carry_out(trial: Trial, budget_usd: float | None) -> Result:
-    """For the executor, which holds the budget."""
+    """Run and score one trial in a scratch folder. Call it through the executor, which holds the budget."""
     case, rules = trial.case, trial.rules
     if rules.trouble:
         return Result.of_error(AgentError("workspace", rules.trouble))
@@ -77,6 +77,8 @@ def _with_its_task(transcript: Transcript, case: Case) -> Transcript:
 
 
 class Examiner:
+    """The `CheckedRun` of a trial: it runs scripts and asks the judge on behalf of the checks."""
+
     def __init__(self, case: Case, site: Worksite, transcript: Transcript) -> None:
         self._case, self._site = case, site
         self.transcript = transcript
@@ -120,7 +122,7 @@ class Examiner:
             raise process.Stopped
 
     def _confined(self, command: Sequence[str], readable: Path, variables: Mapping[str, str]) -> ScriptExit:
-        """A script may run code that the agent wrote, so it is held as the agent was."""
+        """Run a check's script confined as the agent was, since it may run code that the agent wrote."""
         private = [*self._site.environment.private, *filter(None, [self._case.workspace])]
         argv = confinement.confined_argv(
             command,

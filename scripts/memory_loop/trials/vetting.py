@@ -1,4 +1,4 @@
-"""What a schema cannot see in a case that a person wrote."""
+"""Finds what a schema cannot see: faults in a case that a person wrote, or why it cannot run here."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 def vet_checks(document: Document, place: Place, case: Case) -> None:
-    """`place` is where the case stands in the document."""
+    """Refuse a case that has a faulty check. `place` is where the case stands in the document."""
     for key, checks in (("checks", case.checks), ("uses", case.uses)):
         for index, check in enumerate(checks):
             if problem := check.problem():

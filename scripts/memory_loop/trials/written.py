@@ -21,7 +21,10 @@ _BY_PRODUCT = re.compile(
 
 
 class WriteTracker:
-    """Begun before the agent starts. It costs a walk of the copy, so it is skipped if no check would look."""
+    """Finds the files that a run changed in its copy. Make it before the agent starts.
+
+    It costs a walk of the copy, so it does nothing if no check looks at edits.
+    """
 
     def __init__(self, case: Case, folder: Path, origin: Path | None) -> None:
         self._folder, self._origin = folder, origin
@@ -29,11 +32,14 @@ class WriteTracker:
         self._before = workspace.file_states(folder) if is_wanted else None
 
     def completed(self, transcript: Transcript) -> Transcript:
-        """A write joins the last step that names its file. One that none names comes after the calls."""
+        """The transcript, with the writes that are found on disk added.
+
+        A write joins the last step that names its file. One that no step names comes after the calls.
+        """
         if self._before is None:
             return transcript
         steps = list(transcript.steps)
-        naming = {path: at for at, step in enumerate(steps) for path in step.edits}
+        last_naming = {path: index for index, step in enumerate(steps) for path in step.edits}
         unnamed = []
         now = workspace.file_states(self._folder)
         changed = {name for name, _ in self._before.items() ^ now.items() if not _BY_PRODUCT.search(name)}
@@ -44,31 +50,34 @@ class WriteTracker:
                 continue
             path, old = normalized(name), _text(self._origin, name) if name in self._before else deleted
             added = tuple(added_lines(old, _text(self._folder, name)))
-            if path not in naming:
+            if path not in last_naming:
                 unnamed.append(Step(Kind.CALL, edits=(path,), added=added))
                 continue
-            told = {line for step in steps if path in step.edits for line in step.added}
-            last = steps[naming[path]]
-            steps[naming[path]] = last._replace(
-                added=(*last.added, *(each for each in added if each not in told))
+            reported = {line for step in steps if path in step.edits for line in step.added}
+            last = steps[last_naming[path]]
+            steps[last_naming[path]] = last._replace(
+                added=(*last.added, *(new_line for new_line in added if new_line not in reported))
             )
-        end = max((at + 1 for at, step in enumerate(steps) if step.kind is Kind.CALL), default=0)
+        end = max((index + 1 for index, step in enumerate(steps) if step.kind is Kind.CALL), default=0)
         return transcript._replace(steps=(*steps[:end], *unnamed, *steps[end:]))
 
 
 def without_old_lines(transcript: Transcript, origin: Path | None) -> Transcript:
-    """A call that writes a whole file adds only the lines that the file did not have."""
+    """The transcript, with each write of a whole file adding only the lines that the file did not have."""
 
     def trimmed(step: Step) -> Step:
         return step._replace(added=tuple(added_lines(_text(origin, step.edits[0]), "\n".join(step.added))))
 
     return transcript._replace(
-        steps=tuple(trimmed(each) if writes_whole_file(each) else each for each in transcript.steps)
+        steps=tuple(trimmed(step) if writes_whole_file(step) else step for step in transcript.steps)
     )
 
 
 def _text(folder: Path | None, name: str) -> str:
-    """Nothing that lies behind a link, which the agent may have aimed anywhere."""
+    """The text of a file in the folder, or "" if it is missing, binary or behind a link.
+
+    The agent may have aimed a link anywhere.
+    """
     if (
         folder is None
         or os.path.isabs(name)

@@ -38,7 +38,9 @@ class Opened(NamedTuple):
         return CaseReader(self.store, self.here, is_strict=is_strict).read(sources)
 
     def describe(self, corrections: Sequence[Correction]) -> str:
-        return "\n".join(what_will_run(each, self.projects.of(each)) for each in corrections)
+        return "\n".join(
+            what_will_run(correction, self.projects.of(correction)) for correction in corrections
+        )
 
 
 def open_replay() -> Opened:

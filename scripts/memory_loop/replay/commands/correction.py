@@ -28,7 +28,7 @@ def group() -> None:
 
 
 def _as_json(corrections: Sequence[Correction]) -> dict[str, object]:
-    """The list of them. A single correction's fields stand at the top as well."""
+    """The corrections as JSON, in a list. A single correction's fields stand at the top as well."""
     listed = [correction.to_json() for correction in corrections]
     return {**(listed[0] if len(listed) == 1 else {}), "corrections": listed}
 
@@ -47,17 +47,17 @@ def add(sources: tuple[str, ...], as_json: bool) -> None:
     """
     replay = open_replay()
     added = review.add(replay.store, list(replay.drafts(sources, is_strict=True)), replay.here)
-    pending = [each for each, _ in added if each.status is Status.PENDING]
+    pending = [stored for stored, _ in added if stored.status is Status.PENDING]
     lines = [replay.describe(pending)] if len(added) > 1 and pending else []
-    for each, is_new in added:
+    for correction, is_new in added:
         if not is_new:
-            lines.append(f"{each.id}: {tr('unchanged', '변경 없음')}, {word(each.status)}")
+            lines.append(f"{correction.id}: {tr('unchanged', '변경 없음')}, {word(correction.status)}")
         elif len(added) == 1:
-            lines.append(f"{each.id}: {word(Status.PENDING)}, {tr('in', '위치')} {each.project}")
+            lines.append(f"{correction.id}: {word(Status.PENDING)}, {tr('in', '위치')} {correction.project}")
     if pending:
-        command = shlex.join(["memory-loop", "correction", "accept", *(each.name for each in pending)])
+        command = shlex.join(["memory-loop", "correction", "accept", *(draft.name for draft in pending)])
         lines.append(tr(f"To start replaying: {command}", f"리플레이를 시작하려면: {command}"))
-    console.report(as_json, _as_json([each for each, _ in added]), "\n".join(lines))
+    console.report(as_json, _as_json([stored for stored, _ in added]), "\n".join(lines))
 
 
 @group.command()
@@ -77,16 +77,16 @@ def accept(names: tuple[str, ...], every: bool, verify: bool, max_cost: float | 
     if verify:
         executor = Executor(replay.store.home, max_cost=max_cost)
         runs, halt = review.verify(replay.store, shown, replay.projects, executor)
-        unproven = [each for each in shown if each.key not in runs or runs[each.key].status != PASS]
-        for each in unproven:
+        unproven = [draft for draft in shown if draft.key not in runs or runs[draft.key].status != PASS]
+        for correction in unproven:
             console.note(
                 tr(
-                    f"{each.id} stays {each.status}.",
-                    f"{each.id}: {word(each.status)} 상태를 유지합니다.",
+                    f"{correction.id} stays {correction.status}.",
+                    f"{correction.id}: {word(correction.status)} 상태를 유지합니다.",
                 )
             )
         if unproven:
-            not_run = [each.id for each in shown if each.key not in runs]
+            not_run = [draft.id for draft in shown if draft.key not in runs]
             return report_runs(list(runs.values()), executor.budget, as_json, not_run, halt)
         console.note(tr(f"It passes; {executor.budget.line()}.", f"통과했습니다({executor.budget.line()})."))
     accepted = review.accept(replay.store, shown, replay.projects)
@@ -101,9 +101,11 @@ def list_corrections(as_json: bool) -> None:
     store, here, _ = open_replay()
     corrections = store.everywhere()
     if as_json:
-        console.say_json({"corrections": [each.to_json() for each in corrections]})
+        console.say_json({"corrections": [correction.to_json() for correction in corrections]})
     elif corrections:
-        rules: dict[Hashable, str] = {each.key: each.link.in_context for each in corrections if each.link}
+        rules: dict[Hashable, str] = {
+            correction.key: correction.link.in_context for correction in corrections if correction.link
+        }
         show_list(store.serving(here), store.elsewhere(here), rules)
     else:
         console.note(

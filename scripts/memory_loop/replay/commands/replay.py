@@ -41,12 +41,16 @@ def status(as_json: bool) -> None:
     """Show each correction's verdict, what is owed, and the open regressions. Exits 0 with those too."""
     store = open_replay().store
     corrections, count = (
-        [each for each in store.everywhere() if each.status is not Status.RETIRED],
+        [correction for correction in store.everywhere() if correction.status is not Status.RETIRED],
         session_count(store.home),
     )
-    due = [each.id for each in corrections if each.owed(count)]
-    regressed = [(each, each.regression) for each in corrections if each.regression]
-    errors = [each.last_run for each in corrections if each.last_run and each.last_run.status == ERROR]
+    due = [correction.id for correction in corrections if correction.owed(count)]
+    regressed = [(correction, correction.regression) for correction in corrections if correction.regression]
+    errors = [
+        correction.last_run
+        for correction in corrections
+        if correction.last_run and correction.last_run.status == ERROR
+    ]
     if standing := alarm.standing(store.home):
         console.warn(standing)
     if as_json:
@@ -55,7 +59,7 @@ def status(as_json: bool) -> None:
                 "session_count": count,
                 "due": due,
                 "open_regressions": [run.correction_id for _, run in regressed],
-                "corrections": [each.to_json() for each in corrections],
+                "corrections": [correction.to_json() for correction in corrections],
                 "regressions": [run.to_json() for _, run in regressed],
                 "errors": [run.to_json() for run in errors],
                 "alarm": standing or None,
@@ -72,9 +76,9 @@ def status(as_json: bool) -> None:
         console.table(*overview(corrections))
     for run in errors:
         console.say(f"\n{verdict(run)}")
-    for correction, run in regressed:
-        failed_in = other_checkout(Path.cwd(), correction, run.folder)
-        ways = ways_on(correction.name, failed_in if Path(failed_in).expanduser().is_dir() else "")
+    for failing, run in regressed:
+        failed_in = other_checkout(Path.cwd(), failing, run.folder)
+        ways = ways_on(failing.name, failed_in if Path(failed_in).expanduser().is_dir() else "")
         console.say(f"\n{verdict(run)}\n{ways}")
 
 
@@ -96,13 +100,13 @@ def run(
     """
     replay = open_replay()
     store, named = replay.store, replay.named(*names) if names else []
-    for correction in named:
-        review.require_accepted(correction)
-    keys = {each.key for each in named}
+    for requested in named:
+        review.require_accepted(requested)
+    keys = {correction.key for correction in named}
     if dry_run:
         chosen = runner.select(store.everywhere(), session_count(store.home), keys, every=every)
         text = replay.describe(chosen) or tr("Nothing would run.", "실행할 것이 없습니다.")
-        console.report(as_json, {"would_run": [each.id for each in chosen]}, text)
+        console.report(as_json, {"would_run": [correction.id for correction in chosen]}, text)
         return 0
 
     executor = Executor(store.home, jobs, max_cost)
@@ -112,8 +116,8 @@ def run(
             halt = batch.run(executor, replay.projects, advance)
     if not batch.chosen:
         console.note(_why_nothing_ran(store))
-    runs = [batch.runs[each.key] for each in batch.chosen if each.key in batch.runs]
-    not_run = [each.id for each in batch.chosen if each.key not in batch.runs]
+    runs = [batch.runs[correction.key] for correction in batch.chosen if correction.key in batch.runs]
+    not_run = [correction.id for correction in batch.chosen if correction.key not in batch.runs]
     return report_runs(runs, executor.budget, as_json, not_run, halt)
 
 
@@ -208,8 +212,10 @@ def blame_command(name: str, confirm: bool, max_cost: float | None, as_json: boo
     [correction] = replay.named(name)
     with console.progress(tr("Searching", "찾는 중"), None) as advance:
         executor = Executor(replay.store.home, max_cost=max_cost, steady=True, on_run=advance)
-        found = blame(correction, replay.projects, executor, confirm=confirm)
-    console.report(as_json, found.to_json(), blame_finding(found, correction.name, executor.budget.line()))
+        outcome = blame(correction, replay.projects, executor, confirm=confirm)
+    console.report(
+        as_json, outcome.to_json(), blame_finding(outcome, correction.name, executor.budget.line())
+    )
 
 
 @group.command("clear-alarm")

@@ -17,9 +17,9 @@ Objection = tuple[tuple[str, ...], str]
 
 class Agent(Protocol):
     attempts: int
-    """How many a correction has unless it says. More than one for an agent that varies."""
+    """How many attempts a correction has by default. More than one for an agent that varies."""
     loads_instructions: bool
-    """It finds the rule files by itself, in the project. Any other agent is handed them, in a copy."""
+    """Whether it finds the rule files by itself, in the project. If not, it is handed them, in a copy."""
 
     def objections(self, case: Case) -> Iterator[Objection]:
         """The settings of this case that make no sense for this agent."""
@@ -28,14 +28,14 @@ class Agent(Protocol):
         """What is started, as a person is shown it."""
 
     def version(self, case: Case) -> str:
-        """Known without a run."""
+        """The agent's version, as far as it is known without a run."""
 
     def run(self, case: Case, site: Worksite, rules: Rules, budget_usd: float | None) -> Transcript:
         """Run the case once. Raises AgentError, as CutShort once the agent has started."""
 
 
 class CutShort(AgentError):
-    """The agent had started, so what it did and spent until the error still counts."""
+    """An error after the agent had started. What the agent did and spent until then still counts."""
 
     def __init__(self, error: AgentError, transcript: Transcript) -> None:
         super().__init__(error.cause, error.words)

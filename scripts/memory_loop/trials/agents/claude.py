@@ -51,7 +51,7 @@ class ClaudeAgent:
 
     def run(self, case: Case, site: Worksite, rules: Rules, budget_usd: float | None) -> Transcript:
         mode, launch = site.environment.mode, _launch(case, site, rules)
-        watch = WriteTracker(case, launch.folder, site.environment.origin) if mode is Mode.SANDBOX else None
+        tracker = WriteTracker(case, launch.folder, site.environment.origin) if mode is Mode.SANDBOX else None
         earlier, prompt = _moved_into(os.path.realpath(launch.folder), case, rules)
         flags = launch.arguments(site.scratch, case.agent.model, case.agent.max_turns, earlier)
         stream, error = headless.ask(flags, launch.folder, case.timeout, prompt, budget_usd, launch.variables)
@@ -62,7 +62,7 @@ class ClaudeAgent:
             else None,
             lacked=launch.lacking(stream.tools),
         )
-        transcript = watch.completed(transcript) if watch else transcript
+        transcript = tracker.completed(transcript) if tracker else transcript
         if mode is Mode.SANDBOX:
             failures = (
                 sandbox.failure_in(step.result) for step in transcript.steps if step.ending is Ending.FAILED
@@ -92,19 +92,19 @@ def _breach(transcript: Transcript) -> AgentError | None:
 
 def _launch(case: Case, site: Worksite, rules: Rules) -> Launch:
     if isinstance(rules, Instructions):
-        told, writable = _with_instructions(case, site, rules), []
+        launch, writable = _with_instructions(case, site, rules), []
     else:
         access = {"MEMORY_LOOP_KNOWLEDGE_ACCESS": rules.access}
-        told = Launch.knowing_only(_as_note(rules), site.copy(), access)
+        launch = Launch.knowing_only(_as_note(rules), site.copy(), access)
         writable = [rules.live] if rules.live else []
     if site.environment.mode is Mode.DRY:
-        return told.dry()
+        return launch.dry()
     if site.environment.mode is Mode.SANDBOX:
         project, private = _real_folder(case, rules), site.environment.private
-        return told.confined(
-            sandbox.confine(told.folder, project, writable, private=private, localhost=case.localhost)
+        return launch.confined(
+            sandbox.confine(launch.folder, project, writable, private=private, localhost=case.localhost)
         )
-    return told.restricted(case.agent.shell, writable)._replace(variables=site.variables(case.workspace))
+    return launch.restricted(case.agent.shell, writable)._replace(variables=site.variables(case.workspace))
 
 
 def _real_folder(case: Case, rules: Rules) -> Path | None:

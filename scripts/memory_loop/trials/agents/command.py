@@ -46,7 +46,7 @@ class CommandAgent:
         return case.resolved(case.agent.argv)
 
     def version(self, case: Case) -> str:
-        """The version that the file gives, and a hash of the agent's script."""
+        """The version that the case gives, and a hash of the agent's script."""
         script = case.program(case.agent.argv)
         if script is None or script.stat().st_size > _MAX_SCRIPT_BYTES:
             return case.agent.version
@@ -59,7 +59,7 @@ class CommandAgent:
         if knowledge := rules.hand_over(site.knowledge):
             variables["MEMORY_LOOP_KNOWLEDGE"] = str(knowledge)
         prompt, variables["MEMORY_LOOP_HISTORY"] = _prompt_and_history(case, site)
-        watch, version = WriteTracker(case, folder, site.environment.origin), self.version(case)
+        tracker, version = WriteTracker(case, folder, site.environment.origin), self.version(case)
 
         argv = self.command_line(case)
         may_index = rules.access == READ_WRITE
@@ -67,7 +67,7 @@ class CommandAgent:
             argv, folder, case.timeout, prompt, variables, keep_children=may_index, watched=[trace_path]
         )
         traced, damaged_line = read_trace(_head(trace_path), str(folder), str(knowledge or ""))
-        transcript = watch.completed(
+        transcript = tracker.completed(
             without_old_lines(traced, site.environment.origin)._replace(version=version)
         )
         if error := done.problem or _error(argv[0], done, damaged_line):
@@ -113,7 +113,10 @@ class Trace(NamedTuple):
 
 
 def read_trace(data: bytes, folder: str, knowledge: str = "") -> Trace:
-    """`knowledge` is the folder that the agent was given: a Read of it counts as a retrieval."""
+    """Parse an agent's trace into a transcript, and the number of its first damaged line.
+
+    `knowledge` is the folder that the agent was given: a Read of it counts as a retrieval.
+    """
     events, damaged = [], None
     for number, line in enumerate(data.splitlines(), 1):
         event = parse_object(line) if line.strip() else {}
@@ -146,5 +149,5 @@ def _traced_steps(events: Sequence[Record], folder: str) -> Iterator[Step]:
 
 def _total(events: Sequence[Record], name: str) -> Any:
     given = [event.get(name) for event in events if event.get("type") == "usage"]
-    numbers = [each for each in given if isinstance(each, (int, float)) and 0 <= each < math.inf]
+    numbers = [value for value in given if isinstance(value, (int, float)) and 0 <= value < math.inf]
     return sum(numbers) if numbers else None
