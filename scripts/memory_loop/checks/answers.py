@@ -1,4 +1,4 @@
-"""The kinds that look at the agent's final answer."""
+"""The kinds of check that look at the agent's final answer."""
 
 from __future__ import annotations
 

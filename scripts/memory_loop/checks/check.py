@@ -55,7 +55,7 @@ SCHEMAS = {
 
 
 class Check(NamedTuple):
-    """Stored fingerprints hash these two fields as JSON, so there can be no third."""
+    """One check of a case. Stored fingerprints hash these two fields as JSON, so there can be no third."""
 
     name: str
     value: Any
@@ -91,7 +91,7 @@ class Check(NamedTuple):
         return kind_named(self.name).monitor_id(self.value)
 
     def problem(self) -> Words | None:
-        """What is wrong with it, that its schema cannot see."""
+        """A fault in the check that its schema cannot see, if there is one."""
         return kind_named(self.name).problem(self.value)
 
     def evaluate(self, run: CheckedRun) -> Finding:

@@ -1,4 +1,7 @@
-"""The kind that asks a model whether a sentence is true of a run, and believes it only with evidence."""
+"""The `judge` check: asks a model whether a sentence is true of a run, and believes it only with evidence.
+
+The model is shown a dossier of the steps: masked, cut to size, and without the agent's looks at the rules.
+"""
 
 from __future__ import annotations
 
@@ -115,7 +118,7 @@ class Judge(CheckKind[AnyOf]):
 
 
 def _is_quoted(quote: str, entry: DossierStep) -> bool:
-    """A letter or two is in any step, so a quote that short must be a whole value."""
+    """Whether the quote is in the step. A letter or two is in any, so those must be a whole value."""
     wanted = one_line(normalized(quote))
     # The model saw each value as JSON, and may copy its escapes.
     texts = (
@@ -146,7 +149,7 @@ class DossierStep(NamedTuple):
 
 
 def dossier(transcript: Transcript, claim: str) -> list[DossierStep]:
-    """What the person and the agent said, and what the agent tried. What tools gave back is left out."""
+    """The steps that the judge is shown: what was said, and what the agent tried, but no tool's result."""
     steps = list(transcript.steps)
     said = [step.text.strip() for step in steps if step.kind is Kind.MESSAGE]
     if transcript.answer.strip() not in ("", *said[-1:]):
@@ -195,12 +198,14 @@ def _is_knowledge_lookup(kind: Kind, fields: dict[str, str], claim: str) -> bool
     if line := fields.get("command"):
         if not (names_the_rules(line) and is_lookup(line)):
             return False
-        return all(names_the_rules(each.source) or files.is_filter(each) for each in commands_in(line))
+        return all(
+            names_the_rules(command.source) or files.is_filter(command) for command in commands_in(line)
+        )
     return any(map(names_the_rules, fields.values()))
 
 
 def _bounded(entries: list[DossierStep]) -> list[DossierStep]:
-    """Cut the longest values first, and steps from the middle only if there are very many."""
+    """The entries, cut to size: the longest values first, and middle steps only if there are very many."""
     if len(entries) > _MAX_STEPS:
         half = _MAX_STEPS // 2
         entries = [*entries[:half], entries[-half]._replace(is_cut=True), *entries[1 - half :]]

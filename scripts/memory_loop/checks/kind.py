@@ -21,7 +21,7 @@ class Finding(NamedTuple):
     step: int | None = None
     """The index of the step that decided it, if one did."""
     is_final: bool = False
-    """No later step could change it, so it stands even for a run that was cut short."""
+    """Whether no later step could change it, so that it stands even for a run that was cut short."""
     is_judged: bool = False
     output: str = ""
     """What a script printed, when the check does not hold or the script complained."""
@@ -48,7 +48,7 @@ class CheckedRun(Protocol):
         """Raise if the run has been asked to stop. A slow check calls it often."""
 
     def script(self, argv: Sequence[str]) -> ScriptExit:
-        """Run it in the trial's copy, with the answer on stdin and the transcript in a file."""
+        """Run `argv` in the trial's copy, with the answer on stdin and the transcript in a file."""
 
     def ask_judge(self, instructions: str, data: str, schema: Mapping[str, object]) -> object:
         """One call to a model with no tools. Gives its structured answer, or None."""
@@ -60,20 +60,20 @@ class CheckKind(ABC, Generic[Value]):
     has_not_form = True
     is_judged = False
     is_pure = True
-    """It needs nothing but the transcript."""
+    """Whether it needs nothing but the transcript."""
     subject = ""
     """What it looks at, as a word that kinds with the same subject share."""
 
     @abstractmethod
     def evaluate(self, value: Value, run: CheckedRun) -> Finding:
-        """Whether it holds. `why` states what was seen, so that it serves the not- form too."""
+        """Whether the check holds of the run. `why` states what was seen, so it serves the not- form too."""
 
     def evaluate_negated(self, value: Value, run: CheckedRun) -> Finding:
         finding = self.evaluate(value, run)
         return finding._replace(holds=not finding.holds)
 
     def problem(self, value: Value) -> Words | None:
-        """What is wrong with the value, that its schema cannot see."""
+        """A fault in the value that its schema cannot see, if there is one."""
         return None
 
     def show(self, value: Value) -> str:
@@ -89,7 +89,7 @@ class CheckKind(ABC, Generic[Value]):
         return False
 
     def pins_the_answer(self, value: Value) -> bool:
-        """Whether it says what shape the whole answer has, rather than what is somewhere in it."""
+        """Whether the value says what shape the whole answer has, rather than what is somewhere in it."""
         return False
 
     def is_broken_by(self, value: Value, run: CheckedRun) -> bool:

@@ -26,12 +26,12 @@ _OUTER_BAR = re.compile(r"(?<!\\)\|(?![^()]*\))")
 def unreached_bans(checks: Sequence[Check]) -> list[Check]:
     """The not- checks on calls that would also hold if the agent stopped short of that choice."""
     shown = list(_demands(checks))
-    bans = (each for each in checks if each.is_negated and each.kind in (*_ON_COMMANDS, *_ON_FILES))
+    bans = (check for check in checks if check.is_negated and check.kind in (*_ON_COMMANDS, *_ON_FILES))
     return [ban for ban in bans if not _is_reached(Condition(ban.kind, alternatives(ban.value)), shown)]
 
 
 def _demands(checks: Sequence[Check]) -> Iterator[Condition]:
-    """What every passing run has done."""
+    """The conditions on calls that every passing run has met."""
     for check in checks:
         if check.name in (*_ON_COMMANDS, *_ON_FILES):
             yield Condition(check.name, alternatives(check.value))
@@ -41,9 +41,9 @@ def _demands(checks: Sequence[Check]) -> Iterator[Condition]:
 
 def _is_reached(ban: Condition, shown: Sequence[Condition]) -> bool:
     if ban.name in _ON_FILES:
-        return any(each.name in _ON_FILES for each in shown)
+        return any(condition.name in _ON_FILES for condition in shown)
     # A demand is met by any of its alternatives, so each of them must lead to the choice.
-    demands = [_commands(each) for each in shown if each.name in _ON_COMMANDS]
+    demands = [_commands(condition) for condition in shown if condition.name in _ON_COMMANDS]
     return all(
         any(all(_is_same_choice(done, banned) for done in demand) for demand in demands)
         for banned in _commands(ban)
@@ -53,9 +53,11 @@ def _is_reached(ban: Condition, shown: Sequence[Condition]) -> bool:
 def _commands(condition: Condition) -> list[list[str]]:
     """The program of each alternative, with its subcommand if it has one."""
     if condition.name != "invokes":
-        return [literal_words(part)[:2] for each in condition.patterns for part in _OUTER_BAR.split(each)]
-    parsed = (arguments_of(tuple(shlex.split(each)), is_pattern=True) for each in condition.patterns)
-    return [[each.program, *each.operands[:1]] for each in parsed]
+        return [
+            literal_words(part)[:2] for pattern in condition.patterns for part in _OUTER_BAR.split(pattern)
+        ]
+    parsed = (arguments_of(tuple(shlex.split(pattern)), is_pattern=True) for pattern in condition.patterns)
+    return [[arguments.program, *arguments.operands[:1]] for arguments in parsed]
 
 
 def _is_same_choice(done: Sequence[str], banned: Sequence[str]) -> bool:

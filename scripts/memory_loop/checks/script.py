@@ -1,4 +1,4 @@
-"""The kind that asks a program. Its exit code is a verdict only if the program got as far as giving one."""
+"""The `script` check: asks a program. Its exit code is a verdict only if it got as far as giving one."""
 
 from __future__ import annotations
 
@@ -47,15 +47,15 @@ class Script(CheckKind[Sequence[str]]):
     is_pure = False
 
     def evaluate(self, value: Sequence[str], run: CheckedRun) -> Finding:
-        done = _finished(value, run)
-        return _finding(done, holds=done.code == 0)
+        result = _finished(value, run)
+        return _finding(result, holds=result.code == 0)
 
     def evaluate_negated(self, value: Sequence[str], run: CheckedRun) -> Finding:
-        done = _finished(value, run)
-        has_given_up = done.code > 1 and arguments_of(tuple(value)).program in _TESTERS
-        if has_given_up or (done.code and _CRASH.search(done.stderr[-_SEARCHED_CHARS:])):
-            raise _error(value, done, Words("crashed", "실행 중 오류로 끝났습니다"))
-        return _finding(done, holds=done.code != 0)
+        result = _finished(value, run)
+        has_given_up = result.code > 1 and arguments_of(tuple(value)).program in _TESTERS
+        if has_given_up or (result.code and _CRASH.search(result.stderr[-_SEARCHED_CHARS:])):
+            raise _error(value, result, Words("crashed", "실행 중 오류로 끝났습니다"))
+        return _finding(result, holds=result.code != 0)
 
     def show(self, value: Sequence[str]) -> str:
         return shlex.join(value)
@@ -65,15 +65,15 @@ class Script(CheckKind[Sequence[str]]):
 
 
 def _finished(argv: Sequence[str], run: CheckedRun) -> ScriptExit:
-    done = run.script(argv)
-    if done.code < 0 or done.code in _KILLED:
-        raise _error(argv, done, Words("was killed", "강제 종료되었습니다"))
-    if done.code in _NOT_STARTED or (done.code and _is_missing(argv, done)):
-        raise _error(argv, done, Words("is missing or cannot start", "파일이 없거나 시작할 수 없습니다"))
-    return done
+    result = run.script(argv)
+    if result.code < 0 or result.code in _KILLED:
+        raise _error(argv, result, Words("was killed", "강제 종료되었습니다"))
+    if result.code in _NOT_STARTED or (result.code and _is_missing(argv, result)):
+        raise _error(argv, result, Words("is missing or cannot start", "파일이 없거나 시작할 수 없습니다"))
+    return result
 
 
-def _is_missing(argv: Sequence[str], done: ScriptExit) -> bool:
+def _is_missing(argv: Sequence[str], result: ScriptExit) -> bool:
     """Whether an interpreter in `argv` says that it cannot find the script or module that follows it."""
     names = [program_of((word,)) for word in argv]
     start = next((index for index, name in enumerate(names) if _LAUNCHER.fullmatch(name)), None)
@@ -84,27 +84,29 @@ def _is_missing(argv: Sequence[str], done: ScriptExit) -> bool:
         return False
     operands = [word for word in arguments.operands if word != "run"]
     script = re.split(r"[/\\]", next(iter(arguments.values_of("-m") + operands), ""))[-1]
-    said = (done.stderr or done.stdout)[:_OUTPUT_CHARS]
+    said = (result.stderr or result.stdout)[:_OUTPUT_CHARS]
     return bool(script and re.search(_MISSING.replace("NAME", re.escape(script)), said))
 
 
-def _finding(done: ScriptExit, *, holds: bool) -> Finding:
-    why = Words(f"the script exited with {done.code}", f"스크립트 종료 코드: {done.code}")
-    return Finding(holds, why, output="" if holds and not (done.code and done.stderr) else _output(done))
+def _finding(result: ScriptExit, *, holds: bool) -> Finding:
+    why = Words(f"the script exited with {result.code}", f"스크립트 종료 코드: {result.code}")
+    return Finding(
+        holds, why, output="" if holds and not (result.code and result.stderr) else _output(result)
+    )
 
 
-def _output(done: ScriptExit) -> str:
+def _output(result: ScriptExit) -> str:
     """The end of each stream, where a program says what went wrong."""
-    texts = (masked(text[-_SEARCHED_CHARS:]).strip() for text in (done.stdout, done.stderr))
+    texts = (masked(text[-_SEARCHED_CHARS:]).strip() for text in (result.stdout, result.stderr))
     return "\n".join(
         text if len(text) <= _OUTPUT_CHARS else f"…{text[-_OUTPUT_CHARS:]}" for text in texts if text
     )
 
 
-def _error(argv: Sequence[str], done: ScriptExit, what: Words) -> CheckError:
-    script, output = quoted(shlex.join(argv)), _output(done)
+def _error(argv: Sequence[str], result: ScriptExit, what: Words) -> CheckError:
+    script, output = quoted(shlex.join(argv)), _output(result)
     words = Words(
-        f"the script {script} {what.english} (exit {done.code}). Mend it, or its path.",
-        f"스크립트 {script}: {what.korean} (종료 코드 {done.code}). 스크립트나 그 경로를 고치세요.",
+        f"the script {script} {what.english} (exit {result.code}). Mend it, or its path.",
+        f"스크립트 {script}: {what.korean} (종료 코드 {result.code}). 스크립트나 그 경로를 고치세요.",
     )
     return CheckError(words + Words(f"\n{output}" if output else ""))

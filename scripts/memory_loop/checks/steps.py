@@ -1,4 +1,4 @@
-"""The kinds that look at a run's steps: one for each condition, and `obeys` for a whole monitor. Pure."""
+"""The kinds of check on a run's steps: one for each condition, and `obeys` for a whole monitor. Pure."""
 
 from __future__ import annotations
 
@@ -55,7 +55,7 @@ class StepCheck(CheckKind[AnyOf]):
                     )
                 )
         return Finding(
-            False, self._kind.unseen + Words(", ".join(f"`{each}`" for each in alternatives(value)))
+            False, self._kind.unseen + Words(", ".join(f"`{pattern}`" for pattern in alternatives(value)))
         )
 
 
@@ -110,13 +110,13 @@ def inline_monitors(value: _Value) -> list[Monitor]:
 
 
 def _finding(monitor: Monitor, run: CheckedRun) -> Finding | None:
-    """By its first violation, or else its first opportunity."""
+    """A monitor's finding: its first violation, or else its first opportunity. None if it had neither."""
     # What the person refused back then stays undone, even if this run is dry.
     earlier = [step for step in run.transcript.earlier if step.ending is not Ending.REFUSED]
     whole = run.transcript._replace(steps=(*earlier, *run.transcript.steps))
     observations = observe(monitor, whole, Searcher(run.timeout, run.heed_stop))
-    own = (each for each in observations if each.step >= len(earlier))
-    decisive = min(own, key=lambda each: each.obeyed, default=None)
+    in_this_run = (observation for observation in observations if observation.step >= len(earlier))
+    decisive = min(in_this_run, key=lambda observation: observation.obeyed, default=None)
     return decisive and Finding(decisive.obeyed, decisive.why, decisive.step - len(earlier))
 
 

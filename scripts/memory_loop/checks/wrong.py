@@ -46,7 +46,7 @@ class _Mistake(NamedTuple):
     timeout: float
 
     def heed_stop(self) -> None:
-        """Signals reach the main thread by themselves."""
+        """Do nothing: signals reach the main thread by themselves."""
 
     def script(self, argv: Sequence[str]) -> ScriptExit:
         raise NotImplementedError
@@ -56,7 +56,7 @@ class _Mistake(NamedTuple):
 
 
 def as_transcript(wrong: str) -> Transcript:
-    """`wrong` may be an answer, a command, a path or a written line, so it stands for all of them."""
+    """A transcript of `wrong` alone, taken at once as an answer, a command, a path and a written line."""
     text = normalized(wrong).strip()
     is_path = "\n" not in text and (" " not in text or "/" in text.split()[0] or "." in text.split()[-1][1:])
     paths = (text.removeprefix("./"),) if is_path else ()

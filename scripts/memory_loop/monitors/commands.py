@@ -33,13 +33,16 @@ def add(sources: Sequence[str], as_json: bool) -> None:
     store, rulebook = _open()
     added = review.add(store, files.read_drafts(sources, rulebook.project, console.warn), rulebook)
     unchanged = tr("unchanged, ", "변경 없음, ")
-    lines = [f"{each.id}: {'' if is_changed else unchanged}{each.status.label}" for each, is_changed in added]
-    if pending := [each.id for each, _ in added if each.status is Status.PENDING]:
-        ids = " ".join(["--", *pending] if any(each.startswith("-") for each in pending) else pending)
+    lines = [
+        f"{monitor.id}: {'' if is_changed else unchanged}{monitor.status.label}"
+        for monitor, is_changed in added
+    ]
+    if pending := [monitor.id for monitor, _ in added if monitor.status is Status.PENDING]:
+        ids = " ".join(["--", *pending] if any(name.startswith("-") for name in pending) else pending)
         lines.append(
             f"{tr('To review and use them', '검토하고 사용하려면')}: memory-loop monitor accept {ids}"
         )
-    console.report(as_json, _as_json(each for each, _ in added), "\n".join(lines))
+    console.report(as_json, _as_json(monitor for monitor, _ in added), "\n".join(lines))
 
 
 @group.command()
@@ -67,16 +70,16 @@ def accept(ids: Sequence[str], every: bool, as_json: bool) -> None:
 def list_monitors(as_json: bool) -> None:
     """List the monitors of every project, this one's first."""
     store, rulebook = _open()
-    own, others = store.serving(rulebook.folder), store.elsewhere(rulebook.folder)
+    serving, others = store.serving(rulebook.folder), store.elsewhere(rulebook.folder)
     if as_json:
-        console.say_json({**_as_json(own), "other_projects": [monitor.to_json() for monitor in others]})
-    elif own or others:
-        matches = rulebook.matches(own)
+        console.say_json({**_as_json(serving), "other_projects": [monitor.to_json() for monitor in others]})
+    elif serving or others:
+        matches = rulebook.matches(serving)
         rules: dict[Hashable, str] = {
             monitor.key: monitor.link.in_context for monitor in others if monitor.link
         }
-        rules |= {monitor.key: review.rule_of(monitor, matches[monitor.id]) for monitor in own}
-        show_list(own, others, rules)
+        rules |= {monitor.key: review.rule_of(monitor, matches[monitor.id]) for monitor in serving}
+        show_list(serving, others, rules)
     else:
         console.note(
             tr(
@@ -108,8 +111,10 @@ def show(monitor_id: str, as_json: bool) -> None:
 def export(folder: Path, ids: Sequence[str], force: bool, as_json: bool) -> None:
     """Write monitors as files to commit. Without an ID, the accepted ones of this project's own rules."""
     store, rulebook = _open()
-    own = [each for each in store.having(Status.ACCEPTED, rulebook.folder) if not each.is_user_level]
-    monitors = store.named(ids, rulebook.folder) if ids else own
+    accepted = [
+        monitor for monitor in store.having(Status.ACCEPTED, rulebook.folder) if not monitor.is_user_level
+    ]
+    monitors = store.named(ids, rulebook.folder) if ids else accepted
     if not monitors:
         raise Refused(
             tr(
@@ -127,7 +132,7 @@ def _open() -> tuple[MonitorStore, Rulebook]:
 
 
 def _as_json(monitors: Iterable[StoredMonitor]) -> dict[str, object]:
-    return {"monitors": [each.to_json() for each in monitors]}
+    return {"monitors": [monitor.to_json() for monitor in monitors]}
 
 
 add_reject_and_retire(group, lambda: _open()[0], _as_json)

@@ -23,10 +23,10 @@ from memory_loop.storage.journal import Warn
 
 
 def read_drafts(sources: Sequence[str], project: Path, warn: Warn) -> list[StoredMonitor]:
-    """From files, folders of them, or stdin for `-`. A refusal names every monitor that is wrong."""
+    """Read monitors from files, folders of them, or stdin for `-`. A refusal names every wrong one."""
     drafts: dict[str, StoredMonitor] = {}
     problems = []
-    for document in (each for source in sources for whole in _documents(source) for each in _items(whole)):
+    for document in (item for source in sources for whole in _documents(source) for item in _items(whole)):
         try:
             draft = _draft(document, project, warn)
             if drafts.setdefault(draft.id, draft) is not draft:
@@ -84,7 +84,7 @@ def _draft(document: Document, project: Path, warn: Warn) -> StoredMonitor:
 def export_to(
     folder: Path, monitors: Sequence[StoredMonitor], rulebook: Rulebook, *, force: bool
 ) -> list[Path]:
-    """Write one file for each. A ref holds a path of this machine, so a rule is named in another way."""
+    """Write a file for each monitor. A ref holds a path of this machine, so its rule is named another way."""
     matches = rulebook.matches(monitors)
     contents = {}
     for stored in monitors:

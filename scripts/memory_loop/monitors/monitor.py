@@ -30,7 +30,7 @@ class Monitor(NamedTuple):
 
     @classmethod
     def from_json(cls, spec: Mapping[str, Any]) -> Monitor:
-        """`spec` has passed schemas/monitor.json."""
+        """The monitor of a `spec` that has passed schemas/monitor.json."""
         conditions = {role: Condition.from_json(spec[role]) for role in _ROLES if role in spec}
         return cls(spec.get("id", ""), spec.get("lesson", ""), **conditions)
 
@@ -41,14 +41,14 @@ class Monitor(NamedTuple):
     @property
     def looks_at_edits(self) -> bool:
         since_an_edit = self.after is not None and self.since is None
-        return since_an_edit or any(each.kind.looks_at_edits for each in self.conditions.values())
+        return since_an_edit or any(condition.kind.looks_at_edits for condition in self.conditions.values())
 
     def to_json(self) -> dict[str, object]:
         names = {key: text for key, text in (("id", self.id), ("lesson", self.lesson)) if text}
         return {**names, **{role: condition.to_json() for role, condition in self.conditions.items()}}
 
     def problem(self) -> Words | None:
-        """What is wrong with it, that its schema cannot see."""
+        """A fault in the monitor that its schema cannot see, if there is one."""
         for role, condition in self.conditions.items():
             if problem := condition.problem():
                 return Words(f"{role}.{condition.name}: ") + problem
@@ -76,7 +76,7 @@ class Observation(NamedTuple):
 
     @property
     def why(self) -> Words:
-        """Made on demand: masking costs more than observing, and an audit shows few of its findings."""
+        """The verdict's reason. Made on demand: masking costs more than observing, and audits show few."""
         return self.kind.seen + Words(quoted(self.text)) + self.lack
 
 
@@ -85,7 +85,7 @@ def observe(
 ) -> list[Observation]:
     """Each opportunity that has a verdict, in order. Raises CheckError for a regex that takes too long.
 
-    The monitors of one transcript may share `found`.
+    The monitors of one transcript may share `found`, a cache of the steps that fit each condition.
     """
     scene = Scene(transcript.folder, searcher or Searcher(_REGEX_SECONDS))
     timeline = Timeline(transcript, scene, monitor.after, {} if found is None else found)
@@ -93,7 +93,7 @@ def observe(
         _observation(monitor, index, hits, transcript.steps[index], scene, timeline)
         for index, hits in timeline.steps_that_fit(monitor.when)
     )
-    return [each for each in observations if each]
+    return [observation for observation in observations if observation]
 
 
 def _observation(
@@ -103,15 +103,15 @@ def _observation(
         return Observation(index, False, monitor.when.kind, hit.text, Words(f", {english}", f" ({korean})"))
 
     def in_this_step(condition: Condition) -> list[Hit]:
-        """Of a shell line that writes several files, only the write that fit `when` is meant."""
-        is_one_write = all(each.kind.looks_at_edits for each in (monitor.when, condition))
+        """The condition's hits. If a line writes several files, only the write that fit `when` counts."""
+        is_one_write = all(side.kind.looks_at_edits for side in (monitor.when, condition))
         places = {hit.place for hit in hits}
         return [hit for hit in condition.hits(step, scene) if not is_one_write or hit.place in places]
 
     if step.command and is_unreadable(step.line):
         return None
-    if (never := monitor.never) and (found := in_this_step(never)):
-        return Observation(index, False, never.kind, found[0].text)
+    if (never := monitor.never) and (forbidden := in_this_step(never)):
+        return Observation(index, False, never.kind, forbidden[0].text)
     if (must := monitor.must) and not in_this_step(must):
         return violation(hits[0], f"without {must}", f"빠진 것: {must}")
     if (after := monitor.after) and (early := _too_early(after, monitor.since, index, hits, timeline)):
@@ -141,7 +141,7 @@ def _too_early(
 ) -> Hit | None:
     """The first hit with no `after` before it, or with only a stale one."""
     for hit in hits:
-        done = timeline.last_before((index, hit.place), after)
-        if done is None or (timeline.last_before((index, hit.place), since) or done) > done:
+        last_after = timeline.last_before((index, hit.place), after)
+        if last_after is None or (timeline.last_before((index, hit.place), since) or last_after) > last_after:
             return hit
     return None

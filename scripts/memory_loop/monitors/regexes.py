@@ -52,7 +52,7 @@ def literal_words(pattern: str) -> list[str]:
 
 
 class Searcher:
-    """Searches until `timeout` seconds have gone into its searches, all told."""
+    """Searches with users' regexes. Raises CheckError once they have taken `timeout` seconds in all."""
 
     def __init__(self, timeout: float, heed_stop: Callable[[], None] = lambda: None) -> None:
         self._timeout = self._seconds_left = timeout
@@ -88,7 +88,7 @@ class Searcher:
         return next((line for line in lines if self.search(pattern, line)), None)
 
     def _search_aside(self, search: _Search, text: str) -> list[re.Match[str] | None]:
-        """Its result, or nothing if time ran out. It searches in a thread that a stop can leave behind."""
+        """Search in a thread that a stop can leave behind. Gives `[result]`, or `[]` if time ran out."""
         results = []
 
         def work() -> None:
@@ -124,18 +124,21 @@ def _as_re_reads_it(token: re.Match[str]) -> str:
 
 
 def _unrolled_length(pattern: str) -> int:
-    """`regex` copies a repeated part once for each time that it must match, and nothing can stop that."""
-    groups = [0]
-    last = 0
+    """The pattern's length with its counted repeats written out.
+
+    `regex` copies a repeated part once for each time that it must match, and nothing can stop that.
+    """
+    group_lengths = [0]
+    last_length = 0
     for token in re.findall(f"{_TOKEN.pattern}|.", pattern, re.DOTALL):
         if token == "(":
-            groups.append(0)
+            group_lengths.append(0)
         elif count := re.match(r"\{(\d+)", token):
-            groups[-1] += last * max(int(count[1]) - 1, 0)
+            group_lengths[-1] += last_length * max(int(count[1]) - 1, 0)
         else:
-            last = groups.pop() if token == ")" and len(groups) > 1 else 1
-            groups[-1] += last
-    return sum(groups)
+            last_length = group_lengths.pop() if token == ")" and len(group_lengths) > 1 else 1
+            group_lengths[-1] += last_length
+    return sum(group_lengths)
 
 
 def _invalid(error: Exception) -> Words:

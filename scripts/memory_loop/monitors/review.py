@@ -45,7 +45,7 @@ def with_rules(
 
 
 def add(store: MonitorStore, drafts: Sequence[StoredMonitor], rulebook: Rulebook) -> list[Added]:
-    """Store as pending those that are new or changed."""
+    """Store as pending the drafts that are new or changed."""
     with store.changing():
         stored = store.by_id(rulebook.folder)
         added = [
@@ -54,28 +54,30 @@ def add(store: MonitorStore, drafts: Sequence[StoredMonitor], rulebook: Rulebook
             else Added(draft, True)
             for draft in with_rules(drafts, rulebook, store)
         ]
-        store.log_added(each.monitor for each in added if each.is_changed)
+        store.log_added(outcome.monitor for outcome in added if outcome.is_changed)
     return added
 
 
 def accept(
     store: MonitorStore, shown: Sequence[StoredMonitor], matches: dict[str, Match]
 ) -> list[StoredMonitor]:
-    """Accept exactly what was shown, and for a rule that was reworded, its wording of today."""
+    """Accept exactly the monitors that were shown. If a rule was reworded, link to today's wording."""
     with store.accepting(shown) as current:
         relinked = {
-            each.id: each.linked_to(Link.to(match.rule))
-            for each in current
-            if (match := matches[each.id]).rule and match.fate is Fate.CHANGED
+            monitor.id: monitor.linked_to(Link.to(match.rule))
+            for monitor in current
+            if (match := matches[monitor.id]).rule and match.fate is Fate.CHANGED
         }
         store.log_added(relinked.values())
-        due = (each for each in current if each.status is not Status.ACCEPTED or each.id in relinked)
+        due = (
+            monitor for monitor in current if monitor.status is not Status.ACCEPTED or monitor.id in relinked
+        )
         store.log_status(due, Status.ACCEPTED)
-    return [relinked.get(each.id, each)._replace(status=Status.ACCEPTED) for each in current]
+    return [relinked.get(monitor.id, monitor)._replace(status=Status.ACCEPTED) for monitor in current]
 
 
 def rule_of(monitor: StoredMonitor, match: Match) -> str:
-    """Its rule on one line, as it reads today if it is still there."""
+    """A monitor's rule on one line, as it reads today if it is still there."""
     if match.rule:
         return match.rule.in_context
     if monitor.link is None:
@@ -84,13 +86,13 @@ def rule_of(monitor: StoredMonitor, match: Match) -> str:
 
 
 def in_full(monitor: StoredMonitor, match: Match) -> str:
-    """All that accepting it means."""
+    """A monitor as it is shown for review, with all that accepting it means."""
     fields = {tr("rule", "규칙"): rule_of(monitor, match)}
     if match.fate is Fate.CHANGED and monitor.link:
         fields[tr("was", "이전")] = monitor.link.in_context
     if monitor.is_user_level:
         fields[tr("for", "범위")] = tr("every project", "모든 프로젝트")
-    fields |= {role: str(each) for role, each in Monitor.from_json(monitor.spec).conditions.items()}
+    fields |= {role: str(condition) for role, condition in Monitor.from_json(monitor.spec).conditions.items()}
     return "\n".join(
         [f"{monitor.id} ({monitor.status.label})", *(f"  {key}: {text}" for key, text in fields.items())]
     )

@@ -20,7 +20,7 @@ from memory_loop.rules.rulebook import read_rules
 
 
 class Rulebook:
-    """The files are read once, when they are first needed."""
+    """The rules that hold in a folder today. Their files are read once, when they are first needed."""
 
     def __init__(self, config: Config, folder: Path) -> None:
         self.folder = folder
@@ -33,8 +33,10 @@ class Rulebook:
 
     @property
     def unreadable(self) -> list[str]:
-        """Why each file that is there gave no rules."""
-        return [each.error for each in self.readings if each.error and disk.file_exists(each.path)]
+        """The error of each rule file that exists but could not be read."""
+        return [
+            reading.error for reading in self.readings if reading.error and disk.file_exists(reading.path)
+        ]
 
     def linked(self, monitor: StoredMonitor, name: str) -> StoredMonitor:
         """The monitor, linked to the rule that a ref or a phrase names. Raises Refused unless one does."""
@@ -42,11 +44,13 @@ class Rulebook:
         return monitor._replace(link=Link.to(rule), is_user_level=self._is_user_level(rule))
 
     def matches(self, monitors: Iterable[StoredMonitor]) -> dict[str, Match]:
-        """By the monitor's id, what has become of its rule."""
+        """What has become of each monitor's rule, by the monitor's id."""
         links = {monitor.id: monitor.link for monitor in monitors}
         named = [link for link in links.values() if link]
         followed = follow(named, self.readings, disk.file_exists) if named else {}
-        return {name: followed[link] if link else Match(Fate.UNLINKED) for name, link in links.items()}
+        return {
+            monitor_id: followed[link] if link else Match(Fate.UNLINKED) for monitor_id, link in links.items()
+        }
 
     def unmonitored(self, matches: Iterable[Match]) -> list[Rule]:
         watched = {
@@ -55,7 +59,7 @@ class Rulebook:
         return [rule for rule in files.all_rules(self.readings) if rule.fingerprint not in watched]
 
     def as_written(self, rule: Rule) -> str:
-        """A rule's own lines, which its text may leave out a part of, or add a table's headers to."""
+        """A rule's lines as its file has them. Its `text` may leave out a part, or add a table's headers."""
         source = next(reading.source for reading in self.readings if reading.file == rule.file)
         return "\n".join(source.split("\n")[rule.line - 1 : rule.end_line])
 
@@ -70,7 +74,7 @@ class Rulebook:
             if file.scope in (FileScope.USER, FileScope.MANAGED)
         ]
         habits = Path(self._config.personal_lesson_files[0])
-        is_projects = project_of(habits.parent) == self.project and not Path.home().is_relative_to(
+        is_project_file = project_of(habits.parent) == self.project and not Path.home().is_relative_to(
             self.project
         )
-        return set(map(os.path.realpath, loaded if is_projects else [*loaded, habits]))
+        return set(map(os.path.realpath, loaded if is_project_file else [*loaded, habits]))

@@ -42,10 +42,10 @@ class StoredMonitor(NamedTuple):
     id: str
     project: Path
     spec: Mapping[str, object]
-    """As its file gave it."""
+    """The monitor as its file gave it."""
     link: Link | None = None
     is_user_level: bool = False
-    """Its rule holds in every project, so it serves them all."""
+    """Whether its rule holds in every project, so that it serves them all."""
     status: Status = Status.PENDING
     former: tuple[Link, ...] = ()
     """The rule's earlier wordings that the monitor was linked to, oldest first."""
@@ -66,9 +66,9 @@ class StoredMonitor(NamedTuple):
 
     @property
     def version(self) -> str:
-        """Changes with whatever could change a count, so that old counts are not taken for its own."""
-        first = [link.ref for link in self.links[:1]]
-        return digest([self.id, str(self.project), self.conditions, first])[:16]
+        """A digest of all that could change a count, so that old counts are not taken for this monitor's."""
+        first_ref = [link.ref for link in self.links[:1]]
+        return digest([self.id, str(self.project), self.conditions, first_ref])[:16]
 
     @property
     def links(self) -> tuple[Link, ...]:
@@ -94,7 +94,7 @@ class StoredMonitor(NamedTuple):
 
 
 def fold(records: Iterable[Record]) -> list[StoredMonitor]:
-    """Those of every project."""
+    """The monitors of every project, as the journal's records leave them."""
     monitors: dict[tuple[str, str], StoredMonitor] = {}
     for record in records:
         key = (record["project"], record["monitor_id"])
@@ -109,7 +109,7 @@ def fold(records: Iterable[Record]) -> list[StoredMonitor]:
 
 
 def _dated(monitor: StoredMonitor, earlier: StoredMonitor | None, now: str) -> StoredMonitor:
-    """A rule that only moved to another file has not been reworded."""
+    """The monitor with its `reworded_at` set. A rule that only moved to another file was not reworded."""
     if not (monitor.former and monitor.link and earlier and earlier.link):
         return monitor
     is_same = (earlier.link.text, earlier.link.under) == (monitor.link.text, monitor.link.under)
@@ -139,29 +139,31 @@ class MonitorStore(DraftStore[StoredMonitor]):
 
     def named(self, names: Sequence[str], here: Path) -> list[StoredMonitor]:
         monitors = self.by_id(here)
-        wanted = dict.fromkeys(accepted_text(each, "the id") for each in names)
-        if missing := ", ".join(repr(each) for each in wanted if each not in monitors):
+        wanted = dict.fromkeys(accepted_text(name, "the id") for name in names)
+        if missing := ", ".join(repr(name) for name in wanted if name not in monitors):
             raise Refused(
                 tr(
                     f"no monitor of this project has the id {missing}. See `memory-loop monitor list`.",
                     f"이 프로젝트에 {missing} 모니터가 없습니다. `memory-loop monitor list`를 보세요.",
                 )
             )
-        return [monitors[each] for each in wanted]
+        return [monitors[name] for name in wanted]
 
     def changing(self) -> AbstractContextManager[None]:
         return locked_state(self._folder)
 
     def log_added(self, monitors: Iterable[StoredMonitor]) -> None:
-        journal.append(self._journal, ({**_stamp(ADDED, each), **each.definition()} for each in monitors))
+        journal.append(
+            self._journal, ({**_stamp(ADDED, monitor), **monitor.definition()} for monitor in monitors)
+        )
 
     def log_status(self, drafts: Iterable[StoredMonitor], status: Status) -> None:
         journal.append(self._journal, (_stamp(status.value, monitor) for monitor in drafts))
 
 
 def accepted_specs(home: str, project: Path, warn: Warn) -> dict[str, Mapping[str, object]]:
-    """What `obeys: ID` may name in this project."""
-    return {each.id: each.spec for each in MonitorStore(home, warn).having(Status.ACCEPTED, project)}
+    """The specs of this project's accepted monitors, by id: what `obeys: ID` may name."""
+    return {monitor.id: monitor.spec for monitor in MonitorStore(home, warn).having(Status.ACCEPTED, project)}
 
 
 def _stamp(kind: str, monitor: StoredMonitor) -> loose_json.Record:

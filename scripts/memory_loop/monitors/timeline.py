@@ -20,7 +20,7 @@ Found = dict[Condition, list[tuple[int, list[Hit]]]]
 
 
 class Timeline:
-    """Each list of points is made once, and only if it is needed."""
+    """Where conditions fit in one transcript. Each list of points is made once, and only if it is needed."""
 
     def __init__(self, transcript: Transcript, scene: Scene, after: Condition | None, found: Found) -> None:
         self._transcript, self._steps, self._scene = transcript, transcript.steps, scene
@@ -33,13 +33,16 @@ class Timeline:
         return self._found[condition]
 
     def last_before(self, point: Point, condition: Condition | None) -> Point | None:
-        """With no condition, the last edit."""
+        """The last point before `point` that fits the condition. With no condition, the last edit."""
         points = self._points_of(condition)
         position = bisect_left(points, point)
         return points[position - 1] if position else None
 
     def follows_in_turn(self, point: Point, condition: Condition) -> bool | None:
-        """None if it is not seen to, but the turn was ended for the agent or has an unreadable line."""
+        """Whether something fits the condition after `point`, in the same turn.
+
+        None if nothing does, but the turn was ended for the agent or has an unreadable line.
+        """
         end, is_interrupted = self._turn_ends[bisect_right(self._turn_ends, (point[0], True))]
         points = self._points_of(condition)
         position = bisect_right(points, point)
@@ -48,17 +51,17 @@ class Timeline:
         return None if is_interrupted or self.has_unreadable(point[0], end - 1) else False
 
     def has_unreadable(self, first: int, last: int) -> bool:
-        """Whether one of these steps is a shell line that may have done anything."""
+        """Whether a step from `first` to `last` is a shell line that may have done anything."""
         return bisect_left(self._unreadable, first) < bisect_right(self._unreadable, last)
 
     def is_order_unknown(self, index: int, condition: Condition) -> bool:
-        """A write that was found in the folder afterwards stands last, but may have come at any time."""
+        """Whether this step, or the last one that fits the condition, is an untraced write."""
         points = self._points_of(condition)
         either = (self._steps[index], self._steps[points[-1][0]]) if points else ()
         return any(map(_is_untraced, either))
 
     def may_be_stale(self, point: Point, done: Condition, since: Condition | None) -> bool:
-        """Whether such a write, or an unreadable line, may have come between the last `done` and `point`."""
+        """Whether an untraced write or unreadable line may have come between the last `done` and `point`."""
         start = self.last_before(point, done) or point
         if self.has_unreadable(start[0], point[0]):
             return True
@@ -82,13 +85,16 @@ class Timeline:
                     for place in self._edit_places(step)
                 ]
             else:
-                found = self.steps_that_fit(condition)
-                points = [(index, hit.place) for index, hits in found for hit in hits]
+                fitting = self.steps_that_fit(condition)
+                points = [(index, hit.place) for index, hits in fitting for hit in hits]
             self._points[condition] = [point for point in points if self._counts(self._steps[point[0]])]
         return self._points[condition]
 
     def _edit_places(self, step: Step) -> list[int]:
-        """Saving a test's output, or a note outside the project, does not make the test stale."""
+        """The places in a step that edit the project.
+
+        Saving a test's output, or a note outside the project, does not make the test stale.
+        """
         if not (step.edits or (step.command and files.may_write(step.line))):
             return []
         site = self._scene.site_of(step)
@@ -124,4 +130,5 @@ class Timeline:
 
 
 def _is_untraced(step: Step) -> bool:
+    """Whether the step is a write found in the folder afterwards: listed last, but made at any time."""
     return bool(step.edits) and not (step.tool or step.command)

@@ -69,7 +69,7 @@ _LOOKS = re.compile(
 
 class Meaning(NamedTuple):
     forms: tuple[Argv, ...]
-    """Its own words, and for a cmdlet then those of the POSIX command that does the same."""
+    """The call's own words and then, for a cmdlet, those of the POSIX command that does the same."""
     writes: tuple[str, ...] = ()
     text: str | None = None
     """What it is fed or writes, where the line spells that out."""
@@ -80,7 +80,7 @@ def only_looks(program: str) -> bool:
 
 
 def meaning_of(call: Call) -> Meaning:
-    """Raises Unreadable if the call runs, changes or writes something that it does not name."""
+    """What a call does. Raises Unreadable if it runs, changes or writes something that it does not name."""
     argv = tuple(",".join(word) for word in call.words)
     if not argv:
         return Meaning(())
@@ -97,7 +97,7 @@ def meaning_of(call: Call) -> Meaning:
 
 
 def _parameters(cmdlet: _Cmdlet, words: Sequence[Word]) -> dict[str, Word] | None:
-    """The value of each parameter, which for a switch is empty. None if one of them is not known."""
+    """The value of each parameter, which for a switch is empty. None if a parameter's name is not known."""
     given: dict[str, Word] = {}
     unnamed, rest = [], iter(words)
     for word in rest:
@@ -110,9 +110,9 @@ def _parameters(cmdlet: _Cmdlet, words: Sequence[Word]) -> dict[str, Word] | Non
             given.update({} if (parameter[2] or "").lower() == "$false" else {name: ()})
         else:
             given[name] = (parameter[2], *word[1:]) if parameter[2] else next(rest, ())
-    free = [name for name in cmdlet.positions if name not in given] or ["Path"]
+    unfilled = [name for name in cmdlet.positions if name not in given] or ["Path"]
     for place, word in enumerate(unnamed):
-        name = free[min(place, len(free) - 1)]
+        name = unfilled[min(place, len(unfilled) - 1)]
         given[name] = (*given.get(name, ()), *word)
     return given
 
@@ -128,24 +128,24 @@ def _cmdlet_meaning(cmdlet: _Cmdlet, given: dict[str, Word], stdin: str | None) 
         paths = tuple(f"{folder}/{given['Name'][0]}" for folder in paths or ["."])
     operands = (*paths, *given.get("Destination", ()), *given.get("NewName", ()))
     switches = [name for name, value in given.items() if not value]
-    own = (cmdlet.name, *(f"-{name}" for name in switches), *operands)
+    cmdlet_form = (cmdlet.name, *(f"-{name}" for name in switches), *operands)
     text = "\n".join(given["Value"]) if "Value" in given else stdin
     # `Env:\NAME` and the like are no files.
     if "WhatIf" in given or "Variable" in given or any(re.match(r"\w\w+:", path) for path in paths):
-        return Meaning((own,))
+        return Meaning((cmdlet_form,))
     is_named = paths and not any("$" in path.removeprefix("$env:") for path in paths)
     if not (is_named or only_looks(cmdlet.name)):
         raise Unreadable
     if cmdlet.name == "New-Item" and "".join(given.get("ItemType", ())).lower().startswith("d"):
-        return Meaning((own, ("mkdir", *paths)))
+        return Meaning((cmdlet_form, ("mkdir", *paths)))
     if cmdlet.name in WRITERS:
-        return Meaning((own,), paths, _written(cmdlet, text))
+        return Meaning((cmdlet_form,), paths, _written(cmdlet, text))
     if cmdlet.program == "echo":
-        return Meaning((own, ("echo", text or "")))
+        return Meaning((cmdlet_form, ("echo", text or "")))
     if cmdlet.program == "grep":
         operands = ("-e", ",".join(given.get("Pattern", ())), *operands)
     flags = (_POSIX_FLAGS[name] for name in switches if name in _POSIX_FLAGS)
-    return Meaning((own, (cmdlet.program, *flags, *operands)))
+    return Meaning((cmdlet_form, (cmdlet.program, *flags, *operands)))
 
 
 def _written(cmdlet: _Cmdlet, text: str | None) -> str | None:

@@ -39,7 +39,7 @@ class Command(NamedTuple):
     stdin: str | None
     """What it is fed, where the line spells that out."""
     is_unreadable: bool = False
-    """It stands for PowerShell code that may have done anything."""
+    """Whether it stands for PowerShell code that may have done anything."""
 
     @property
     def as_typed(self) -> str:
@@ -64,13 +64,13 @@ def is_unreadable(line: Line) -> bool:
 
 
 def as_posix(line: Line) -> str:
-    """A text with the line's words, for the quick tests that spare parsing one of a POSIX shell."""
+    """A text with the line's words in POSIX form, for the quick tests that spare parsing a POSIX line."""
     if isinstance(line, str) and not _has_powershell(line):
         return line
     return "\n".join(
-        " ".join([each.folder, *chain(*each.forms), *(f"<{path}" for path in each.inputs)])
-        + "".join(f" >{path}" for path in each.outputs)
-        for each in commands_in(line)
+        " ".join([command.folder, *chain(*command.forms), *(f"<{path}" for path in command.inputs)])
+        + "".join(f" >{path}" for path in command.outputs)
+        for command in commands_in(line)
     )
 
 
@@ -79,16 +79,16 @@ def _has_powershell(line: Line) -> bool:
 
 
 _Visit = Iterator[Union["_Visit"]]
-"""Yields each visit that must be finished before it goes on."""
+"""The walk of one node. It yields each inner visit that must be finished before it goes on."""
 
 
 class _Context(NamedTuple):
     heredocs: list[tidy.Heredoc]
     depth: int
     redirects: tuple[Node, ...] = ()
-    """Those that the grammar hangs on a whole list, and that belong to its last command."""
+    """The redirections that the grammar hangs on a whole list, and that belong to its last command."""
     streams: Streams = Streams()
-    """Those of a group or pipe around it."""
+    """The streams of the group or pipe around the node."""
 
 
 class _Walk:
@@ -117,15 +117,15 @@ class _Walk:
             self.commands.append(Command((), script, (), self._folder, (), (), None, is_unreadable=True))
             return
         for call, meaning in calls:
-            last = meaning.forms[-1] if meaning.forms else ()
-            forms, scripts = wrappers.unwrapped(last, meaning.text)
+            last_form = meaning.forms[-1] if meaning.forms else ()
+            forms, scripts = wrappers.unwrapped(last_form, meaning.text)
             for inner in scripts:
                 yield self.script(inner, depth + 1, Streams(outputs=call.outputs))
             source, outputs = "" if scripts else call.source, (*meaning.writes, *call.outputs)
             self.commands.append(
                 Command((*meaning.forms[:-1], *forms), source, (), self._folder, (), outputs, meaning.text)
             )
-            self._follow_cd(list(last))
+            self._follow_cd(list(last_form))
 
     def _visit(self, node: Node, context: _Context) -> _Visit:
         kind = node.type
@@ -133,7 +133,7 @@ class _Walk:
             yield self._command(node, context)
         elif kind == "redirected_statement":
             body = node.child_by_field_name("body")
-            redirects = (*(each for each in node.named_children if each != body), *context.redirects)
+            redirects = (*(child for child in node.named_children if child != body), *context.redirects)
             context = context._replace(redirects=redirects)
             yield self._visit(body, context) if body else self._command(None, context)
         elif kind in _SEQUENCES:
@@ -166,7 +166,7 @@ class _Walk:
             yield self._loop(node, context)
         else:
             yield from (
-                self._visit(each, context) for each in node.named_children if each.type not in _PLAIN_WORDS
+                self._visit(child, context) for child in node.named_children if child.type not in _PLAIN_WORDS
             )
         if node.type in _SUBSHELLS:
             self._folder = folder
@@ -176,7 +176,7 @@ class _Walk:
                 self._variables[text_of(name)] = value_of(value, self._variables)
 
     def _loop(self, node: Node, context: _Context) -> _Visit:
-        """Go round once for each word, since `for f in a b; do cat $f; done` reads both."""
+        """Visit a `for` loop's body once for each word, since `for f in a b; do cat $f; done` reads both."""
         variable, body = node.child_by_field_name("variable"), node.child_by_field_name("body")
         values = tuple(node.children_by_field_name("value"))
         yield self._expansions(values, context)
@@ -189,16 +189,16 @@ class _Walk:
                 break
 
     def _expansions(self, parts: tuple[Node, ...], context: _Context) -> _Visit:
-        """The substitutions in some words, which run before the command that they are in."""
+        """Visit the substitutions in some words, which run before the command that they are in."""
         for part in parts:
             if part.type not in _PLAIN_WORDS:
                 yield self._visit(part, _Context(context.heredocs, context.depth))
 
     def _command(self, node: Node | None, context: _Context) -> _Visit:
-        """With no node, it is a bare redirection such as `> out`."""
+        """Record a simple command, after all that it runs. No node means a bare redirection: `> out`."""
         children = node.children if node else []
-        parts = [each.children[0] if each.type == "command_name" else each for each in children]
-        redirects = (*(each for each in parts if each.type.endswith("_redirect")), *context.redirects)
+        parts = [child.children[0] if child.type == "command_name" else child for child in children]
+        redirects = (*(part for part in parts if part.type.endswith("_redirect")), *context.redirects)
         yield self._expansions((*parts, *context.redirects), context)
         streams, strays = redirected(context.streams, redirects, context.heredocs, self._variables)
         for substitution in streams.substitutions:
@@ -237,7 +237,7 @@ def _word_nodes(parts: list[Node]) -> Iterator[Node]:
 
 
 def located(path: str, folder: str) -> str:
-    """A path that was typed in `folder`, from where the line started."""
+    """A path that was typed in `folder`, as seen from the folder where the line started."""
     for home in ("$HOME", "${HOME}"):
         if path == home or path.startswith(f"{home}/"):
             path = "~" + path.removeprefix(home)

@@ -66,7 +66,7 @@ class Write(NamedTuple):
     path: str
     lines: tuple[str, ...]
     is_typed: bool
-    """The line spells out the change, as opposed to saving what some program prints."""
+    """Whether the line spells out the change, as opposed to saving what some program prints."""
 
 
 @lru_cache(maxsize=2048)
@@ -95,7 +95,7 @@ def writes(line: Line, site: Site) -> tuple[Write, ...]:
     """What goes to a file by `>`, `tee` or an edit in place. Saved output counts only inside the project."""
     if not may_write(line):
         return ()
-    found = (
+    all_writes = (
         Write(
             place,
             site.relative(located(path, command.folder)),
@@ -106,11 +106,11 @@ def writes(line: Line, site: Site) -> tuple[Write, ...]:
         for path, text in _written_by(command)
         if path and not path.startswith(("/dev/", ">("))
     )
-    return tuple(write for write in found if write.is_typed or site.holds(write.path))
+    return tuple(write for write in all_writes if write.is_typed or site.holds(write.path))
 
 
 def is_filter(command: Command) -> bool:
-    """Whether it reads only from its pipe, as `head -5` does."""
+    """Whether the command reads only from its pipe, as `head -5` does."""
     is_reader = bool(command.forms) and program_of(command.forms[0]) in READERS
     return is_reader and not command.inputs and not any(_read_by(command))
 
@@ -131,15 +131,18 @@ def _read_by(command: Command) -> Iterator[str]:
 
 
 def _without_jq_variables(argv: Argv) -> Argv:
-    """`--arg NAME VALUE` is the one common flag that takes two words."""
+    """The words without jq's `--arg NAME VALUE`, the one common flag that takes two words."""
     skipped = {
-        at + ahead for at, word in enumerate(argv) if word in ("--arg", "--argjson") for ahead in range(3)
+        index + ahead
+        for index, word in enumerate(argv)
+        if word in ("--arg", "--argjson")
+        for ahead in range(3)
     }
-    return tuple(word for at, word in enumerate(argv) if at not in skipped or not at)
+    return tuple(word for index, word in enumerate(argv) if index not in skipped or not index)
 
 
 def _written_by(command: Command) -> Iterator[tuple[str, str | None]]:
-    """Each path, with the text that it gets if that is known."""
+    """Each path that the command writes, with the text that it gets if that is known."""
     for path in command.outputs:
         yield path, printed_by(command.forms, command.stdin)
     for form in command.forms:

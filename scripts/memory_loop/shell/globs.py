@@ -18,15 +18,18 @@ _CHOICE = re.compile(r"\{([^{}]*,[^{}]*)\}")
 
 
 def fits(path: str, glob: str) -> bool:
-    """`*` crosses folders, `**/` may stand for none, and a glob without `/` fits in any folder."""
+    """Whether the path fits the glob.
+
+    `*` crosses folders, `**/` may stand for none, and a glob without `/` fits in any folder.
+    """
     for_paths, for_names = _matchers(normalized(glob))
     name = path.rpartition("/")[2]
-    return any(each.match(path) for each in for_paths) or any(each.match(name) for each in for_names)
+    return any(regex.match(path) for regex in for_paths) or any(regex.match(name) for regex in for_names)
 
 
 @lru_cache(maxsize=512)
 def literal_words(glob: str) -> list[str]:
-    """Words that any way to type a fitting path must have."""
+    """The words that every path that fits the glob must contain, however it is typed."""
     if paths.is_absolute(glob) or glob.startswith("~") or "{" in glob or "[" in glob:
         return []
     return re.findall(r"\w+", normalized(glob))
@@ -43,26 +46,26 @@ def problem(glob: str) -> Words | None:
 
 @lru_cache(maxsize=512)
 def _matchers(glob: str) -> tuple[list[re.Pattern[str]], list[re.Pattern[str]]]:
-    """What a whole path may match, and what a file's name may."""
+    """The glob's regexes: those for a whole path, and those for a file's name."""
     spellings = {glob, *_spellings(glob)}
-    spellings |= {paths.one_form(os.path.expanduser(each)) for each in spellings}
-    patterns = {pattern for each in spellings for pattern in _patterns(each)}
+    spellings |= {paths.one_form(os.path.expanduser(spelling)) for spelling in spellings}
+    patterns = {pattern for spelling in spellings for pattern in _patterns(spelling)}
     compiled = {pattern: re.compile(translate(pattern.removeprefix("./"))) for pattern in patterns}
     return list(compiled.values()), [compiled[pattern] for pattern in patterns if "/" not in pattern]
 
 
 def choices(text: str) -> Iterator[str]:
-    """Each way to settle its `{a,b}`, in order, up to one past the limit."""
+    """Each text that the `{a,b}` choices in `text` expand to, in order, up to one past the limit."""
 
     def settled() -> Iterator[str]:
         unsettled = [text]
         while unsettled:
-            each = unsettled.pop()
-            if choice := _CHOICE.search(each):
+            partial = unsettled.pop()
+            if choice := _CHOICE.search(partial):
                 words = reversed(choice[1].split(","))
-                unsettled += (each[: choice.start()] + word + each[choice.end() :] for word in words)
+                unsettled += (partial[: choice.start()] + word + partial[choice.end() :] for word in words)
             else:
-                yield each
+                yield partial
 
     return islice(settled(), _MAX_SPELLINGS + 1)
 
@@ -73,9 +76,9 @@ def _spellings(glob: str) -> Iterator[str]:
 
 def _patterns(glob: str) -> Iterator[str]:
     """Patterns for fnmatch: brackets as a set of characters, and as themselves, as in `app/[id]/*.tsx`."""
-    for each in (glob, glob.replace("[", "[[]")):
-        if not each.endswith("/"):
-            yield each
+    for pattern in (glob, glob.replace("[", "[[]")):
+        if not pattern.endswith("/"):
+            yield pattern
             continue
-        for folder in [each] if "/" in each[:-1] else [each, f"*/{each}"]:
+        for folder in [pattern] if "/" in pattern[:-1] else [pattern, f"*/{pattern}"]:
             yield f"{folder}*"

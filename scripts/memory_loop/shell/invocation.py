@@ -52,7 +52,7 @@ def sieve(patterns: tuple[str, ...]) -> Callable[[Line], object]:
 
 @lru_cache(maxsize=2048)
 def without_quotes(line: Line) -> str:
-    """A word that is not in this is not in the line, which spares parsing it."""
+    """The line without quotes or backslashes. If a word is not in this, parsing will not find it."""
     return as_posix(line).replace("\\\n", "").replace("\\", "").replace('"', "").replace("'", "")
 
 
@@ -71,17 +71,17 @@ def _fits(wanted: Arguments, argv: Argv) -> bool:
     if program_of(argv) != wanted.program:
         return False
     given = arguments_of(argv)
-    first = given.operands[: len(wanted.operands)]
+    leading = given.operands[: len(wanted.operands)]
     if not wanted.flags <= given.flags:
         return False
     # A flag that is not known to take a value may still be written `--flag value` or `--flag=value`.
     values = {*given.values, *zip(argv, argv[1:])}
     if not values.issuperset(wanted.values):
         return False
-    return list(map(_plain, first)) == list(map(_plain, wanted.operands))
+    return list(map(_plain, leading)) == list(map(_plain, wanted.operands))
 
 
 def _plain(operand: str) -> str:
-    """`./build/` and `.\\build` are `build`."""
+    """An operand in one spelling: `./build/` and `.\\build` are `build`."""
     operand = operand.replace("\\", "/")
     return posixpath.normpath(operand) if "/" in operand else operand

@@ -65,9 +65,10 @@ def is_lookup(line: Line) -> bool:
 
 
 def may_write_files(command: Command) -> bool:
-    """Staging changes no file of the project."""
+    """Whether the command may change a file of the project. Staging with `git add` changes none."""
     is_staging = any(
-        (each.program, *each.operands[:1]) == ("git", "add") for each in map(arguments_of, command.forms)
+        (arguments.program, *arguments.operands[:1]) == ("git", "add")
+        for arguments in map(arguments_of, command.forms)
     )
     return not (is_staging or _is_harmless(command))
 

@@ -20,9 +20,9 @@ class Arguments(NamedTuple):
     program: str
     operands: tuple[str, ...]
     flags: frozenset[str]
-    """Each one alone: `-rf` gives `-r` and `-f`."""
+    """Each flag on its own: `-rf` gives `-r` and `-f`."""
     values: tuple[tuple[str, str], ...]
-    """Each flag that was given a value, with it."""
+    """A (flag, value) pair for each flag that was given a value."""
 
     def values_of(self, *flags: str) -> list[str]:
         return [value for flag, value in self.values if flag in flags]
@@ -38,7 +38,7 @@ def valued_flags(program: str) -> frozenset[str]:
 
 
 def arguments_of(argv: Argv, *, is_pattern: bool = False) -> Arguments:
-    """In a pattern a flag may lack its value, so another flag is never taken for it."""
+    """Sort a command's words. In a pattern a flag may lack its value, so a flag is never a value."""
     program = program_of(argv)
     valued = valued_flags(program)
     # A cmdlet, such as `Remove-Item`, has long flags with one dash.

@@ -46,17 +46,20 @@ class Call(NamedTuple):
 
 
 def calls_in(line: str) -> list[Call]:
-    """Raises Unreadable."""
-    reader = _Parser(line)
+    """The commands of the line, in order. Raises Unreadable if it cannot tell."""
+    parser = _Parser(line)
     try:
-        reader.statements(r"\Z")
+        parser.statements(r"\Z")
     except RecursionError:
         raise Unreadable from None
-    return reader.calls
+    return parser.calls
 
 
 class _Parser:
-    """A method that gives `str | None` gives the value of what it read, or None if that is not known."""
+    """Reads a line from left to right, and collects its calls.
+
+    A method that gives `str | None` gives the value of what it read, or None if that is not known.
+    """
 
     def __init__(self, line: str) -> None:
         self.calls: list[Call] = []
@@ -158,7 +161,7 @@ class _Parser:
         return "".join(pieces)
 
     def _piece(self) -> str | None:
-        """A string, a variable, an escaped character or anything in brackets."""
+        """Read a string, a variable, an escaped character or anything in brackets."""
         if literal := self._take(r"@'[^\S\n]*\n(?:(.*?)\r?\n)??'@"):
             return literal[1] or ""
         if literal := self._take(r"'([^']*(?:''[^']*)*)'(?!')"):
@@ -211,9 +214,9 @@ class _Parser:
 def _value_of(words: list[Word]) -> str | None:
     """What a command gives back, for the few that merely put their arguments together."""
     name, *arguments = [item for word in words for item in word] or [""]
-    joint = {"join-path": "/", "write-output": "\n", "echo": "\n"}.get(name.lower())
+    separator = {"join-path": "/", "write-output": "\n", "echo": "\n"}.get(name.lower())
     has_parameters = any(re.fullmatch(r"-\w+", argument) for argument in arguments)
-    return None if joint is None or has_parameters else joint.join(arguments)
+    return None if separator is None or has_parameters else separator.join(arguments)
 
 
 @cache

@@ -129,13 +129,13 @@ _VALUED = {
 VALUED = {name: names(flags) for programs, flags in _VALUED.items() for name in programs.split(", ")}
 
 SAME_FLAGS = {("rm", "-R"): "-r"}
-"""By program and flag: the usual spelling of one that differs from it only in case."""
+"""The usual spelling of a flag that differs from it only in case, by program and flag."""
 
 GLOBALS_COME_FIRST = frozenset(("git", "docker", "podman"))
-"""After the subcommand, the same letters mean something else."""
+"""Programs whose own flags come first: after the subcommand, the same letters mean something else."""
 
 UNBUNDLED = names("clang ffmpeg find gcc go gofmt java javac openssl terraform tofu xcodebuild")
-"""Their long flags have one dash."""
+"""Programs whose long flags have one dash."""
 
 FORWARDING = names("bun cargo npm npx pnpm poetry tox turbo uv yarn")
-"""What follows `--` goes to a script or tool, and so its flags are still flags."""
+"""Programs that pass what follows `--` to a script or tool, so that flags there are still flags."""

@@ -25,7 +25,10 @@ class Streams(NamedTuple):
 def redirected(
     around: Streams, redirects: Iterable[Node], heredocs: Sequence[tidy.Heredoc], variables: Mapping[str, str]
 ) -> tuple[Streams, list[Node]]:
-    """The streams, and the command's own words that the grammar took for targets, as in `git 2>x push`."""
+    """Apply redirections to the streams `around`.
+
+    Also gives the command's own words that the grammar took for targets, as in `git 2>x push`.
+    """
     streams, strays = around._replace(substitutions=()), []
     for redirect in redirects:
         targets = redirect.children_by_field_name("destination")

@@ -165,7 +165,7 @@ class _Scanner:
         return f"<{_HEREDOC}{len(self._heredocs) - 1}"
 
     def _lift_bodies(self) -> None:
-        for number, token in self._awaited:
+        for index, token in self._awaited:
             delimiter = re.sub(r"""['"\\]""", "", token["delimiter"])
             indent = r"\t*" if token["strips"] else ""
             # In a substitution, bash lets the closing bracket follow the delimiter.
@@ -175,7 +175,7 @@ class _Scanner:
             )
             body = self._script[self._position : end.start() if end else None]
             text = re.sub(r"(?m)^\t+", "", body) if indent else body
-            self._heredocs[number] = Heredoc(text, delimiter == token["delimiter"], token[0], delimiter)
+            self._heredocs[index] = Heredoc(text, delimiter == token["delimiter"], token[0], delimiter)
             self._position = end.end() if end else len(self._script)
             if self._script.startswith("\n", self._position):
                 self._position += 1

@@ -1,4 +1,4 @@
-"""From tree-sitter's nodes to the words that a program would be given."""
+"""Parses a script with tree-sitter, and turns its nodes into the words that a program would be given."""
 
 from __future__ import annotations
 
@@ -29,7 +29,7 @@ def text_of(node: Node) -> str:
 
 
 def words_of(nodes: Iterable[Node], variables: Mapping[str, str]) -> list[str]:
-    """Quotes are removed, and known variables filled in. Any other expansion stays as it was typed."""
+    """The nodes' words, unquoted and with known variables filled in. Any other expansion stays as typed."""
     words: list[str] = []
     end = -1
     for node in nodes:
@@ -64,7 +64,7 @@ def value_of(node: Node, variables: Mapping[str, str]) -> str:
 
 
 def unescaped(text: str) -> str:
-    """With its backslash escapes read as `printf` reads them."""
+    """The text, with its backslash escapes read as `printf` reads them."""
     return re.sub(r"\\(.)", lambda escape: _ESCAPES.get(escape[1], escape[0]), text)
 
 

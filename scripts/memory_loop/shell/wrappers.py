@@ -193,7 +193,7 @@ def _run_by(program: str, words: Argv) -> Argv:
 
 
 def _command(words: Argv) -> Argv:
-    """Without the variables set for it, and without the version in `prettier@3`."""
+    """A command's words, without the variables set for it, and without the version in `prettier@3`."""
     words = tuple(dropwhile(lambda word: _ASSIGNMENT.match(word) or word in ("-", "--"), words))
     return (re.sub(r"(?<=\w)@[^/]*$", "", words[0]), *words[1:]) if words else ()
 
@@ -202,11 +202,11 @@ def _found(argv: Argv) -> Iterator[Argv]:
     words = iter(argv)
     for word in words:
         if word in ("-exec", "-execdir", "-ok", "-okdir"):
-            yield tuple(takewhile(lambda each: each not in (";", "+"), words))
+            yield tuple(takewhile(lambda argument: argument not in (";", "+"), words))
 
 
 def _given_to_powershell(words: Argv, stdin: str | None) -> _Inner:
-    """The script file and its arguments, or else the code. Code that is not spelt out is made unreadable."""
+    """What `pwsh` runs: a script file with its arguments, or code. Code not spelt out is made unreadable."""
     for place, word in enumerate(words):
         if word.lower().endswith(".ps1"):
             return words[place:]

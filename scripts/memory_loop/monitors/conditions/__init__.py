@@ -59,7 +59,7 @@ class Condition(NamedTuple):
         return CONDITIONS[self.name]
 
     def problem(self) -> Words | None:
-        """What is wrong with its patterns, that a schema cannot see."""
+        """A fault in its patterns that a schema cannot see, if there is one."""
         return next(filter(None, map(self.kind.pattern_problem, self.patterns)), None)
 
     def hits(self, step: Step, scene: Scene) -> list[Hit]:

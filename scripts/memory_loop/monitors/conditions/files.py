@@ -51,7 +51,7 @@ class Reads(_PathKind):
     def hits(self, pattern: str, step: Step, scene: Scene) -> Iterator[Hit]:
         typed = files.reads(step.line, scene.site_of(step)) if _may_name(step, pattern) else ()
         for place, path in (*((0, path) for path in step.reads), *typed):
-            if any(self.fits(each, pattern, scene) for each in _readings(path, pattern)):
+            if any(self.fits(reading, pattern, scene) for reading in _readings(path, pattern)):
                 yield Hit(place, path)
 
     def candidates(self, patterns: Sequence[str], steps: Numbered) -> Numbered:
@@ -80,7 +80,7 @@ class Writes(ConditionKind):
 
 
 def _may_name(step: Step, glob: str) -> bool:
-    """False if its shell line cannot name a path that fits, which spares parsing it."""
+    """Whether the step's shell line may name a path that fits. If not, it need not be parsed."""
     line = step.command
     if not line or ("{" in line and "," in line):
         return bool(line)
@@ -89,7 +89,7 @@ def _may_name(step: Step, glob: str) -> bool:
 
 
 def _readings(path: str, glob: str) -> Iterator[str]:
-    """A path that is read may be a folder to search, or end in a wildcard, as in `cat .env*`."""
+    """The ways to take a path that is read: it may be a folder to search, or end in a wildcard (`.env*`)."""
     yield path
     if glob.endswith(("/", "/*", "/**")):
         yield f"{path}/"

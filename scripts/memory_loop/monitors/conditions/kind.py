@@ -21,7 +21,7 @@ def alternatives(value: AnyOf) -> tuple[str, ...]:
 
 
 class Scene(NamedTuple):
-    """What it takes to read a step."""
+    """What a condition needs to read a step: the run's folder, and a searcher for regexes."""
 
     folder: str
     searcher: regexes.Searcher
@@ -58,7 +58,7 @@ class ConditionKind(ABC):
         return steps
 
     def first_hit(self, pattern: str, step: Step, scene: Scene) -> Hit | None:
-        """For callers that do not need its place."""
+        """The first hit in the step, for callers that do not need its place."""
         return next(self.hits(pattern, step, scene), None)
 
     def pattern_problem(self, pattern: str) -> Words | None:

@@ -25,14 +25,14 @@ class Runs(ConditionKind):
         match = scene.searcher.search(pattern, step.command) if step.command else None
         if not match:
             return
-        own = [
+        command_hits = [
             Hit(place, command.as_typed)
             for place, command in enumerate(commands_in(step.line))
             if command.source and scene.searcher.search(pattern, command.source)
         ]
         # A match that lies in no one command belongs to the command in which it ends.
         so_far = step._replace(command=step.command[: match.end()]).line
-        yield from own or [Hit(max(len(commands_in(so_far)) - 1, 0), step.command)]
+        yield from command_hits or [Hit(max(len(commands_in(so_far)) - 1, 0), step.command)]
 
     def candidates(self, patterns: Sequence[str], steps: Numbered) -> Numbered:
         return [(index, step) for index, step in steps if step.command]
