@@ -12,7 +12,7 @@ from memory_loop.pruning.grounds import BROKEN, KeepReason
 
 
 class NextStep(Enum):
-    """The English words are the values of `next_step` in the JSON."""
+    """What to do about a rule. The English words are the values of `next_step` in the JSON."""
 
     LOOK = Words("look at the regression", "재발 원인 살펴보기")
     DROP = Words("consider dropping it", "삭제 검토하기")
@@ -90,7 +90,7 @@ class Need(Enum):
 
     @property
     def is_routine(self) -> bool:
-        """True of most rules in a long file, so that a count says more than their rows."""
+        """Whether most rules in a long file have this need, so that a count says more than their rows."""
         return self in (Need.DUE, Need.UNAUDITED, Need.UNCORRECTED, Need.UNCONFIRMED, Need.NOTHING)
 
 
@@ -151,7 +151,7 @@ def _need(row: Row, *, may_go: bool) -> Need:
         Need.REWORDED: bool(row.recall.to_relink),
         Need.DUE: row.recall.needs_review,
         Need.OUTDATED: bool(row.audit.outdated),
-        Need.UNAUDITED: any(not each.audited_at for each in row.audit.monitors),
+        Need.UNAUDITED: any(not monitor.audited_at for monitor in row.audit.monitors),
         Need.PENDING: bool(row.replay.pending) and not has_correction,
         Need.UNCORRECTED: not has_correction,
         Need.UNMEASURED: effect is None or (effect.verdict == INCONCLUSIVE and not effect.is_whole),

@@ -44,8 +44,8 @@ from memory_loop.tutor.item import ACTIVE, Item
 
 
 def gather(scope: ProjectRules) -> Ledger:
-    pruned, count = proposal.current(scope), session_count(scope.home)
-    rows = list(_rows(scope, pruned, count))
+    pruned, sessions = proposal.current(scope), session_count(scope.home)
+    rows = list(_rows(scope, pruned, sessions))
     if overrules_prune(rows):
         pruned, rows = None, [row._replace(is_pruned=None) for row in rows]
     apply_patch, entries = pruned.command(scope) if pruned else "", []
@@ -54,51 +54,59 @@ def gather(scope: ProjectRules) -> Ledger:
         file = scope.shown_name(row.rule.file)
         name = row.rule.digest if namesakes[row.rule.digest] == 1 else row.rule.ref
         entries.append(AdvisedRow(row, need, file, commands_for(row, need, name, file, apply_patch)))
-    orphans = (Orphan(_state_of(scope, each, None, count), each.link) for each in scope.orphans)
+    orphans = (
+        Orphan(_state_of(scope, correction, None, sessions), correction.link) for correction in scope.orphans
+    )
     return Ledger(
         scope.root.name,
         clock.today(scope.config.day_start_hour).isoformat(),
         entries,
-        [each for each in orphans if each.need in (Need.REGRESSION, Need.OUTGROWN, Need.FAILING, Need.OWED)],
+        [
+            orphan
+            for orphan in orphans
+            if orphan.need in (Need.REGRESSION, Need.OUTGROWN, Need.FAILING, Need.OWED)
+        ],
         Tokens.of(scope.readings),
     )
 
 
 def troubles(scope: ProjectRules, ledger: Ledger) -> list[str]:
-    """What is wrong that belongs to no row."""
-    found = setup.troubles(scope.config, scope.readings)
+    """Warnings about what is wrong but belongs to no row."""
+    messages = setup.troubles(scope.config, scope.readings)
     if any(entry.row.effect.is_out_of_reach for entry in ledger.entries):
-        found += load_warnings(scope.config, scope.here)
+        messages += load_warnings(scope.config, scope.here)
     if message := alarm.standing(scope.home):
-        found.append(message)  # it would refuse every step that runs an agent
-    return found
+        messages.append(message)  # it would refuse every step that runs an agent
+    return messages
 
 
-def _rows(scope: ProjectRules, pruned: proposal.Proposal | None, count: int) -> Iterator[Row]:
+def _rows(scope: ProjectRules, pruned: proposal.Proposal | None, sessions: int) -> Iterator[Row]:
     tracked = set(map(os.path.realpath, scope.config.lesson_files))
-    opted_in = [each for each in scope.readings if os.path.realpath(each.path) in tracked]
+    opted_in = [candidate for candidate in scope.readings if os.path.realpath(candidate.path) in tracked]
     known, audited = recalls(scope.config, opted_in, scope.warn), audits(scope)
     effects = Effects(scope)
     for reading in scope.readings:
         for rule in reading.rules:
-            states = tuple(_state_of(scope, each, rule, count) for each in scope.linked(rule))
+            states = tuple(_state_of(scope, correction, rule, sessions) for correction in scope.linked(rule))
             effect = effects.of(rule)
             may_go = effect.suggests_dropping
             yield Row(
                 rule=rule,
                 loaded=reading.loaded,
                 recall=known.get(rule.ref, Recall()),
-                replay=Replay(states, tuple(each.name for each in scope.pending(rule))),
+                replay=Replay(states, tuple(correction.name for correction in scope.pending(rule))),
                 audit=audited[rule.ref],
                 effect=effect,
                 is_pruned=proposal.place_of(rule) in pruned.dropped if pruned else None,
                 objection=grounds.objection(scope, rule) if may_go else None,
                 may_lean_on_personal_files=may_go and bool(grounds.to_try_as_a_teammate(scope, rule)),
-                further_demands=[each.text for each in scope.further_demands(rule)],
+                further_demands=[demand.text for demand in scope.further_demands(rule)],
             )
 
 
-def _state_of(scope: ProjectRules, correction: Correction, rule: Rule | None, count: int) -> CorrectionState:
+def _state_of(
+    scope: ProjectRules, correction: Correction, rule: Rule | None, sessions: int
+) -> CorrectionState:
     run = correction.last_run
     if correction.regression:
         status = REGRESSION
@@ -106,16 +114,16 @@ def _state_of(scope: ProjectRules, correction: Correction, rule: Rule | None, co
         status = UNMEASURED
     else:
         status = run.status if rule is None or scope.lineage.had(run.snapshot, rule) else STALE
-    scored = [] if status == STALE else [each for each in correction.recent if each.status != ERROR]
+    scored = [] if status == STALE else [replay for replay in correction.recent if replay.status != ERROR]
     failure = correction.regression or (run if status == FAIL else None)
     failed_in = other_checkout(scope.here, correction, failure.folder) if failure else ""
     return CorrectionState(
         id=correction.id,
         name=correction.name,
         status=status,
-        is_owed=bool(correction.owed(count)),
+        is_owed=bool(correction.owed(sessions)),
         is_judged=run is not None and run.judged,
-        history=tuple((each.ts, each.status == PASS) for each in scored),
+        history=tuple((replay.ts, replay.status == PASS) for replay in scored),
         is_guess=correction.key in scope.guessed,
         failed_in=failed_in,
         can_be_blamed=not failed_in or os.path.isdir(os.path.expanduser(failed_in)),
@@ -131,7 +139,7 @@ def _is_outgrown(scope: ProjectRules, correction: Correction, rule: Rule | None)
 
 
 def recalls(config: Config, opted_in: Sequence[Reading], warn: Warn) -> dict[str, Recall]:
-    """By ref, for the rules of the files that the person chose to be quizzed on."""
+    """How well the person knows each rule, by ref, in the files that they chose to be quizzed on."""
     tutor = Tutor(config, warn)
     comparison = sync.compare(tutor.store.state(), opted_in)
     unasked = {lesson.digest for lesson in comparison.new}
@@ -147,12 +155,12 @@ def recalls(config: Config, opted_in: Sequence[Reading], warn: Warn) -> dict[str
 
 
 def _recall(lesson: Rule, linked: Sequence[tuple[Item, Fate]], today: str, *, is_unasked: bool) -> Recall:
-    """A lesson that was split into several items is known as well as the weakest of them."""
+    """How well a lesson is known. One that was split into several items is known as well as the weakest."""
     active = [(item, fate) for item, fate in linked if item.status == ACTIVE]
     to_relink = tuple(item.id for item, fate in active if fate is Fate.CHANGED)
     return Recall(
         status=worst(
-            (_status(lesson, *each) for each in linked), (STRUGGLING, STALE, MISSED, UNMEASURED, RECALLED)
+            (_status(lesson, *match) for match in linked), (STRUGGLING, STALE, MISSED, UNMEASURED, RECALLED)
         ),
         items=tuple(item.id for item, _ in linked),
         box=min((item.box for item, _ in linked), default=None),

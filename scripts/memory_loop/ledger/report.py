@@ -31,9 +31,9 @@ class AdvisedRow(NamedTuple):
     row: Row
     need: Need
     file: str
-    """As it is shown."""
+    """The name of the rule's file, as it is shown."""
     commands: tuple[str, ...]
-    """What clears the need."""
+    """The commands that clear the need."""
 
     def to_json(self) -> dict[str, object]:
         advice = {"next_step": self.need.step.value.english, "reason": self.need.name.lower()}
@@ -67,7 +67,7 @@ class Orphan(NamedTuple):
 
 
 class Todo(NamedTuple):
-    """All that has one need."""
+    """All the rows and orphans that have one need."""
 
     need: Need
     entries: list[AdvisedRow]
@@ -80,12 +80,12 @@ class Todo(NamedTuple):
     @property
     def shared_commands(self) -> tuple[str, ...]:
         """The commands, if they are the same for all."""
-        distinct = {each.commands for each in self.entries} | {each.commands for each in self.orphans}
+        distinct = {entry.commands for entry in self.entries} | {orphan.commands for orphan in self.orphans}
         return distinct.pop() if len(distinct) == 1 else ()
 
 
 class Tokens(NamedTuple):
-    """Estimates for whole files, by when Claude Code loads them."""
+    """Estimated tokens of whole files, by when Claude Code loads them."""
 
     always: int
     context: int
@@ -95,9 +95,11 @@ class Tokens(NamedTuple):
 
     @staticmethod
     def of(readings: Sequence[Reading]) -> Tokens:
-        always, on_demand, never = ([each for each in readings if each.loaded is when] for when in Loaded)
-        in_rules = sum(rule.tokens for each in always for rule in (*each.rules, *each.repeats))
-        totals = [sum(each.tokens for each in group) for group in (always, on_demand, never)]
+        always, on_demand, never = (
+            [reading for reading in readings if reading.loaded is when] for when in Loaded
+        )
+        in_rules = sum(rule.tokens for reading in always for rule in (*reading.rules, *reading.repeats))
+        totals = [sum(reading.tokens for reading in group) for group in (always, on_demand, never)]
         return Tokens(totals[0], max(0, totals[0] - in_rules), *totals[1:])
 
 
@@ -115,20 +117,20 @@ class Ledger(NamedTuple):
 
     @property
     def idle_monitors(self) -> list[str]:
-        """The accepted monitors, if no audited session has put any of them to the test."""
-        monitors = [each for entry in self.entries for each in entry.row.audit.monitors]
-        if any(tally.opportunities for each in monitors for tally in (each.counted, each.unknown)):
+        """The ids of the accepted monitors, if no audited session has put any of them to the test."""
+        monitors = [monitor for entry in self.entries for monitor in entry.row.audit.monitors]
+        if any(tally.opportunities for monitor in monitors for tally in (monitor.counted, monitor.unknown)):
             return []
-        return sorted({each.id for each in monitors})
+        return sorted({monitor.id for monitor in monitors})
 
     @property
     def tasks(self) -> list[Todo]:
-        """Worst first."""
+        """What there is to do, grouped by need, worst first."""
         tasks = (
             Todo(
                 need,
-                [each for each in self.entries if each.need is need],
-                [each for each in self.orphans if each.need is need],
+                [entry for entry in self.entries if entry.need is need],
+                [orphan for orphan in self.orphans if orphan.need is need],
             )
             for need in Need
         )
@@ -165,7 +167,7 @@ def by_file(entries: Iterable[AdvisedRow]) -> dict[str, list[AdvisedRow]]:
 
 
 def commands_for(row: Row, need: Need, name: str, file: str, apply_patch: str) -> tuple[str, ...]:
-    """What clears a row's need. A command calls the rule `name`; `apply_patch` is prune's, if any."""
+    """The commands that clear a row's need. They call the rule `name`; `apply_patch` is prune's, if any."""
     if need in (Need.PENDING, Need.UNGUARDED) and row.replay.pending:
         return (memory_loop("correction", "accept", *row.replay.pending),)
     if need is Need.GUESSED and row.objection:
@@ -175,7 +177,7 @@ def commands_for(row: Row, need: Need, name: str, file: str, apply_patch: str) -
     if need is Need.REWORDED:
         return tuple(memory_loop("tutor", "relink", item, name) for item in row.recall.to_relink)
     if need is Need.OUTDATED:
-        return (memory_loop("monitor", "accept", *(each.id for each in row.audit.outdated)),)
+        return (memory_loop("monitor", "accept", *(monitor.id for monitor in row.audit.outdated)),)
     if need.step is NextStep.DROP:
         return (apply_patch or memory_loop("prune"),)
     if need.step is NextStep.MEASURE:
@@ -196,12 +198,12 @@ def _replay_commands(corrections: Iterable[CorrectionState], need: Need) -> tupl
 
 
 def _ways_on(correction: CorrectionState) -> Iterator[str]:
-    """From a regression."""
+    """The commands that deal with a regression: blame it, where that can be done, and resolve it."""
     if correction.can_be_blamed:
         yield blame_command(correction.name, correction.failed_in)
     yield memory_loop("replay", "resolve", correction.name, "--note", "TEXT")
 
 
 def _has(text: str, part: str) -> bool:
-    whole, wanted = (unicodedata.normalize("NFC", each).casefold() for each in (text, part))
+    whole, wanted = (unicodedata.normalize("NFC", string).casefold() for string in (text, part))
     return wanted in whole

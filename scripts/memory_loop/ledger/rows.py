@@ -60,20 +60,23 @@ class Replay(NamedTuple):
     @property
     def status(self) -> str:
         return worst(
-            (each.status for each in self.corrections), (REGRESSION, FAIL, STALE, ERROR, UNMEASURED, PASS)
+            (correction.status for correction in self.corrections),
+            (REGRESSION, FAIL, STALE, ERROR, UNMEASURED, PASS),
         )
 
     @property
     def is_owed(self) -> bool:
-        return any(each.is_owed for each in self.corrections)
+        return any(correction.is_owed for correction in self.corrections)
 
     def to_json(self) -> dict[str, object]:
         return {
             "status": self.status,
-            "corrections": [each.id for each in self.corrections],
+            "corrections": [correction.id for correction in self.corrections],
             "due": self.is_owed,
-            "guessed": [each.id for each in self.corrections if each.is_guess],
-            "failed_in": {each.id: each.failed_in for each in self.corrections if each.failed_in},
+            "guessed": [correction.id for correction in self.corrections if correction.is_guess],
+            "failed_in": {
+                correction.id: correction.failed_in for correction in self.corrections if correction.failed_in
+            },
         }
 
 
@@ -89,7 +92,7 @@ class Row(NamedTuple):
     objection: Kept | None = None
     """Why passing without the rule is no ground for dropping it. Only sought once an ablation has passed."""
     may_lean_on_personal_files: bool = False
-    """It is shared, and only prune tries it without them."""
+    """The rule is shared, and a personal file may cover for it. Only prune tries it without those files."""
     further_demands: Sequence[str] = ()
 
     @property

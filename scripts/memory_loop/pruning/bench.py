@@ -24,7 +24,7 @@ _is_valid = checker(_FIELDS)
 
 
 class TrialLog:
-    """An error is not kept, so it is run again. The caller holds the lock."""
+    """The results of runs, on disk. An error is not kept, so it is run again. The caller holds the lock."""
 
     def __init__(self, path: Path, warn: Warn) -> None:
         self._path = path
@@ -81,7 +81,7 @@ class Bench:
         self.reused = 0
         """How many results came from an earlier command."""
         self.models: dict[str, str] = {}
-        """What answered each correction, by its key."""
+        """The model that answered each correction, by the correction's key."""
 
     @property
     def made(self) -> int:
@@ -91,7 +91,7 @@ class Bench:
         return self._results.get(self._key(run))
 
     def run_all(self, runs: Sequence[BenchRun]) -> None:
-        """Carry out those that have no result yet. Whatever stops it, the results so far are kept."""
+        """Carry out the runs that have no result yet. Whatever stops it, the results so far are kept."""
         waiting = {key: run for run in runs if (key := self._key(run)) not in self._results}
         stored = {key for key in waiting if self._log.recall(key)}
 

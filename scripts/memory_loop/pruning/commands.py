@@ -31,7 +31,7 @@ def open_project() -> ProjectRules:
         warn_once(problem)
     scope = ProjectRules(state_home(), config, Path.cwd(), warn_once)
     rules = files.all_rules(scope.readings)
-    language.choose(korean=config.speaks_korean(2 * sum(is_korean(each.text) for each in rules) > len(rules)))
+    language.choose(korean=config.speaks_korean(2 * sum(is_korean(rule.text) for rule in rules) > len(rules)))
     return scope
 
 
@@ -55,24 +55,31 @@ def ablate(
     scope = open_project()
     ablations = ablating.chosen(scope, lesson, repeats)
     for warning in dict.fromkeys(
-        ablation_view.design_warning(len(each.corrections), repeats) for each in ablations
+        ablation_view.design_warning(len(ablation.corrections), repeats) for ablation in ablations
     ):
         if warning:
             console.warn(warning)
-    runs = sum(each.most_runs for each in ablations)
+    runs = sum(ablation.most_runs for ablation in ablations)
     if dry_run:
         plan = [
-            {"lesson": each.rule.ref, "corrections": [c.id for c in each.corrections]} for each in ablations
+            {
+                "lesson": ablation.rule.ref,
+                "corrections": [correction.id for correction in ablation.corrections],
+            }
+            for ablation in ablations
         ]
         console.report(as_json, {"would_run": plan, "runs": runs}, ablation_view.plan(ablations, repeats))
         return 0
 
     with console.progress(tr("Ablating", "제거 실험 중"), runs if repeats else None) as advance:
-        found, budget = ablating.measure(scope, ablations, RunLimits(jobs, max_cost), advance)
-    texts = (ablation_view.result(each.rule, result) for each, result in zip(ablations, found))
-    summary = {"ablations": [each.to_json() for each in found], "cost_usd": budget.spent_usd}
+        measurements, budget = ablating.measure(scope, ablations, RunLimits(jobs, max_cost), advance)
+    texts = (ablation_view.result(ablation.rule, result) for ablation, result in zip(ablations, measurements))
+    summary = {
+        "ablations": [measurement.to_json() for measurement in measurements],
+        "cost_usd": budget.spent_usd,
+    }
     console.report(as_json, summary, "\n".join([*texts, budget.line().capitalize()]))
-    return 0 if all(each.is_whole for each in found) else Unfinished.exit_code
+    return 0 if all(measurement.is_whole for measurement in measurements) else Unfinished.exit_code
 
 
 @click.command()

@@ -1,4 +1,4 @@
-"""Why a rule stays however its runs go. Prune and the ledger's advice both ask."""
+"""Why a rule stays however its runs go, and what the audit saw of it. Prune and the ledger both ask."""
 
 from __future__ import annotations
 
@@ -52,23 +52,23 @@ class Kept(NamedTuple):
 
     @property
     def commands(self) -> tuple[str, ...]:
-        """What lifts the reason, where a command can."""
+        """The command that lifts the reason, if there is one."""
         return (memory_loop("prune", "--relink", self.detail),) if self.reason is KeepReason.GUESSED else ()
 
 
 def objection(scope: ProjectRules, rule: Rule) -> Kept | None:
     """Why the rule stays however its runs go. One correction that is known to test it here is enough."""
-    own = scope.measuring(rule)
-    local = [each for each in own if each.belongs_to(scope.here)]
+    corrections = scope.measuring(rule)
+    local = [correction for correction in corrections if correction.belongs_to(scope.here)]
     if not local:
-        return Kept(KeepReason.ELSEWHERE, ", ".join(map(scope.shown_correction, own)))
-    certain = [each for each in local if each.key not in scope.guessed]
+        return Kept(KeepReason.ELSEWHERE, ", ".join(map(scope.shown_correction, corrections)))
+    certain = [correction for correction in local if correction.key not in scope.guessed]
     if not certain:
         return Kept(KeepReason.GUESSED, local[0].name)
-    if all(_unreached(scope, each) for each in certain):
+    if all(_unreached(scope, correction) for correction in certain):
         return Kept(KeepReason.UNREACHED, f"{certain[0].name} ({_unreached(scope, certain[0])[0]})")
-    if items := [each.text for each in scope.further_demands(rule) if each.stands_alone]:
-        return Kept(KeepReason.COMPOUND, items[0])
+    if demands := [demand.text for demand in scope.further_demands(rule) if demand.stands_alone]:
+        return Kept(KeepReason.COMPOUND, demands[0])
     return None
 
 
@@ -76,11 +76,12 @@ def to_try_as_a_teammate(scope: ProjectRules, rule: Rule) -> list[Correction]:
     """The corrections of a shared rule that one of the person's own files may be helping to pass."""
     if scope.is_personal(rule.file):
         return []
-    local = (each for each in scope.measuring(rule) if each.belongs_to(scope.here))
-    return [each for each in local if scope.personal_files_given_to(each)]
+    local = (correction for correction in scope.measuring(rule) if correction.belongs_to(scope.here))
+    return [correction for correction in local if scope.personal_files_given_to(correction)]
 
 
 def _unreached(scope: ProjectRules, correction: Correction) -> Sequence[Check]:
+    """The correction's bans that its dry run is not shown to reach."""
     if mode_of(correction.case) is Mode.DRY:
         with suppress(Refused):  # it cannot run, and an attempt will say why
             return unreached_bans(scope.projects.of(correction).case_of(correction).checks)
@@ -88,49 +89,61 @@ def _unreached(scope: ProjectRules, correction: Correction) -> Sequence[Check]:
 
 
 class RuleAudit(NamedTuple):
+    """What the audit's monitors saw of one rule."""
+
     monitors: tuple[MonitorEvidence, ...] = ()
     outdated: tuple[MonitorEvidence, ...] = ()
     """The monitors of an earlier wording."""
 
     @property
     def status(self) -> str:
-        if any(each.as_worded.violations for each in self.monitors):
+        if any(monitor.as_worded.violations for monitor in self.monitors):
             return BROKEN
         if self.has_old_violations:
-            return OBEYED if any(each.as_worded.opportunities for each in self.monitors) else STALE
-        if any(each.counted.opportunities for each in self.monitors):
+            return OBEYED if any(monitor.as_worded.opportunities for monitor in self.monitors) else STALE
+        if any(monitor.counted.opportunities for monitor in self.monitors):
             return OBEYED
         return STALE if self.outdated and not self.monitors else UNMEASURED
 
     @property
     def has_old_violations(self) -> bool:
         """Whether an earlier wording was broken, which is not held against this one."""
-        return any(each.counted.violations > each.as_worded.violations for each in self.monitors)
+        return any(monitor.counted.violations > monitor.as_worded.violations for monitor in self.monitors)
 
     @property
     def saw_it_broken(self) -> bool:
-        """In any wording, and even where the agent may not have had it: each is a sign that it is needed."""
-        tallies = ((each.counted, each.unknown) for each in (*self.monitors, *self.outdated))
+        """Whether the audit saw the rule broken, which is a sign that it is needed.
+
+        Any wording counts, and so does a session in which the agent may not have had the rule.
+        """
+        tallies = ((monitor.counted, monitor.unknown) for monitor in (*self.monitors, *self.outdated))
         return any(tally.violations for both in tallies for tally in both)
 
     def to_json(self) -> dict[str, object]:
         return {
             "status": self.status,
-            "opportunities": sum(each.counted.opportunities for each in self.monitors),
-            "violations": sum(each.counted.violations for each in self.monitors),
-            "violations_as_worded": sum(each.as_worded.violations for each in self.monitors),
-            "monitors": [each.to_json() for each in self.monitors],
+            "opportunities": sum(monitor.counted.opportunities for monitor in self.monitors),
+            "violations": sum(monitor.counted.violations for monitor in self.monitors),
+            "violations_as_worded": sum(monitor.as_worded.violations for monitor in self.monitors),
+            "monitors": [monitor.to_json() for monitor in self.monitors],
         }
 
 
 def audits(scope: ProjectRules) -> defaultdict[str, RuleAudit]:
-    """By the rule's ref."""
-    linked = [(each, each.link) for each in stored_evidence(scope.home, scope.here, scope.warn) if each.link]
+    """What the audit saw of each rule, by the rule's ref."""
+    linked = [
+        (monitor, monitor.link)
+        for monitor in stored_evidence(scope.home, scope.here, scope.warn)
+        if monitor.link
+    ]
     matches = follow((link for _, link in linked), scope.readings, disk.file_exists)
     grouped: defaultdict[str, dict[Fate, list[MonitorEvidence]]] = defaultdict(lambda: defaultdict(list))
-    for evidence, link in linked:
+    for monitor, link in linked:
         if rule := matches[link].rule:
             for ref in scope.refs_of(rule):
-                grouped[ref][matches[link].fate].append(evidence)
-    found = {key: RuleAudit(tuple(own[Fate.SAME]), tuple(own[Fate.CHANGED])) for key, own in grouped.items()}
-    return defaultdict(RuleAudit, found)
+                grouped[ref][matches[link].fate].append(monitor)
+    by_ref = {
+        key: RuleAudit(tuple(by_fate[Fate.SAME]), tuple(by_fate[Fate.CHANGED]))
+        for key, by_fate in grouped.items()
+    }
+    return defaultdict(RuleAudit, by_ref)

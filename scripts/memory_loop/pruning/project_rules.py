@@ -1,4 +1,4 @@
-"""The rules of one project, and the corrections that bear on them."""
+"""The rules of one project, the corrections that bear on them, and the lineage that links the two."""
 
 from __future__ import annotations
 
@@ -34,20 +34,25 @@ _TODAY = "today"
 
 
 class ProjectRules:
-    """Another project's correction counts here only if its rule is in a file that both projects have."""
+    """The rules of one project, each with its corrections.
+
+    Another project's correction counts here only if its rule is in a file that both projects have.
+    """
 
     def __init__(self, home: str, config: Config, here: Path, warn: Warn) -> None:
         self.home, self.config, self.here, self.warn = home, config, here, warn
         self.root = checkout_root(here) or here
         self.name = digest(str(here))[:12]
         self.readings = read_rules(config, here)
-        self._lines = {each.file: each.source.split("\n") for each in self.readings}
+        self._lines = {reading.file: reading.source.split("\n") for reading in self.readings}
         self.store = store = ReplayStore(home, warn)
         self.projects = Projects(store, here)
         self.lineage = Lineage(store, config, here, self.readings)
         stored = store.everywhere()
-        self._live = [each for each in stored if each.status is Status.ACCEPTED or each.regression]
-        self._pending = [each for each in stored if each.status is Status.PENDING]
+        self._live = [
+            candidate for candidate in stored if candidate.status is Status.ACCEPTED or candidate.regression
+        ]
+        self._pending = [candidate for candidate in stored if candidate.status is Status.PENDING]
         self._blocks: dict[Project, dict[str, Rule]] = {}
         self._definitions: dict[str, str] = {}
         self._loaded: dict[Path, dict[str, bool]] = {}
@@ -55,7 +60,7 @@ class ProjectRules:
 
         self._linked: dict[str, list[Correction]] = defaultdict(list)
         self.orphans: list[Correction] = []
-        """Those whose rule is gone, or that never had one."""
+        """The corrections whose rule is gone, or that never had one."""
         self.guessed: dict[str, Rule] = {}
         """By a correction's key, the rule that it reached only by likeness."""
         files = {reading.file for reading in self.readings}
@@ -68,23 +73,23 @@ class ProjectRules:
         return file in self._personal_in(self.here, self.readings)
 
     def personal_files_given_to(self, correction: Correction) -> set[str]:
-        """Those that tell its agent anything."""
+        """The personal rule files that this correction's agent reads."""
         project, is_claude = self.projects.of(correction), agent_for(correction.case).loads_instructions
         readings = self._readings_of(project)
         return self._personal_in(project.folder, readings) & {
-            each.file
-            for each in readings
-            if (each.entries if each.loaded is not Loaded.NEVER else each.rules and not is_claude)
+            reading.file
+            for reading in readings
+            if (reading.entries if reading.loaded is not Loaded.NEVER else reading.rules and not is_claude)
         }
 
     def shown_correction(self, correction: Correction) -> str:
-        """Its name, with its project if that is another."""
+        """The correction's name, with its project if that is another."""
         if correction.belongs_to(self.here):
             return correction.name
         return f"{correction.name} ({portable_name(str(correction.project))})"
 
     def shown_name(self, file: str) -> str:
-        """A file of the project by its path from here, and any other by its portable name."""
+        """The name to show: a project file's path from here, or any other file's portable name."""
         path = Path(os.path.expanduser(file))
         return relative_path(path, self.here) if path.is_relative_to(self.root) else file
 
@@ -92,8 +97,8 @@ class ProjectRules:
         return further_demands("\n".join(self._lines[rule.file][rule.line - 1 : rule.end_line]))
 
     def refs_of(self, rule: Rule) -> set[str]:
-        """Its own ref, and those of its copies in other files, which share its evidence."""
-        return {rule.ref, *(each.ref for each in lookup.copies(self.readings, rule))}
+        """The rule's ref, and the refs of its copies in other files, which share its evidence."""
+        return {rule.ref, *(copy.ref for copy in lookup.copies(self.readings, rule))}
 
     def linked(self, rule: Rule) -> list[Correction]:
         return self._linked.get(rule.ref, [])
@@ -101,13 +106,13 @@ class ProjectRules:
     def measuring(self, rule: Rule) -> list[Correction]:
         """The rule's accepted corrections whose agent is given the rule."""
         return [
-            each
-            for each in self.linked(rule)
-            if each.status is Status.ACCEPTED and self._is_given(rule, each)
+            correction
+            for correction in self.linked(rule)
+            if correction.status is Status.ACCEPTED and self._is_given(rule, correction)
         ]
 
     def blocks_given_to(self, corrections: Iterable[Correction]) -> dict[str, Rule]:
-        """Every rule and block of context in their projects, by fingerprint."""
+        """Every rule and block of context in these corrections' projects, by fingerprint."""
         blocks: dict[str, Rule] = {}
         for project in dict.fromkeys(map(self.projects.of, corrections)):
             if project not in self._blocks:
@@ -117,25 +122,34 @@ class ProjectRules:
         return blocks
 
     def pending(self, rule: Rule) -> list[Correction]:
-        return [each for each in self._pending if each.link and self._is_about(each.link, rule)]
+        return [
+            correction
+            for correction in self._pending
+            if correction.link and self._is_about(correction.link, rule)
+        ]
 
     def affected_by(self, files: Iterable[str]) -> list[Correction]:
         """The accepted corrections of this project, and of any other that has one of these files."""
         changed = set(files)
         return [
-            each
-            for each in self._live
-            if each.status is Status.ACCEPTED
-            and (each.belongs_to(self.here) or (each.project.is_dir() and changed & self._texts_of(each)))
+            correction
+            for correction in self._live
+            if correction.status is Status.ACCEPTED
+            and (
+                correction.belongs_to(self.here)
+                or (correction.project.is_dir() and changed & self._texts_of(correction))
+            )
         ]
 
     @cached_property
     def accepted(self) -> dict[str, Correction]:
-        """Those of every project, by key."""
-        return {each.key: each for each in self._live if each.status is Status.ACCEPTED}
+        """The accepted corrections of every project, by key."""
+        return {
+            correction.key: correction for correction in self._live if correction.status is Status.ACCEPTED
+        }
 
     def definition(self, correction: Correction) -> str:
-        """Changes with the case, and with the monitors and scripts that it names."""
+        """A digest that changes with the correction's case, and with the monitors and scripts it names."""
         if correction.key not in self._definitions:
             parts = [correction.digest]
             with suppress(Refused, OSError):  # it cannot run, and an attempt will say why
@@ -144,6 +158,7 @@ class ProjectRules:
         return self._definitions[correction.key]
 
     def _place(self, correction: Correction) -> None:
+        """File the correction under today's rule and its copies, or else among the orphans."""
         link = correction.link
         if link and (rule := self.lineage.rule_of(link, correction.snapshots)):
             if self.lineage.is_guess(link, correction.definition.spec.get("lesson", link.ref), rule):
@@ -181,7 +196,7 @@ class ProjectRules:
             self._loaded[project.folder] = {
                 rule.digest: reading.loaded is not Loaded.NEVER
                 for reading in sorted(
-                    self._readings_of(project), key=lambda each: each.loaded is not Loaded.NEVER
+                    self._readings_of(project), key=lambda candidate: candidate.loaded is not Loaded.NEVER
                 )
                 for rule in reading.rules
             }
@@ -189,7 +204,10 @@ class ProjectRules:
 
 
 def _named_by(case: Case) -> Iterator[str]:
-    """Claude Code's own version is left out: it changes every few days, and asking for it would start it."""
+    """The versions and digests of what a case names: its agent, its checks and their scripts.
+
+    Claude Code's own version is left out: it changes every few days, and asking for it would start it.
+    """
     agent = agent_for(case)
     if not agent.loads_instructions:
         yield agent.version(case)
@@ -200,13 +218,16 @@ def _named_by(case: Case) -> Iterator[str]:
 
 
 class Lineage:
-    """Whichever checkout a link or a snapshot was made in, its files are taken for those around `here`."""
+    """Follows a link through snapshots of the rule files to today's rule.
+
+    Whichever checkout a link or a snapshot was made in, its files are taken for those around `here`.
+    """
 
     def __init__(self, store: ReplayStore, config: Config, here: Path, today: Sequence[Reading]) -> None:
         self._store, self._config, self._here = store, config, here
         self._today = {rule.ref: rule for rule in all_rules(today)}
         self._readings = {_TODAY: today}
-        self._parsed = {(each.file, each.source): each for each in today}
+        self._parsed = {(reading.file, reading.source): reading for reading in today}
         self._steps: dict[tuple[str, str], dict[Link, Match]] = {}
         self._fingerprints: dict[str, set[str]] = {}
         self._names: dict[str, str] = {}
@@ -245,26 +266,28 @@ class Lineage:
         return not is_cited and self._named(name, _TODAY) not in lookup.copies(today, rule)
 
     def is_today(self, snapshot: str) -> bool:
-        """Whether no file has changed since."""
+        """Whether no rule file has changed since the snapshot."""
         then, now = (
-            {(each.file, each.source) for each in self._read(name) if not each.error}
+            {(reading.file, reading.source) for reading in self._read(name) if not reading.error}
             for name in (snapshot, _TODAY)
         )
         return then == now
 
     def had(self, snapshot: str, rule: Rule) -> bool:
-        """Whether the rule was there in these words, under these headings."""
+        """Whether the snapshot has the rule in these words, under these headings."""
         if snapshot not in self._fingerprints:
-            self._fingerprints[snapshot] = {each.fingerprint for each in all_rules(self._read(snapshot))}
+            self._fingerprints[snapshot] = {
+                old_rule.fingerprint for old_rule in all_rules(self._read(snapshot))
+            }
         return rule.fingerprint in self._fingerprints[snapshot]
 
     def _copy_of(self, link: Link, snapshot: str) -> Rule | None:
-        """A copy in another file, which has shared the rule's evidence all along."""
+        """A copy of the linked rule in another file, which has shared the rule's evidence all along."""
         if not (link.text and (ref := parse_ref(link.ref))):
             return None
         readings = self._read(snapshot)
         copies = lookup.copies(readings, Rule(ref.file, link.text, 0, 0, under=link.under or ()))
-        return next((each for each in copies if each in all_rules(readings)), None)
+        return next((copy for copy in copies if copy in all_rules(readings)), None)
 
     def _named(self, name: str, snapshot: str) -> Rule | None:
         with suppress(Refused):
@@ -279,7 +302,10 @@ class Lineage:
         return self._names[file]
 
     def _step(self, earlier: str, later: str) -> dict[Link, Match]:
-        """All move together, so that an old neighbour is not taken for a rule's rewording."""
+        """Where each rule of one snapshot is in a later one.
+
+        All are followed together, so that an old neighbour is not taken for a rule's rewording.
+        """
         if (earlier, later) not in self._steps:
             links = map(Link.to, all_rules(self._read(earlier)))
             self._steps[earlier, later] = follow(links, self._read(later), file_exists)
@@ -294,7 +320,7 @@ class Lineage:
                 texts = {}
             unseen = {file: text for file, text in texts.items() if (file, text) not in self._parsed}
             self._parsed.update(zip(unseen.items(), parse_sources(self._config, unseen)))
-            self._readings[snapshot] = [self._parsed[each] for each in texts.items()]
+            self._readings[snapshot] = [self._parsed[file_and_text] for file_and_text in texts.items()]
         return self._readings[snapshot]
 
     def _moved_here(self, texts: Mapping[str, str]) -> dict[str, str]:

@@ -73,7 +73,7 @@ def tokens(number: int) -> str:
 
 
 def several_demands(further: Iterable[str]) -> str:
-    others = " ".join(f"“{shortened(each, 100)}”" for each in further)
+    others = " ".join(f"“{shortened(demand, 100)}”" for demand in further)
     return others and tr(
         f"Caution: it holds several demands, and its corrections may test only one. It also says: {others}",
         f"주의: 요구 사항이 여러 개인데 교정은 하나만 검증할 수도 있습니다. 함께 지워지는 내용: {others}",
@@ -91,7 +91,7 @@ def passes(score: Score) -> str:
 
 
 def bound(clean_runs: int) -> str:
-    """What it shows that every run without a rule passed."""
+    """The sentence that says how seldom the agent can fail, if this many runs all passed without a rule."""
     percent = round(100 * failure_bound(clean_runs))
     return tr(
         f"The agent fails less than {percent}% of the time without it, on these cases, with this model.",
@@ -100,7 +100,7 @@ def bound(clean_runs: int) -> str:
 
 
 def shortened(text: str, cells: int) -> str:
-    """On one line, safe to print, and at most this wide."""
+    """The text on one line, safe to print, and at most `cells` wide."""
     text = printable(one_line(text))
     return text if cell_len(text) <= cells else set_cell_size(text, cells - 1).rstrip() + "…"
 

@@ -1,1 +1,1 @@
-"""What a person reads: the ledger in a terminal, as Markdown and as a page, and the results of runs."""
+"""What a person reads: the ledger in a terminal, as Markdown and as a page."""

@@ -34,7 +34,7 @@ class Obedience(NamedTuple):
 
 
 def write(path: Path, ledger: Ledger, shown: Sequence[AdvisedRow], readings: Sequence[Reading]) -> None:
-    if any(os.path.realpath(path) == os.path.realpath(each.path) for each in readings):
+    if any(os.path.realpath(path) == os.path.realpath(reading.path) for reading in readings):
         raise Refused(
             tr(
                 f"{path} is one of your rule files. Give --html another name.",
@@ -61,16 +61,18 @@ def _render(ledger: Ledger, shown: Sequence[AdvisedRow]) -> bytes:
 
 
 def obedience(row: Row) -> Obedience | None:
-    """From real sessions where there are any, by the monitor that fared worst. Else from replays."""
-    audited = [each for each in row.audit.monitors if each.counted.opportunities]
+    """How often the rule is obeyed: in real sessions by the monitor that fared worst, or else in replays."""
+    audited = [monitor for monitor in row.audit.monitors if monitor.counted.opportunities]
     if audited:
-        lowest = min(audited, key=lambda each: each.counted.rate or 0)
+        lowest = min(audited, key=lambda monitor: monitor.counted.rate or 0)
         count = lowest.counted.sessions
         source = tr(counted(count, "session"), f"세션 {count}개")
         return Obedience(lowest.counted, source, list(lowest.trend[-_TREND_POINTS:]))
     days: dict[str, list[tuple[int, int]]] = {}
-    for at, passed in sorted(run for correction in row.replay.corrections for run in correction.history):
-        days.setdefault(at[:10], []).append((1, not passed))
+    for timestamp, passed in sorted(
+        run for correction in row.replay.corrections for run in correction.history
+    ):
+        days.setdefault(timestamp[:10], []).append((1, not passed))
     if not days:
         return None
     total = Tally.of(run for runs in days.values() for run in runs)

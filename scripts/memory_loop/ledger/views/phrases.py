@@ -83,7 +83,7 @@ def heading(task: Todo) -> str:
 def facts(row: Row) -> Iterator[str]:
     """Each kind of evidence that there is, in a few words."""
     if row.replay.status != UNMEASURED:
-        mark = wording.judged(any(each.is_judged for each in row.replay.corrections))
+        mark = wording.judged(any(correction.is_judged for correction in row.replay.corrections))
         yield f"{tr('replay', '리플레이')}: {label(row.replay.status)}{mark}"
     if audited := audit(row.audit):
         yield f"{tr('audit', '감사')}: {audited}"
@@ -100,7 +100,9 @@ def remarks(entry: AdvisedRow, *, in_full: bool = True) -> Iterator[str]:
     yield from correction_remarks(row.replay.corrections, entry.need)
     if row.objection and entry.need.name == row.objection.reason.name:
         yield printable(wording.why_kept(row.objection))
-    elif in_full and (names := ", ".join(each.name for each in row.replay.corrections if each.is_guess)):
+    elif in_full and (
+        names := ", ".join(correction.name for correction in row.replay.corrections if correction.is_guess)
+    ):
         yield tr(f"Linked by likeness only: {names}", f"유사도만으로 연결됨: {names}")
     if entry.need.step is NextStep.DROP and (caution := wording.several_demands(row.further_demands)):
         yield caution
@@ -121,7 +123,7 @@ def correction_remarks(corrections: Iterable[CorrectionState], need: Need) -> It
 
 
 def on_monitors(ledger: Ledger) -> str:
-    """How past sessions could test the untested rules."""
+    """A hint on how past sessions could test the untested rules."""
     if names := wording.shortened(", ".join(ledger.idle_monitors), 200):
         return tr(
             f"No audited session has tested your accepted monitors yet: {names}. "
@@ -135,18 +137,21 @@ def on_monitors(ledger: Ledger) -> str:
     )
 
 
-def audit(found: RuleAudit) -> str:
-    if found.status == STALE:
+def audit(rule_audit: RuleAudit) -> str:
+    if rule_audit.status == STALE:
         return label(STALE)
-    shown = (each.as_worded if found.has_old_violations else each.counted for each in found.monitors)
-    tallies = [each for each in shown if each.opportunities]
+    shown = (
+        monitor.as_worded if rule_audit.has_old_violations else monitor.counted
+        for monitor in rule_audit.monitors
+    )
+    tallies = [tally for tally in shown if tally.opportunities]
     if tallies:
         lowest = min(tallies, key=lambda tally: tally.rate or 0)
         kept, chances = lowest.opportunities - lowest.violations, lowest.opportunities
         return tr(f"obeyed {kept} of {chances}, ", f"{chances}번 중 {kept}번 준수, ") + lowest.in_words()
-    if any(each.unknown.opportunities for each in found.monitors):
+    if any(monitor.unknown.opportunities for monitor in rule_audit.monitors):
         return tr("not known if the agent had the rule", "당시 규칙이 있었는지 알 수 없음")
-    return next((each.counted.in_words() for each in found.monitors if each.seen), "")
+    return next((monitor.counted.in_words() for monitor in rule_audit.monitors if monitor.seen), "")
 
 
 def effect(found: Effect) -> str:
@@ -157,9 +162,9 @@ def effect(found: Effect) -> str:
     return f"{label(found.status)}, {wording.passes(found.latest.score)}{wording.judged(found.latest.judged)}"
 
 
-def orphan(found: Orphan) -> str:
-    text = f"{found.correction.name}: {label(found.correction.status)}"
-    if found.link and found.link.text:
-        was = wording.shortened(found.link.in_context, 150)
+def orphan(entry: Orphan) -> str:
+    text = f"{entry.correction.name}: {label(entry.correction.status)}"
+    if entry.link and entry.link.text:
+        was = wording.shortened(entry.link.in_context, 150)
         text += tr(f". Its rule was: {was}", f". 연결되었던 규칙: {was}")
-    return " ".join([text, *correction_remarks([found.correction], found.need)])
+    return " ".join([text, *correction_remarks([entry.correction], entry.need)])

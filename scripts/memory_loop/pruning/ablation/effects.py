@@ -27,12 +27,14 @@ class Staleness(str, Enum):
 
 
 class Effect(NamedTuple):
+    """What the ablations say of one rule."""
+
     latest: Measurement | None = None
     stale_by: Staleness | None = None
     is_out_of_reach: bool = False
-    """Its corrections are for Claude Code, which does not load its file."""
+    """The rule's corrections are for Claude Code, which does not load the rule's file."""
     has_failed_without: bool = False
-    """In any ablation that still holds."""
+    """Whether a run failed without the rule, in any ablation that still holds."""
 
     @property
     def current(self) -> Measurement | None:
@@ -44,16 +46,16 @@ class Effect(NamedTuple):
 
     @property
     def suggests_dropping(self) -> bool:
-        """Whether all the evidence points that way, however little there is."""
+        """Whether all the evidence, however little there is, points to dropping the rule."""
         return self.current is not None and not (self.current.needed_by or self.has_failed_without)
 
     @property
     def allows_dropping(self) -> bool:
-        """Whether there is enough of it, and the other corrections were tried without the rule too."""
-        found = self.current
-        if not (found and found.speaks_against_the_rule and self.suggests_dropping):
+        """Whether there is enough evidence to drop the rule, and the other corrections ran without it too."""
+        current = self.current
+        if not (current and current.speaks_against_the_rule and self.suggests_dropping):
             return False
-        return found.needed_by is not None or not found.by_correction  # release 1.1 did not try them
+        return current.needed_by is not None or not current.by_correction  # release 1.1 did not try them
 
     def to_json(self) -> dict[str, object]:
         keys = ("pairs", "passed_with", "passed_without", "interval", "p_value")
@@ -66,55 +68,70 @@ class Effects:
         self._scope = scope
         self._measurements = stored(scope.home, scope.warn)
         self._about: defaultdict[str, set[int]] = defaultdict(set)
-        """The measurements of each rule's ref, and of each correction's key."""
-        for index, each in enumerate(self._measurements):
-            for subject in (each.lesson, *_keys(each)):
+        """Indexes into `_measurements`, by a rule's ref and by a correction's key."""
+        for index, measurement in enumerate(self._measurements):
+            for subject in (measurement.lesson, *_keys(measurement)):
                 self._about[subject].add(index)
 
     def of(self, rule: Rule) -> Effect:
         """The latest ablation that still holds, preferring a whole one. Failing that, the latest."""
         linked, measuring = self._scope.linked(rule), self._scope.measuring(rule)
-        if not measuring and any(each.status is Status.ACCEPTED for each in linked):
+        if not measuring and any(correction.status is Status.ACCEPTED for correction in linked):
             return Effect(is_out_of_reach=True)
-        subjects = [*(each.key for each in linked), *(f"{digest}@{rule.file}" for digest in rule.digests)]
+        subjects = [
+            *(correction.key for correction in linked),
+            *(f"{digest}@{rule.file}" for digest in rule.digests),
+        ]
         indexes = sorted({index for subject in subjects for index in self._about[subject]}, reverse=True)
         newest_first = (self._measurements[index] for index in indexes)
-        found = [Effect(each, self._change(each, rule, measuring)) for each in newest_first]
-        current = [each.current for each in found if each.current]
+        effects = [
+            Effect(measurement, self._change(measurement, rule, measuring)) for measurement in newest_first
+        ]
+        current = [effect.current for effect in effects if effect.current]
         if not current:
-            return found[0] if found else Effect()
-        latest = next((each for each in current if each.is_whole), current[0])
+            return effects[0] if effects else Effect()
+        latest = next((measurement for measurement in current if measurement.is_whole), current[0])
         # Measuring again until the runs come out clean is no evidence.
-        return Effect(latest, has_failed_without=not all(each.is_clean for each in current))
+        return Effect(latest, has_failed_without=not all(measurement.is_clean for measurement in current))
 
-    def _change(self, found: Measurement, rule: Rule, corrections: Sequence[Correction]) -> Staleness | None:
-        if digest_in(found.lesson) not in rule.digests or not self._is_in_place(found, rule):
+    def _change(
+        self, measured: Measurement, rule: Rule, corrections: Sequence[Correction]
+    ) -> Staleness | None:
+        """What has changed since the measurement, or None if it still holds."""
+        if digest_in(measured.lesson) not in rule.digests or not self._is_in_place(measured, rule):
             return Staleness.WORDING
-        now = {each.key: each for each in corrections}
-        if _keys(found) != now.keys():
+        now = {correction.key: correction for correction in corrections}
+        if _keys(measured) != now.keys():
             return Staleness.CORRECTIONS
-        if any(each.definition != self._scope.definition(now[each.key]) for each in found.by_correction):
+        if any(
+            stratum.definition != self._scope.definition(now[stratum.key])
+            for stratum in measured.by_correction
+        ):
             return Staleness.CORRECTIONS
-        if any(has_new_model(now[each.key], each.model, each.batch) for each in found.by_correction):
+        if any(
+            has_new_model(now[stratum.key], stratum.model, stratum.batch)
+            for stratum in measured.by_correction
+        ):
             return Staleness.MODEL
         blocks = self._scope.blocks_given_to(corrections)
-        return Staleness.OTHER_RULES if found.beside and _has_other_cover(found, rule, blocks) else None
+        return Staleness.OTHER_RULES if measured.beside and _has_other_cover(measured, rule, blocks) else None
 
-    def _is_in_place(self, found: Measurement, rule: Rule) -> bool:
-        """Whether it stands under the same headings. An ablation is of every copy, and names only one."""
-        if found.fingerprint in ("", rule.fingerprint):
+    def _is_in_place(self, measured: Measurement, rule: Rule) -> bool:
+        """Whether the rule is under the same headings. An ablation is of every copy, and names only one."""
+        if measured.fingerprint in ("", rule.fingerprint):
             return True
         copies = lookup.copies(self._scope.readings, rule)
-        return any((each.ref, each.fingerprint) == (found.lesson, found.fingerprint) for each in copies)
+        return any((copy.ref, copy.fingerprint) == (measured.lesson, measured.fingerprint) for copy in copies)
 
 
-def _has_other_cover(found: Measurement, rule: Rule, blocks: Mapping[str, Rule]) -> bool:
-    if found.verdict == HELPS:
+def _has_other_cover(measured: Measurement, rule: Rule, blocks: Mapping[str, Rule]) -> bool:
+    """Whether the blocks that could cover for the rule have changed since the measurement."""
+    if measured.verdict == HELPS:
         # Nothing covered for the rule then, but a new block that is much like it may now.
-        new = (blocks[each] for each in blocks.keys() - found.beside)
-        return bool(look_alikes(rule.text, [each.text for each in new if each.digest != rule.digest]))
+        new = (blocks[fingerprint] for fingerprint in blocks.keys() - measured.beside)
+        return bool(look_alikes(rule.text, [block.text for block in new if block.digest != rule.digest]))
     # Where the agent passed without the rule, any block that has gone may have been the reason.
-    return found.passed_without > 0 and not blocks.keys() >= set(found.beside)
+    return measured.passed_without > 0 and not blocks.keys() >= set(measured.beside)
 
 
 def has_new_model(correction: Correction, model: str, batch: int) -> bool:
@@ -123,6 +140,6 @@ def has_new_model(correction: Correction, model: str, batch: int) -> bool:
     return run is not None and run.batch > batch and bool(run.model and model) and run.model != model
 
 
-def _keys(found: Measurement) -> set[str]:
-    """Release 1.1 stored only ids, which were then the keys."""
-    return {each.key for each in found.by_correction} or set(found.corrections)
+def _keys(measured: Measurement) -> set[str]:
+    """The keys of the measured corrections. Release 1.1 stored only ids, which were then the keys."""
+    return {stratum.key for stratum in measured.by_correction} or set(measured.corrections)

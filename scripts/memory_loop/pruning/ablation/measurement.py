@@ -55,7 +55,7 @@ class Stratum(NamedTuple):
     """Changes with the case, and with a command agent's script."""
     model: str
     batch: int
-    """Of the correction's last replay at the time, so that a later one can be told from it."""
+    """The batch of the correction's last replay at the time, so that a later one can be told from it."""
     pairs: int
     passed_with: int
     passed_without: int
@@ -106,14 +106,14 @@ class Measurement(NamedTuple):
 
     @property
     def speaks_against_the_rule(self) -> bool:
-        """Whether it is clean, and either the rule hurts or each correction had enough runs."""
-        has_enough = min((each.pairs for each in self.by_correction), default=0) >= CLEAN_RUNS
+        """Whether it is whole and clean, and either the rule hurts or each correction had enough runs."""
+        has_enough = min((stratum.pairs for stratum in self.by_correction), default=0) >= CLEAN_RUNS
         return self.is_whole and self.is_clean and (has_enough or self.verdict == HURTS)
 
     def to_json(self) -> Record:
-        """All but `beside`, which is long and says nothing to a reader."""
+        """Every field but `beside`, which is long and says nothing to a reader."""
         shown = {key: value for key, value in self._asdict().items() if key != "beside"}
-        strata = [each._asdict() for each in self.by_correction]
+        strata = [stratum._asdict() for stratum in self.by_correction]
         return {"format": journal.FORMAT, **shown, "by_correction": strata}
 
 
@@ -123,13 +123,16 @@ def save(home: str, measurement: Measurement) -> None:
 
 
 def stored(home: str, warn: Warn) -> list[Measurement]:
-    """Those that scored a run, oldest first."""
-    found = [_from_record(record) for _, record in journal.read(_path(home), _is_valid, warn)]
-    return sorted((each for each in found if each.pairs), key=lambda each: each.ts)
+    """The stored measurements that scored a pair of runs, oldest first."""
+    measurements = [_from_record(record) for _, record in journal.read(_path(home), _is_valid, warn)]
+    return sorted(
+        (measurement for measurement in measurements if measurement.pairs),
+        key=lambda measurement: measurement.ts,
+    )
 
 
 def _from_record(record: Record) -> Measurement:
-    strata = (Stratum(*map(each.get, Stratum._fields)) for each in record.get("by_correction", ()))
+    strata = (Stratum(*map(stratum.get, Stratum._fields)) for stratum in record.get("by_correction", ()))
     fields = {key: record[key] for key in Measurement._fields if key in record}
     return Measurement(**{**fields, "by_correction": tuple(strata)})
 

@@ -34,12 +34,12 @@ class Pair(NamedTuple):
 
     @property
     def in_order(self) -> Sequence[BenchRun]:
-        """The arms take turns to go first, so that neither always meets a warm cache."""
+        """The two runs. The arms take turns to go first, so that neither always meets a warm cache."""
         return self[::-1] if self.present.repeat % 2 else self
 
 
 class Ablation:
-    """Says which runs it wants next. With no `repeats`, it stops once it knows."""
+    """One rule's ablation, which says what runs it wants next. With no `repeats`, it stops once it knows."""
 
     def __init__(self, scope: ProjectRules, rule: Rule, repeats: int | None) -> None:
         self._scope, self.rule, self._repeats = scope, rule, repeats
@@ -59,7 +59,7 @@ class Ablation:
             project.require_faithful(correction, self._pair(correction, 0).absent.variant.texts, removed)
 
     def next_runs(self, bench: Bench) -> list[BenchRun]:
-        """Empty once it is done."""
+        """The runs to make next. There are none once the ablation is done."""
         for index in self._next_pairs(bench):
             self._pairs[index].append(self._pair(self.corrections[index], len(self._pairs[index])))
         runs = [run for pair in self._in_turns() for run in pair.in_order]
@@ -75,11 +75,11 @@ class Ablation:
         p_needed = ALPHA if self._repeats else stopping.threshold(scores)
         results = [result for pair in self._in_turns() for run in pair if (result := bench.result(run))]
         errors = [str(result.message) for result in results if result.status == ERROR]
-        found = Measurement(
+        summary = Measurement(
             ts=clock.timestamp(),
             lesson=self.rule.ref,
             text=self.rule.text,
-            corrections=[each.id for each in self.corrections],
+            corrections=[correction.id for correction in self.corrections],
             pairs=sum(score.pairs for score in scores),
             passed_with=sum(score.first for score in scores),
             passed_without=sum(score.second for score in scores),
@@ -93,11 +93,13 @@ class Ablation:
             not_run=0 if self._is_done(bench, len(results)) else max(1, self.most_runs - len(results)),
             p_needed=p_needed,
             fingerprint=self.rule.fingerprint,
-            by_correction=tuple(self._stratum(bench, *each) for each in zip(self.corrections, scores)),
+            by_correction=tuple(self._stratum(bench, *scored) for scored in zip(self.corrections, scores)),
             beside=tuple(self._scope.blocks_given_to(self.corrections)),
             judged=any(result.is_judged for result in results),
         )
-        return found._replace(needed_by=self._needed_by(bench)) if found.speaks_against_the_rule else found
+        return (
+            summary._replace(needed_by=self._needed_by(bench)) if summary.speaks_against_the_rule else summary
+        )
 
     def _is_done(self, bench: Bench, results: int) -> bool:
         return results == 2 * sum(map(len, self._pairs)) and not self._next_pairs(bench)
@@ -105,11 +107,15 @@ class Ablation:
     def _next_pairs(self, bench: Bench) -> list[int]:
         """The index of the correction, for each pair to add."""
         if self._repeats:
-            return [at for at, pairs in enumerate(self._pairs) for _ in range(self._repeats - len(pairs))]
+            return [
+                position
+                for position, pairs in enumerate(self._pairs)
+                for _ in range(self._repeats - len(pairs))
+            ]
         scores = self._scores(bench)
         lost = [len(pairs) - score.pairs for pairs, score in zip(self._pairs, scores)]
         index = stopping.next_pair(
-            scores, [at for at, count in enumerate(lost) if count >= _ERRORS_BEFORE_GIVING_UP]
+            scores, [position for position, count in enumerate(lost) if count >= _ERRORS_BEFORE_GIVING_UP]
         )
         return [] if index is None else [index]
 
@@ -118,31 +124,37 @@ class Ablation:
 
     def _scores(self, bench: Bench) -> list[Score]:
         passes = [
-            [(_passed(bench, pair.present), _passed(bench, pair.absent)) for pair in own]
-            for own in self._pairs
+            [(_passed(bench, pair.present), _passed(bench, pair.absent)) for pair in pairs]
+            for pairs in self._pairs
         ]
-        return [Score.of((a, b) for a, b in own if a is not None and b is not None) for own in passes]
+        return [
+            Score.of((a, b) for a, b in outcomes if a is not None and b is not None) for outcomes in passes
+        ]
 
     def _others(self) -> list[Pair]:
         """A pair for each other correction that could need the rule."""
-        own = {each.key for each in self.corrections}
+        own_keys = {correction.key for correction in self.corrections}
         return [
-            self._pair(each, 0) for each in self._scope.affected_by([self.rule.file]) if each.key not in own
+            self._pair(correction, 0)
+            for correction in self._scope.affected_by([self.rule.file])
+            if correction.key not in own_keys
         ]
 
     def _deciding_runs(self, bench: Bench) -> list[BenchRun]:
+        """For each other correction, its run without the rule or, if that failed, its run with the rule."""
         return [
             pair.present if _passed(bench, pair.absent) is False else pair.absent for pair in self._others()
         ]
 
     def _needed_by(self, bench: Bench) -> tuple[str, ...] | None:
+        """The other corrections that pass only with the rule, by id. None if a run erred or is missing."""
         if any(_passed(bench, run) is None for run in self._deciding_runs(bench)):
             return None
         failed = (pair.present for pair in self._others() if not _passed(bench, pair.absent))
         return tuple(run.correction.id for run in failed if _passed(bench, run))
 
     def _pair(self, correction: Correction, repeat: int) -> Pair:
-        """Both arms are variants, so that they get their rules by the same route."""
+        """A run with the rule and one without. Both are variants, to get their rules by the same route."""
         project = self._scope.projects.of(correction)
         if project not in self._arms:
             absent = {**project.texts, **cutting.without(project.readings, self.rule)}
@@ -155,13 +167,13 @@ class Ablation:
 
 
 def _passed(bench: Bench, run: BenchRun) -> bool | None:
-    """None for a run that erred, or has not been made."""
+    """Whether the run passed. None if it erred, or has not been made."""
     result = bench.result(run)
     return None if result is None or result.status == ERROR else result.status == PASS
 
 
 def chosen(scope: ProjectRules, name: str | None, repeats: int | None) -> list[Ablation]:
-    """The rule of this name, or else each that has an accepted correction and can be tested."""
+    """An ablation of the named rule, or else of each that has an accepted correction and can be tested."""
     # A rule's copies in other files go with it, so they count once.
     wanted, seen = [], set()
     for rule in all_rules(scope.readings):
@@ -172,17 +184,17 @@ def chosen(scope: ProjectRules, name: str | None, repeats: int | None) -> list[A
         wanted = [find_rule(scope.readings, name)]
     ablations, refusals = [], []
     for rule in wanted:
-        if any(each.key in scope.accepted for each in scope.linked(rule)):
+        if any(correction.key in scope.accepted for correction in scope.linked(rule)):
             try:
                 ablations.append(_faithful(scope, rule, repeats))
             except Refused as error:
                 refusals.append(str(error))
     if not ablations:
-        none = tr(
+        no_correction = tr(
             f"no accepted correction is linked to {'that' if name else 'a'} lesson. Give one a `lesson`.",
             f"{'그 ' if name else ''}규칙에 연결된 교정 중 승인된 것이 없습니다. 교정에 `lesson`을 적으세요.",
         )
-        raise Refused("\n".join(refusals) or none)
+        raise Refused("\n".join(refusals) or no_correction)
     for refusal in refusals:
         scope.warn(refusal)
     return ablations
@@ -191,19 +203,23 @@ def chosen(scope: ProjectRules, name: str | None, repeats: int | None) -> list[A
 def measure(
     scope: ProjectRules, ablations: Sequence[Ablation], limits: RunLimits, on_run: Callable[[], None]
 ) -> tuple[list[Measurement], Budget]:
-    """Store each result as it comes. The runs are kept until all are whole, so that it can resume."""
-    scope.projects.prepare(correction for each in ablations for correction in each.corrections)
-    found = {}
-    with opened(scope, digest([each.rule.digest for each in ablations])[:12], limits, on_run) as bench:
+    """Run the ablations, and store each result as it comes.
+
+    The runs are kept until all the results are whole, so that the command can resume.
+    """
+    scope.projects.prepare(correction for planned in ablations for correction in planned.corrections)
+    measurements = {}
+    with opened(scope, digest([planned.rule.digest for planned in ablations])[:12], limits, on_run) as bench:
         for ablation in _as_they_end(ablations, bench):
-            found[ablation] = ablation.measurement(bench)
-            measurement.save(scope.home, found[ablation])
-        if all(each.is_whole for each in found.values()):
+            measurements[ablation] = ablation.measurement(bench)
+            measurement.save(scope.home, measurements[ablation])
+        if all(measured.is_whole for measured in measurements.values()):
             bench.forget()
-    return [found[each] for each in ablations], bench.budget
+    return [measurements[planned] for planned in ablations], bench.budget
 
 
 def _faithful(scope: ProjectRules, rule: Rule, repeats: int | None) -> Ablation:
+    """The rule's ablation. Raises Refused if it could not test the rule."""
     ablation = Ablation(scope, rule, repeats)
     if not ablation.corrections:
         raise Refused(
@@ -220,7 +236,10 @@ def _faithful(scope: ProjectRules, rule: Rule, repeats: int | None) -> Ablation:
 
 
 def _as_they_end(ablations: Sequence[Ablation], bench: Bench) -> Iterator[Ablation]:
-    """Run no more of them at once than the jobs need. At the cost cap, the pairs that did run still count."""
+    """Run the ablations, no more at once than the jobs need, and yield each as it ends.
+
+    At the cost cap the rest are yielded too, since the pairs that did run still count.
+    """
     waiting, has_cross_checked = list(ablations), False
     with suppress(OverBudget):
         while waiting:
@@ -231,9 +250,9 @@ def _as_they_end(ablations: Sequence[Ablation], bench: Bench) -> Iterator[Ablati
                 if runs := ablation.next_runs(bench):
                     batch += runs
                     continue
-                found = ablation.measurement(bench)
+                measured = ablation.measurement(bench)
                 # The ledger advises dropping one such rule at a time, so the rest would be paid for in vain.
-                if found.speaks_against_the_rule and (found.verdict == HURTS or not has_cross_checked):
+                if measured.speaks_against_the_rule and (measured.verdict == HURTS or not has_cross_checked):
                     has_cross_checked = True
                     while runs := ablation.cross_checks(bench):
                         bench.run_all(runs)

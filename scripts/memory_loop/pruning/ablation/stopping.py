@@ -24,7 +24,9 @@ def threshold(scores: Sequence[Score]) -> float:
 
 def next_pair(scores: Sequence[Score], given_up: Collection[int] = ()) -> int | None:
     """The index of the correction to run next, or None when more runs would change nothing."""
-    unfinished = [at for at, score in enumerate(scores) if score.pairs < CLEAN_RUNS and at not in given_up]
+    unfinished = [
+        index for index, score in enumerate(scores) if score.pairs < CLEAN_RUNS and index not in given_up
+    ]
     if not unfinished or has_verdict(scores) or _is_hopeless(scores):
         return None
     if _lead(scores) < 0:
@@ -33,11 +35,12 @@ def next_pair(scores: Sequence[Score], given_up: Collection[int] = ()) -> int | 
 
 
 def has_verdict(scores: Sequence[Score]) -> bool:
-    """Whether the runs so far decide it. "Hurts" invites a deletion, so all corrections get an equal say."""
+    """Whether there is a verdict yet. "Hurts" invites a deletion, so all corrections get an equal say."""
     return (_lead(scores) > 0 or len({score.pairs for score in scores}) == 1) and _is_significant(scores)
 
 
 def _lead(scores: Sequence[Score]) -> int:
+    """How many more runs passed with the rule than without it."""
     return sum(score.first - score.second for score in scores)
 
 
@@ -57,6 +60,6 @@ def _promise(score: Score) -> Fraction:
 
 def _is_hopeless(scores: Sequence[Score]) -> bool:
     """Whether the rule can neither be cleared for dropping nor get a verdict, however the rest go."""
-    helps = [Score(CLEAN_RUNS, each.first + CLEAN_RUNS - each.pairs, each.second) for each in scores]
-    hurts = [Score(CLEAN_RUNS, each.first, each.second + CLEAN_RUNS - each.pairs) for each in scores]
+    helps = [Score(CLEAN_RUNS, score.first + CLEAN_RUNS - score.pairs, score.second) for score in scores]
+    hurts = [Score(CLEAN_RUNS, score.first, score.second + CLEAN_RUNS - score.pairs) for score in scores]
     return not (_is_clean(scores) or _is_significant(helps) or _is_significant(hurts))

@@ -14,7 +14,7 @@ from memory_loop.rules.rule import Rule
 
 
 def plan(ablations: Sequence[Ablation], repeats: int | None) -> str:
-    runs = sum(each.most_runs for each in ablations)
+    runs = sum(ablation.most_runs for ablation in ablations)
     exactly = tr(f"{counted(runs, 'run')} in all", f"모두 {runs}회 실행합니다")
     at_most = tr(
         f"At most {counted(runs, 'run')} in all. A plainly needed rule takes 8.",
@@ -24,10 +24,13 @@ def plan(ablations: Sequence[Ablation], repeats: int | None) -> str:
         "If a rule seems needless, your other corrections also run once without it.",
         "필요 없어 보이는 규칙이 있으면 다른 교정도 그 규칙 없이 한 번씩 실행합니다.",
     )
-    return "\n".join([*(each.rule.in_context for each in ablations), exactly if repeats else at_most, others])
+    return "\n".join(
+        [*(ablation.rule.in_context for ablation in ablations), exactly if repeats else at_most, others]
+    )
 
 
 def design_warning(corrections: int, repeats: int | None) -> str:
+    """A warning if so few runs cannot reach a verdict, or else an empty string."""
     if (
         repeats is None
         or stratified([Score(min(repeats, 4), min(repeats, 4), 0)] * min(corrections, 6)) < ALPHA
@@ -41,55 +44,55 @@ def design_warning(corrections: int, repeats: int | None) -> str:
     )
 
 
-def result(rule: Rule, found: Measurement) -> str:
-    lines = [*(_findings(found) if found.pairs else ()), *_troubles(found)]
+def result(rule: Rule, measured: Measurement) -> str:
+    lines = [*(_findings(measured) if measured.pairs else ()), *_troubles(measured)]
     return "\n  ".join([rule.in_context, *lines])
 
 
-def _findings(found: Measurement) -> Iterator[str]:
-    pairs, present, absent = found.pairs, found.passed_with, found.passed_without
+def _findings(measured: Measurement) -> Iterator[str]:
+    pairs, present, absent = measured.pairs, measured.passed_with, measured.passed_without
     yield tr(
         f"The agent passed with it in {present} of {pairs} runs.", f"있을 때: {pairs}회 중 {present}회 통과"
     )
     yield tr(
         f"The agent passed without it in {absent} of {pairs} runs.", f"없을 때: {pairs}회 중 {absent}회 통과"
     )
-    for each in found.by_correction if len(found.by_correction) > 1 else ():
-        counts = wording.passes(each.score) if each.pairs else tr("not run", "실행하지 않음")
-        yield f"  {each.id}: {counts}"
+    for stratum in measured.by_correction if len(measured.by_correction) > 1 else ():
+        counts = wording.passes(stratum.score) if stratum.pairs else tr("not run", "실행하지 않음")
+        yield f"  {stratum.id}: {counts}"
     yield tr(
         "Verdict: "
-        f"{found.verdict} (p = {found.p_value:.3g}), on the corrections that ran and this model only.",
-        f"판정: {wording.KOREAN_VERDICTS[found.verdict]} (p = {found.p_value:.3g}). "
+        f"{measured.verdict} (p = {measured.p_value:.3g}), on the corrections that ran and this model only.",
+        f"판정: {wording.KOREAN_VERDICTS[measured.verdict]} (p = {measured.p_value:.3g}). "
         "실행한 교정과 이 모델에만 해당합니다.",
     )
-    if found.judged:
+    if measured.judged:
         yield tr("A model judged these runs.", "실행 결과는 모델이 판정했습니다.")
-    if found.verdict == INCONCLUSIVE and found.p_needed <= found.p_value < ALPHA:
+    if measured.verdict == INCONCLUSIVE and measured.p_needed <= measured.p_value < ALPHA:
         yield tr(
-            f"It looked after every pair of runs, so a verdict needed p < {found.p_needed:.2g}.",
-            f"한 쌍을 실행할 때마다 결과를 확인했으므로 판정 기준은 p < {found.p_needed:.2g}입니다.",
+            f"It looked after every pair of runs, so a verdict needed p < {measured.p_needed:.2g}.",
+            f"한 쌍을 실행할 때마다 결과를 확인했으므로 판정 기준은 p < {measured.p_needed:.2g}입니다.",
         )
-    if found.is_clean and (fewest := min(each.pairs for each in found.by_correction)):
+    if measured.is_clean and (fewest := min(stratum.pairs for stratum in measured.by_correction)):
         yield wording.bound(fewest)
-    if found.is_clean and found.verdict == INCONCLUSIVE:
+    if measured.is_clean and measured.verdict == INCONCLUSIVE:
         yield tr(
             "That is no proof that it is useless: other tasks or models may need it.",
             "쓸모없다는 증거는 아닙니다. 다른 과제나 모델에는 필요할 수 있습니다.",
         )
-    if names := ", ".join(found.needed_by or ()):
+    if names := ", ".join(measured.needed_by or ()):
         yield tr(
             f"Another correction failed without it: {names}", f"이 규칙이 없을 때 실패한 다른 교정: {names}"
         )
 
 
-def _troubles(found: Measurement) -> Iterator[str]:
-    if found.errors:
-        lead = tr(f"{counted(found.errors, 'run')} errored", f"오류 {found.errors}회")
-        yield f"{lead}: {' '.join(found.error_messages)}"
-    if found.not_run:
+def _troubles(totals: Measurement) -> Iterator[str]:
+    if totals.errors:
+        lead = tr(f"{counted(totals.errors, 'run')} errored", f"오류 {totals.errors}회")
+        yield f"{lead}: {' '.join(totals.error_messages)}"
+    if totals.not_run:
         yield tr(
-            f"The cost cap left out up to {counted(found.not_run, 'run')}. Run it again to go on from here.",
-            f"비용 한도 때문에 최대 {found.not_run}회를 실행하지 못했습니다. "
+            f"The cost cap left out up to {counted(totals.not_run, 'run')}. Run it again to go on from here.",
+            f"비용 한도 때문에 최대 {totals.not_run}회를 실행하지 못했습니다. "
             "다시 실행하면 이어서 진행합니다.",
         )

@@ -33,7 +33,7 @@ class Original(NamedTuple):
         """The bytes that read as `text`. Each line that stays keeps its own bytes."""
         body = self.data.removeprefix(codecs.BOM_UTF8)
         real, old, new = body.splitlines(keepends=True), _lines(self.text), _lines(text)
-        newline = found[0] if (found := re.search(rb"\r\n|\r|\n", body)) else b"\n"
+        newline = match[0] if (match := re.search(rb"\r\n|\r|\n", body)) else b"\n"
         parts = [self.data[: len(self.data) - len(body)]]
         for tag, start, end, new_start, new_end in difflib.SequenceMatcher(None, old, new).get_opcodes():
             written = (line.encode(self.encoding).replace(b"\n", newline) for line in new[new_start:new_end])
@@ -57,7 +57,10 @@ def apply_command(root: Path, patch_file: Path, here: Path) -> str:
 
 
 def original(reading: Reading) -> Original | None:
-    """None if no patch can describe the file: it is UTF-16 or UTF-32, or it changed since it was read."""
+    """The reading's file as it is on disk.
+
+    Gives None if no patch can describe the file: it is UTF-16 or UTF-32, or it changed since it was read.
+    """
     path = Path(os.path.realpath(reading.path))  # neither git nor patch writes through a link
     try:
         data = path.read_bytes()
@@ -70,7 +73,10 @@ def original(reading: Reading) -> Original | None:
 
 
 def make(changes: Mapping[Original, str], project: Path) -> Patch:
-    """Neither git nor patch accepts `..`, so a file outside the project makes every path start at `/`."""
+    """The patch that gives each file its new text.
+
+    Neither git nor patch accepts `..`, so a file outside the project makes every path start at `/`.
+    """
     root = Path(os.path.realpath(repository.checkout_root(project) or project))
     if not all(file.path.is_relative_to(root) for file in changes):
         root = Path(root.anchor)

@@ -25,16 +25,20 @@ class Proposal(NamedTuple):
     """The place of each rule, as `place_of` gives it."""
     root: str
     models: dict[str, str]
-    """What answered each correction, by its key."""
+    """The model that answered each correction, by the correction's key."""
     batch: int
-    """Of the last replay at the time."""
+    """The batch of the last replay at the time."""
 
     def is_overtaken(self, scope: ProjectRules) -> bool:
         """Whether one of its corrections has since failed a replay, or been answered by another model."""
         ran = [(scope.accepted[key], model) for key, model in self.models.items() if key in scope.accepted]
-        later = [each.last_run for each, _ in ran if each.last_run and each.last_run.batch > self.batch]
+        later = [
+            correction.last_run
+            for correction, _ in ran
+            if correction.last_run and correction.last_run.batch > self.batch
+        ]
         has_failed = any(run.status == FAIL for run in later)
-        return has_failed or any(has_new_model(each, model, self.batch) for each, model in ran)
+        return has_failed or any(has_new_model(correction, model, self.batch) for correction, model in ran)
 
     def command(self, scope: ProjectRules) -> str:
         return apply_command(Path(self.root), patch_path(scope), scope.here)
@@ -49,7 +53,7 @@ def patch_path(scope: ProjectRules) -> Path:
 
 
 def save(scope: ProjectRules, dropped: Iterable[Rule], patch: Patch, models: Mapping[str, str]) -> Proposal:
-    batch = max((each.last_batch for each in scope.accepted.values()), default=0)
+    batch = max((correction.last_batch for correction in scope.accepted.values()), default=0)
     proposal = Proposal(_basis(scope), list(map(place_of, dropped)), str(patch.root), dict(models), batch)
     files.make_private_folder(_path(scope).parent)
     withdraw(scope)
@@ -69,6 +73,7 @@ def stored(scope: ProjectRules) -> Proposal | None:
 
 
 def current(scope: ProjectRules) -> Proposal | None:
+    """The stored proposal, if nothing behind it has changed and its patch is still there."""
     proposal = stored(scope)
     if proposal is None or proposal.basis != _basis(scope) or proposal.is_overtaken(scope):
         return None
@@ -76,18 +81,18 @@ def current(scope: ProjectRules) -> Proposal | None:
 
 
 def _basis(scope: ProjectRules) -> str:
-    """Which rule each correction tests counts too, since it decides what is tried."""
+    """A digest of the rule files, the corrections, and which rule each tests, which decides what is tried."""
     rules = [
         (
-            each.file,
-            each.source,
-            each.loaded,
-            [(rule.line, [c.key for c in scope.measuring(rule)]) for rule in each.rules],
+            reading.file,
+            reading.source,
+            reading.loaded,
+            [(rule.line, [correction.key for correction in scope.measuring(rule)]) for rule in reading.rules],
         )
-        for each in scope.readings
+        for reading in scope.readings
     ]
-    corrections = scope.affected_by(each.file for each in scope.readings)
-    return digest([rules, {each.key: scope.definition(each) for each in corrections}])
+    corrections = scope.affected_by(reading.file for reading in scope.readings)
+    return digest([rules, {correction.key: scope.definition(correction) for correction in corrections}])
 
 
 def _path(scope: ProjectRules) -> Path:

@@ -44,30 +44,36 @@ class Pruned(NamedTuple):
     @property
     def is_finished(self) -> bool:
         has_stopped = self.obstacle is not None and self.obstacle.reason is not KeepReason.NEEDED
-        return not has_stopped and all(each.reason is not KeepReason.ERRED for each in self.kept.values())
+        return not has_stopped and all(why.reason is not KeepReason.ERRED for why in self.kept.values())
 
 
 class Pruning:
     def __init__(self, scope: ProjectRules) -> None:
         self._scope = scope
-        self._readings = {each.file: each for each in scope.readings if not each.error}
+        self._readings = {reading.file: reading for reading in scope.readings if not reading.error}
         self._originals = {
-            file: found for file, each in self._readings.items() if (found := patch.original(each))
+            file: original
+            for file, reading in self._readings.items()
+            if (original := patch.original(reading))
         }
         self._audits = audits(scope)
         self._errors: dict[str, str] = {}
         self._variants: dict[tuple[frozenset[Rule], Path], Variant] = {}
-        self._rules = [rule for each in self._readings.values() for rule in _occurrences(each)]
+        self._rules = [rule for reading in self._readings.values() for rule in _occurrences(reading)]
         self.kept = {rule: why for rule in self._rules if (why := self._reason_not_to_try(rule))}
         self._keep_what_was_missed()
         untried = sorted((rule for rule in self._rules if rule not in self.kept), key=self._rank)
         self.candidates = {rule: scope.measuring(rule) for rule in untried}
         self.shared = {rule: grounds.to_try_as_a_teammate(scope, rule) for rule in untried}
         affected = scope.affected_by(rule.file for rule in untried) if untried else []
-        self.corrections = {each.key: each for own in (affected, *self.candidates.values()) for each in own}
+        self.corrections = {
+            correction.key: correction
+            for group in (affected, *self.candidates.values())
+            for correction in group
+        }
 
     def planned_runs(self) -> int:
-        """The runs that it takes if every one passes."""
+        """How many runs the search takes if every one passes."""
         runs: set[tuple[frozenset[Rule], Probe]] = set()
 
         def all_pass(out: Sequence[Rule], probes: Sequence[Probe]) -> list[Outcome]:
@@ -102,7 +108,7 @@ class Pruning:
             obstacle = self._explained(search.obstacle._replace(is_alone=True))
             if obstacle.reason is KeepReason.NEEDED:  # a command will name it
                 obstacle = obstacle._replace(detail=self.corrections[search.obstacle.correction].name)
-        decided = {**self.kept, **{rule: self._explained(each) for rule, each in search.kept.items()}}
+        decided = {**self.kept, **{rule: self._explained(setback) for rule, setback in search.kept.items()}}
         dropped = [rule for rule in self._rules if rule in search.dropped]
         kept = {
             rule: decided.get(rule, Kept(KeepReason.UNVERIFIED))
@@ -124,13 +130,19 @@ class Pruning:
 
     @property
     def from_other_projects(self) -> list[Correction]:
-        return [each for each in self.corrections.values() if not each.belongs_to(self._scope.here)]
+        return [
+            correction
+            for correction in self.corrections.values()
+            if not correction.belongs_to(self._scope.here)
+        ]
 
     def further_demands(self, rule: Rule) -> list[str]:
-        return [each.text for each in self._scope.further_demands(rule)]
+        return [demand.text for demand in self._scope.further_demands(rule)]
 
     def is_judged(self, rule: Rule) -> bool:
-        return any(check.is_judged for each in self.candidates[rule] for check in each.case.checks)
+        return any(
+            check.is_judged for correction in self.candidates[rule] for check in correction.case.checks
+        )
 
     def tokens_saved(self, dropped: Sequence[Rule], when: Loaded) -> int:
         return sum(rule.tokens for rule in dropped if self._readings[rule.file].loaded is when)
@@ -138,39 +150,44 @@ class Pruning:
     def _new_search(
         self, run: Callable[[Sequence[Rule], Sequence[Probe]], Iterable[Outcome]]
     ) -> Search[Rule]:
-        """A correction that has no rule may lean on any, so it must pass as many runs as a dropped rule's."""
-        with_a_rule = {each.key for rule in self._rules for each in self._scope.linked(rule)}
+        # A correction that has no rule may lean on any, so it must pass as many runs as a dropped rule's.
+        with_a_rule = {correction.key for rule in self._rules for correction in self._scope.linked(rule)}
         with_a_rule -= self._scope.guessed.keys()
         needs = {
-            key: CLEAN_RUNS if key not in with_a_rule and each.belongs_to(self._scope.here) else 1
-            for key, each in self.corrections.items()
+            key: CLEAN_RUNS if key not in with_a_rule and correction.belongs_to(self._scope.here) else 1
+            for key, correction in self.corrections.items()
         }
         candidates, shared = (
-            {rule: [each.key for each in own] for rule, own in group.items()}
+            {rule: [correction.key for correction in corrections] for rule, corrections in group.items()}
             for group in (self.candidates, self.shared)
         )
         return Search(candidates, needs, run, shared)
 
     def _rank(self, rule: Rule) -> tuple[bool, bool, int]:
-        """Of rules that cover for each other, keep one that always loads, is shared, and is short."""
+        """A sort key for rules that cover for each other.
+
+        The first stays: one that always loads, is shared, and is short.
+        """
         always_loads = self._readings[rule.file].loaded is Loaded.ALWAYS
         return not always_loads, self._scope.is_personal(rule.file), rule.tokens
 
     def _reason_not_to_try(self, rule: Rule) -> Kept | None:
-        own = self._scope.measuring(rule)
+        measuring = self._scope.measuring(rule)
         is_unloaded = self._readings[rule.file].loaded is Loaded.NEVER
         if self._audits[rule.ref].saw_it_broken:
             return Kept(KeepReason.BROKEN)
-        if not any(each.key in self._scope.accepted for each in self._scope.linked(rule)):
+        if not any(linked.key in self._scope.accepted for linked in self._scope.linked(rule)):
             return Kept(KeepReason.UNTESTED)
-        if not own or (is_unloaded and all(agent_for(each.case).loads_instructions for each in own)):
+        if not measuring or (
+            is_unloaded and all(agent_for(tested.case).loads_instructions for tested in measuring)
+        ):
             return Kept(KeepReason.UNLOADED)
         if objection := grounds.objection(self._scope, rule):
             return objection
         if rule.file not in self._originals:
             return Kept(KeepReason.UNPATCHABLE)
         try:
-            for correction in own:
+            for correction in measuring:
                 self._variant([rule], correction)
             for correction in grounds.to_try_as_a_teammate(self._scope, rule):
                 self._teammates_variant([rule], correction)
@@ -179,7 +196,10 @@ class Pruning:
         return None
 
     def _keep_what_was_missed(self) -> None:
-        """A failure in an ablation gets no second chance either. It left out every copy, so one stays."""
+        """Keep each rule without which a run failed in an ablation: that gets no second chance either.
+
+        The ablation left out every copy of the rule, so one copy stays.
+        """
         effects = Effects(self._scope)
         ranked = sorted(self._rules, key=self._rank)
         firsts = {rule.digest: rule for rule in reversed(ranked)}
@@ -192,7 +212,10 @@ class Pruning:
         def variant(key: str, is_teammates: bool) -> Variant:
             return (self._teammates_variant if is_teammates else self._variant)(out, self.corrections[key])
 
-        runs = [BenchRun(self.corrections[key], variant(key, whose), repeat) for key, repeat, whose in probes]
+        runs = [
+            BenchRun(self.corrections[key], variant(key, is_teammates), repeat)
+            for key, repeat, is_teammates in probes
+        ]
         for probe, result in zip(probes, bench.in_turn(runs)):
             if result.cause:
                 self._errors[probe.correction] = str(result.message)
@@ -207,13 +230,13 @@ class Pruning:
             self._variants[gone, project.folder] = Variant(texts)
         variant = self._variants[gone, project.folder]
         # A copy that stays is meant to reach the model.
-        own = (rule for rule in out if correction in self._scope.linked(rule))
-        removed = [rule for rule in own if gone.issuperset(lookup.copies(project.readings, rule))]
+        own_rules = (rule for rule in out if correction in self._scope.linked(rule))
+        removed = [rule for rule in own_rules if gone.issuperset(lookup.copies(project.readings, rule))]
         project.require_faithful(correction, variant.texts, removed)
         return variant
 
     def _teammates_variant(self, out: Sequence[Rule], correction: Correction) -> Variant:
-        """The same files, as a fresh clone has them."""
+        """The correction's files as the patch leaves them in a fresh clone, which has no personal files."""
         personal = self._scope.personal_files_given_to(correction)
         texts = self._variant(out, correction).texts
         variant = Variant({file: text for file, text in texts.items() if file not in personal})
@@ -223,7 +246,7 @@ class Pruning:
     def _cut(self, out: Sequence[Rule]) -> dict[str, str]:
         """The new text of each file that changes."""
         files = {rule.file for rule in out}
-        return cutting.cut([each for file, each in self._readings.items() if file in files], out)
+        return cutting.cut([reading for file, reading in self._readings.items() if file in files], out)
 
     def _explained(self, setback: Setback) -> Kept:
         name = self._scope.shown_correction(self.corrections[setback.correction])

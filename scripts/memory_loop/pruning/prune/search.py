@@ -16,9 +16,9 @@ from memory_loop.pruning.ablation.stopping import CLEAN_RUNS
 _Rule = TypeVar("_Rule", bound=Hashable)
 
 RUNS_ALONE = 4
-"""Enough to set aside a plainly needed rule, whose absence would be blamed on those that it covers for."""
+"""Enough runs to set aside a plainly needed rule, whose absence would be blamed on those it covers for."""
 RUNS_AS_A_TEAMMATE = 4
-"""Enough to show that one of the person's own files was doing a shared rule's job."""
+"""Enough runs to show that one of the person's own files was doing a shared rule's job."""
 # A correction that also fails with every rule may fail this much more often, but must pass most of its runs.
 _SLACK, _MOST_FAILURES = 2, (CLEAN_RUNS - 1) // 2
 
@@ -56,7 +56,8 @@ class Search(Generic[_Rule]):
         run: Callable[[Sequence[_Rule], Sequence[Probe]], Iterable[Outcome]],
         shared: Mapping[_Rule, Sequence[str]] | None = None,
     ) -> None:
-        """
+        """Set up a search, without running anything.
+
         `candidates` has each rule's own corrections. Of rules that cover for each other, the first stays.
         `others` has every correction, with the runs that it must pass when no rule of its own is dropped.
         `run` leaves these rules out and yields the outcome of each probe, running no more than is consumed.
@@ -76,8 +77,8 @@ class Search(Generic[_Rule]):
         return [correction for correction, failures in self._tolerated.items() if failures]
 
     def run(self) -> Search[_Rule]:
-        for rule, own in self._candidates.items():
-            if setback := self._first_setback([rule], dict.fromkeys(own, RUNS_ALONE)):
+        for rule, corrections in self._candidates.items():
+            if setback := self._first_setback([rule], dict.fromkeys(corrections, RUNS_ALONE)):
                 self.kept[rule] = setback._replace(is_alone=True)
         out = [rule for rule in self._candidates if rule not in self.kept]
         while out and (setback := self._verify(out)):
@@ -102,9 +103,16 @@ class Search(Generic[_Rule]):
         )
 
     def _try_as_a_teammate(self, out: Sequence[_Rule]) -> Setback | None:
-        """This comes first, so that a shared rule is put back before a personal one that covers for it."""
-        corrections = dict.fromkeys(each for rule in out for each in self._shared.get(rule, ()))
-        probes = [Probe(each, repeat, True) for repeat in range(RUNS_AS_A_TEAMMATE) for each in corrections]
+        """Try the proposal without the person's own files.
+
+        This comes first, so that a shared rule is put back before a personal one that covers for it.
+        """
+        corrections = dict.fromkeys(correction for rule in out for correction in self._shared.get(rule, ()))
+        probes = [
+            Probe(correction, repeat, True)
+            for repeat in range(RUNS_AS_A_TEAMMATE)
+            for correction in corrections
+        ]
         for probe, outcome in zip(probes, self._run(out, probes)):
             if outcome is not Outcome.PASS:
                 return Setback(probe.correction, outcome, is_teammates=True)

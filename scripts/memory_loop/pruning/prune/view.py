@@ -81,7 +81,7 @@ def result(scope: ProjectRules, pruning: Pruning, pruned: Pruned) -> str:
         notes += [f"  → {pruned.apply_command}"]
         proposal = [
             _dropped(scope, pruning, pruned),
-            [line for each in _caveats(scope, pruning, pruned) for line in wrapped(each)],
+            [line for caveat in _caveats(scope, pruning, pruned) for line in wrapped(caveat)],
         ]
     else:
         why = _obstacle(pruned.obstacle) if pruned.obstacle else ""
@@ -207,7 +207,7 @@ def _tried(pruning: Pruning, rules: Iterable[Rule]) -> Sequence[dict[str, object
             **rule.to_json(),
             "tokens": rule.tokens,
             "judged": pruning.is_judged(rule),
-            "corrections": [each.id for each in pruning.candidates[rule]],
+            "corrections": [correction.id for correction in pruning.candidates[rule]],
             "further_demands": pruning.further_demands(rule),
             "runs_without_personal_files": RUNS_AS_A_TEAMMATE * len(pruning.shared[rule]),
         }
@@ -229,4 +229,7 @@ def _kept_json(pruning: Pruning, kept: Mapping[Rule, Kept]) -> Sequence[dict[str
 
 
 def _other_projects(pruning: Pruning) -> Sequence[dict[str, object]]:
-    return [{"id": each.id, "project": str(each.project)} for each in pruning.from_other_projects]
+    return [
+        {"id": correction.id, "project": str(correction.project)}
+        for correction in pruning.from_other_projects
+    ]
