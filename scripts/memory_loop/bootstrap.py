@@ -1,4 +1,4 @@
-"""Installs the dependencies for `bin/memory-loop`, since Claude Code installs none. It never compiles."""
+"""Starts `bin/memory-loop`, first installing the dependencies, as Claude Code does not. It never compiles."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ _PIP_DEFAULTS = {"PIP_RETRIES": "1", "PIP_DISABLE_PIP_VERSION_CHECK": "1"}
 # These say where pip may install, and a private folder is none of those places. They outrank pip.conf.
 _PIP_OVERRIDES = {"PIP_REQUIRE_VIRTUALENV": "0", "PIP_REQUIRE_VENV": "0", "PIP_USER": "0"}
 
-# How pip and uv say each of these.
+# How pip and uv word each failure.
 _NO_PIP = "No module named pip"
 _NO_NETWORK = (
     r"(?i)\b(New)?Connect(ion)?(Error|Timeout)|connection (broken|refused|failed)|(Proxy|SSL)Error"
@@ -46,7 +46,7 @@ def launch(plugin_root: str) -> int:
 
 
 def _dependencies(plugin_root: str) -> str:
-    """The folder that holds them."""
+    """The folder that holds the dependencies. They are installed first if any is missing."""
     with open(os.path.join(plugin_root, "requirements.txt"), "rb") as file:
         pins = file.read()
     cache = os.environ.get("XDG_CACHE_HOME", "")
@@ -106,7 +106,7 @@ def _install(plugin_root: str, folder: str) -> None:
                 outputs.append(error.stderr.decode(errors="replace"))
             except (OSError, subprocess.TimeoutExpired) as error:
                 outputs.append(str(error))
-        output = next((each for each in reversed(outputs) if _NO_PIP not in each), outputs[-1])
+        output = next((text for text in reversed(outputs) if _NO_PIP not in text), outputs[-1])
         if re.search(_NO_NETWORK, output) or not re.search(_NO_WHEEL, output):
             break
     launcher = os.path.join(plugin_root, "bin", "memory-loop").replace(os.sep, "/")
@@ -114,7 +114,7 @@ def _install(plugin_root: str, folder: str) -> None:
 
 
 def _ranges(plugin_root: str) -> list[str]:
-    """The dependencies in pyproject.toml. Python has no reader of TOML before 3.11."""
+    """The version ranges of the dependencies in pyproject.toml. Python cannot read TOML before 3.11."""
     with open(os.path.join(plugin_root, "pyproject.toml"), encoding="utf-8") as file:
         listed = file.read().partition("\ndependencies = [")[2].partition("\n]")[0]
     return listed.split('"')[1::2]
@@ -131,31 +131,31 @@ def _installers(is_repair: bool) -> list[list[str]]:
 
 
 def _explained(output: str) -> str:
-    """The cause and the first step, from what an installer had to say."""
+    """The message for a failed install: its cause and the first step, from the installer's output."""
     import re
 
     lines = output.strip().splitlines() or [""]
     cause = next((line for line in lines if line.lower().startswith("error")), lines[-1])
     python = sys.version.split()[0]
     if _NO_PIP in output:
-        first = tr(
+        remedy = tr(
             "Install uv or pip (on Debian and Ubuntu, the python3-pip package)",
             "uv나 pip을 설치(Debian과 Ubuntu에서는 python3-pip 패키지)",
         )
     elif re.search(_NO_NETWORK, output):
-        first = tr("Check the network and the package index", "네트워크와 패키지 인덱스를 확인")
+        remedy = tr("Check the network and the package index", "네트워크와 패키지 인덱스를 확인")
     elif re.search(_NO_WHEEL, output):
-        first = tr(
+        remedy = tr(
             f"The package index offers no wheel of it for Python {python} on this system. "
             "Put an earlier Python first on PATH, or check pip's index settings",
             f"패키지 인덱스에 이 시스템의 Python {python}용 wheel이 없습니다. "
             "이전 버전의 Python을 PATH 맨 앞에 두거나 pip의 인덱스 설정을 확인",
         )
     else:
-        first = tr("Put that right", "이 문제를 해결")
+        remedy = tr("Put that right", "이 문제를 해결")
     return tr(
-        f"could not install its dependencies: {cause}\n{first}, then run this in a terminal:",
-        f"의존성을 설치하지 못했습니다: {cause}\n{first}한 뒤, 터미널에서 다음을 실행하세요:",
+        f"could not install its dependencies: {cause}\n{remedy}, then run this in a terminal:",
+        f"의존성을 설치하지 못했습니다: {cause}\n{remedy}한 뒤, 터미널에서 다음을 실행하세요:",
     )
 
 

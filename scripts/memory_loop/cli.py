@@ -128,28 +128,30 @@ def _fail(error: MemoryLoopError) -> int:
 
 @contextmanager
 def signals_as_interrupt() -> Iterator[None]:
-    """Raise KeyboardInterrupt on each, since agents run in their own process groups and must be ended too.
+    """Turn SIGINT, SIGTERM and SIGHUP into KeyboardInterrupt, so that running agents are ended too.
 
-    A finalizer or a library can swallow the exception. So the process exits after a grace period in any
-    case, which is safe because every store survives a kill.
+    Agents have their own process groups. A finalizer or a library can swallow the exception, so the process
+    exits after a grace period in any case. That is safe because every store survives a kill.
     """
     deadline = threading.Timer(GRACE_SECONDS, os._exit, [Unfinished.exit_code])
     deadline.daemon = True
-    first = threading.Lock()
+    first_signal = threading.Lock()
 
     def interrupt(number: int, frame: object) -> None:
-        if first.acquire(blocking=False):
+        if first_signal.acquire(blocking=False):
             deadline.start()
         raise KeyboardInterrupt
 
     names = ("SIGINT", "SIGTERM", "SIGHUP") if threading.current_thread() is threading.main_thread() else ()
     numbers = [getattr(signal, name) for name in names if hasattr(signal, name)]
-    before = {
-        each: signal.signal(each, interrupt) for each in numbers if signal.getsignal(each) in _UNHANDLED
+    old_handlers = {
+        signum: signal.signal(signum, interrupt)
+        for signum in numbers
+        if signal.getsignal(signum) in _UNHANDLED
     }
     try:
         yield
     finally:
         deadline.cancel()
-        for number, handler in before.items():
+        for number, handler in old_handlers.items():
             signal.signal(number, handler)

@@ -52,13 +52,13 @@ def _line(lessons: int, replays: int, regressions: int, has_alarm: bool, *, kore
             "모의 실행이 실제로 동작함 — 'memory-loop replay status' 로 확인",
         ),
     )
-    apply = zip(phrases, (lessons, replays, regressions, has_alarm))
-    said = [phrase.korean if korean else phrase.english for phrase, number in apply if number]
+    counted = zip(phrases, (lessons, replays, regressions, has_alarm))
+    said = [phrase.korean if korean else phrase.english for phrase, number in counted if number]
     return f"memory-loop {'tutor' if lessons else 'replay'}: {'; '.join(said)}" if said else ""
 
 
 def _replays_due(home: str, count: int) -> tuple[int, int]:
-    """How many are owed, and how many regressions are open."""
+    """How many replays are due at this session count, and how many regressions are open."""
 
     def summarize() -> dict[str, Any]:
         from memory_loop.replay import correction, store
@@ -66,11 +66,13 @@ def _replays_due(home: str, count: int) -> tuple[int, int]:
         return correction.summarize(store.ReplayStore(home, lambda _: None).everywhere())
 
     summary = replay_summary(home).get(summarize)
-    return sum(each <= count for each in summary.get("checkpoints", ())), summary.get("regressions", 0)
+    return sum(checkpoint <= count for checkpoint in summary.get("checkpoints", ())), summary.get(
+        "regressions", 0
+    )
 
 
 def _lessons_due(home: str, config: Config) -> tuple[int, bool]:
-    """How many to mention, and whether one of them is Korean."""
+    """How many due lessons to mention, and whether one of them is Korean."""
 
     def summarize() -> dict[str, Any]:
         from memory_loop.tutor import queue, store

@@ -42,7 +42,7 @@ def as_timestamp(moment: datetime) -> str:
 
 
 def require_valid_pins() -> None:
-    """For a command that must refuse a bad pin before it pays for a run."""
+    """Refuse a bad TUTOR_TODAY or MEMORY_LOOP_NOW at once, before a command pays for a run."""
     timestamp()
 
 

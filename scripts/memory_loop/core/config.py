@@ -43,7 +43,7 @@ def _is_mark(value: Any) -> bool:
 
 
 def is_texts(value: object) -> bool:
-    return isinstance(value, list) and all(isinstance(each, str) for each in value)
+    return isinstance(value, list) and all(isinstance(item, str) for item in value)
 
 
 def is_rule_marks(value: Any) -> bool:
@@ -104,12 +104,15 @@ class Config:
         self.habits_path: str = values["habitsPath"]
         self.lesson_files: list[str] = [self.habits_path, *values["extraLessonFiles"]]
         self.personal_lesson_files: list[str] = [personal["habitsPath"], *personal["extraLessonFiles"]]
-        """Those that would be read if the repository had no config."""
+        """The lesson files that would be read if the repository had no config."""
         self.lesson_reading: dict[str, dict[str, Any]] = values["lessonReading"]
-        shared, own = values["ruleMarks"], personal["ruleMarks"]
+        shared_marks, personal_marks = values["ruleMarks"], personal["ruleMarks"]
         self.rule_marks: dict[str, list[dict[str, Any]]] = {
-            path: [*([] if shared is own else shared.get(path, [])), *own.get(path, [])]
-            for path in {*shared, *own}
+            path: [
+                *([] if shared_marks is personal_marks else shared_marks.get(path, [])),
+                *personal_marks.get(path, []),
+            ]
+            for path in {*shared_marks, *personal_marks}
         }
         """By real path: the repository's marks, then the person's, which win."""
         self.day_start_hour: int = values["dayStartHour"]
@@ -118,7 +121,7 @@ class Config:
 
     @property
     def problems(self) -> list[str]:
-        """Worded when asked for, since the language is itself a setting."""
+        """What is wrong with the config files. It is worded only when asked, as the language is a setting."""
         return [str(problem) for problem in self._problems]
 
     def speaks_korean(self, text_is_korean: bool) -> bool:
@@ -153,7 +156,7 @@ def load_config(directory: str) -> Config:
 
 
 def read_config_file(path: str) -> dict[str, Any]:
-    """Raises ValueError, saying why, unless the file is absent or holds a JSON object."""
+    """The JSON object in a file, or {} if there is no file. Otherwise raises ValueError, saying why."""
     if not os.path.exists(path):
         return {}
     if not os.path.isfile(path) or os.path.getsize(path) > _MAX_FILE_BYTES:
@@ -178,7 +181,7 @@ def is_within(path: str, folder: str) -> bool:
 
 
 def _up_to_repository_root(directory: str) -> Iterator[str]:
-    """Outside a repository, only the directory itself."""
+    """The directory and its parents up to the repository's root. Outside one, only the directory."""
     folders = [os.path.abspath(directory)]
     while not os.path.exists(os.path.join(folders[-1], ".git")):
         parent = os.path.dirname(folders[-1])

@@ -30,7 +30,7 @@ json_option = click.option("--json", "as_json", is_flag=True, callback=_english_
 
 
 def drop_unwritable_output() -> None:
-    """Python would try again as it exits, and put 120 in place of the exit code."""
+    """Discard output that cannot be flushed. Python would retry as it exits, and make the exit code 120."""
     for stream in filter(None, (sys.stdout, sys.stderr)):
         try:
             stream.flush()
@@ -52,7 +52,7 @@ def note(text: str) -> None:
 
 
 def hint(text: str) -> None:
-    """For a person at a terminal; a script is spared it."""
+    """Print a note only for a person at a terminal. A script is spared it."""
     if sys.stderr.isatty():
         note(text)
 

@@ -8,7 +8,7 @@ FOUND_A_PROBLEM = 1
 
 
 class MemoryLoopError(Exception):
-    """Shown as a message, never a traceback. It names the place and the way out."""
+    """An error that ends a command with a message, never a traceback. It names the place and the way out."""
 
     exit_code: int
 
@@ -26,7 +26,7 @@ class Unfinished(MemoryLoopError):
 
 
 def cause_of(error: OSError) -> str:
-    """The system's own words, which Python gives only in English."""
+    """What went wrong, in the system's own words. Python has only English, so common ones are translated."""
     import errno
 
     english = error.strerror or str(error)
@@ -72,7 +72,7 @@ class CheckError(Exception):
 
 
 class AgentError(Exception):
-    """Neither a pass nor a failure. `cause` is a fixed word, fit for the event log."""
+    """A run went wrong: neither a pass nor a failure. `cause` is a fixed word, fit for the event log."""
 
     def __init__(self, cause: str, words: Words) -> None:
         super().__init__(words.english)

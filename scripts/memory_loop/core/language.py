@@ -16,7 +16,7 @@ def choose(*, korean: bool) -> None:
 
 
 def keep_english() -> None:
-    """For JSON, and for text that a model reads. It outranks any later choice."""
+    """Stay in English whatever is chosen later: for JSON, and for text that a model reads."""
     global _korean, _settled
     _korean, _settled = False, True
 

@@ -131,7 +131,7 @@ def _too_large(name: str) -> Refused:
 
 
 def _within_limits(state: StateBlock, line: int, end: int, silent: bool) -> bool:
-    """A rule that matches nothing. It runs before each block and table row, and stops a runaway parse."""
+    """Stop a runaway parse. It is a markdown-it rule that matches nothing, run before each block and row."""
     name, start = state.env.get("name", tr("a file", "파일")), state.bMarks[line]
     if state.level > 2 * MAX_NESTING:
         raise Refused(
@@ -153,12 +153,12 @@ def _opens_comment(state: StateBlock, line: int) -> bool:
 
 
 def _comments_only(state: StateBlock, start: int, end: int, silent: bool) -> bool:
-    """Any other HTML block, such as <details>, would swallow the Markdown inside it."""
+    """Parse an HTML block only if it is a comment. Another, such as <details>, would swallow its Markdown."""
     return _opens_comment(state, start) and html_block(state, start, end, silent)
 
 
 def _short_sighted_quote(state: StateBlock, start: int, end: int, silent: bool) -> bool:
-    """Left to itself, each quote looks through all the unmarked lines below, in case they continue it."""
+    """Parse a quote, looking only a few unmarked lines ahead. markdown-it would look through them all."""
     if silent or not blockquote(state, start, end, True):
         return silent and blockquote(state, start, end, True)
     stop, unmarked = start, 0
@@ -190,7 +190,7 @@ _MARKDOWN.block.ruler.at("html_block", _comments_only, {"alt": ["paragraph", "bl
 def _repair(tokens: list[Token], lines: list[str], doubts: list[str]) -> bool:
     """Blank out comments, and any opener that would hide the rest of the file. True if lines changed."""
     changed = False
-    stops = [at for at, line in enumerate(lines) if "-->" in line or line.lstrip().startswith("<!--")]
+    stops = [index for index, line in enumerate(lines) if "-->" in line or line.lstrip().startswith("<!--")]
     for token in tokens:
         if token.type not in ("html_block", "fence"):
             continue
@@ -220,7 +220,7 @@ def _repair(tokens: list[Token], lines: list[str], doubts: list[str]) -> bool:
 
 
 def _blank_comment(lines: list[str], start: int, stops: list[int]) -> int | None:
-    """Return the comment's last line; if it has none, remove only its opener.
+    """Blank out a comment, and return its last line. If it is never closed, remove its opener and give None.
 
     `stops` are the lines that close a comment or open another.
     """

@@ -14,7 +14,7 @@ _MENTION = re.compile(r"(?<=[@#])(?=\w)")
 
 
 def markdown_text(text: str) -> str:
-    """One line that renders as typed. A word joiner after @ or # keeps GitHub from notifying anyone."""
+    """Escape text as one line that renders as typed. A word joiner after @ or # stops GitHub notifying."""
     return _MENTION.sub("&#8288;", _MARKUP.sub(r"\\\g<0>", one_line(text)))
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 
 def checkout_root(folder: Path) -> Path | None:
-    return next((each for each in (folder, *folder.parents) if os.path.exists(each / ".git")), None)
+    return next((parent for parent in (folder, *folder.parents) if os.path.exists(parent / ".git")), None)
 
 
 def in_main_checkout(folder: Path) -> Path:
@@ -21,7 +21,7 @@ def in_main_checkout(folder: Path) -> Path:
 
 
 def in_checkout_of(here: Path, path: Path) -> Path:
-    """The same place as `path` in the checkout around `here`, if both are of one repository. Else itself."""
+    """The same place as `path` in the checkout around `here`. Just `path`, unless they share a repository."""
     ours, theirs = checkout_root(here), checkout_root(path)
     if ours is None or theirs is None or _git_folder_of_all(ours) != _git_folder_of_all(theirs):
         return path
@@ -30,28 +30,28 @@ def in_checkout_of(here: Path, path: Path) -> Path:
 
 def branch_of(root: Path) -> str:
     """The branch that is checked out, or "" if none is."""
-    own = _path_in(root / ".git", "gitdir:") or root / ".git"
-    return _line_in(own / "HEAD").partition("ref: refs/heads/")[2]
+    git_folder = _path_in(root / ".git", "gitdir:") or root / ".git"
+    return _line_in(git_folder / "HEAD").partition("ref: refs/heads/")[2]
 
 
 def project_of(folder: Path) -> Path:
-    """What ids belong to: one folder for a whole repository, with its worktrees and subfolders."""
+    """The folder that ids belong to: one for a whole repository, with its worktrees and subfolders."""
     main = in_main_checkout(folder)
     return checkout_root(main) or main
 
 
 def worktrees(project: Path) -> list[Path]:
     """The linked worktrees that git still knows, whether or not their folders remain."""
-    found = []
+    folders = []
     for pointer in sorted(project.glob(".git/worktrees/*/gitdir")):
-        if named := _path_in(pointer):
-            found.append(named.parent)
-    return found
+        if git_file := _path_in(pointer):
+            folders.append(git_file.parent)
+    return folders
 
 
 def _shared_git_folder(root: Path) -> Path | None:
-    own = _path_in(root / ".git", "gitdir:")
-    return own and _path_in(own / "commondir")
+    git_folder = _path_in(root / ".git", "gitdir:")
+    return git_folder and _path_in(git_folder / "commondir")
 
 
 def _git_folder_of_all(root: Path) -> Path:

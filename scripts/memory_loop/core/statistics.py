@@ -97,19 +97,19 @@ def failure_bound(clean_runs: int) -> float:
 
 
 def can_reach_verdict(tasks: int, repeats: int) -> bool:
-    """Whether even a perfect result would."""
+    """Whether a perfect result, with this many tasks and repeats, would be conclusive."""
     return compare([Score(repeats, repeats, 0)] * min(tasks, 10)).verdict != "inconclusive"
 
 
 def sign_flip(differences: Sequence[Fraction]) -> float:
-    """The share of all sign flips whose sum is as far from zero. At one repeat, this is McNemar's test."""
-    scale = min(math.lcm(*(each.denominator for each in differences)), _FINEST_STEP)
-    steps = [step for each in differences if (step := round(each * scale))]
+    """The p-value: the share of sign flips whose sum is as far from zero. At one repeat, McNemar's test."""
+    scale = min(math.lcm(*(difference.denominator for difference in differences)), _FINEST_STEP)
+    steps = [step for difference in differences if (step := round(difference * scale))]
     return _share_as_far(_combined({step: 1, -step: 1} for step in steps), sum(steps))
 
 
 def stratified(scores: Sequence[Score]) -> float:
-    """The exact test on the sum of each task's hypergeometric. With one task, this is Fisher's test.
+    """The exact p-value from the sum of each task's hypergeometric. With one task, this is Fisher's test.
 
     The arms are the same size, so the sum is symmetric with one peak: further from zero is less likely.
     """
@@ -119,7 +119,7 @@ def stratified(scores: Sequence[Score]) -> float:
 
 @functools.cache
 def _leads(pairs: int, passes: int) -> Ways:
-    """How far the first arm can lead when the passes fall at random."""
+    """In how many ways the first arm can have each lead, when the passes fall at random."""
     return {
         2 * first - passes: math.comb(pairs, first) * math.comb(pairs, passes - first)
         for first in range(max(0, passes - pairs), min(pairs, passes) + 1)
@@ -143,7 +143,7 @@ def _share_as_far(ways: Ways, observed: int) -> float:
 
 
 def newcombe_paired(both: int, first_only: int, second_only: int, neither: int) -> Interval:
-    """Method 10 of Newcombe's 1998 paper on paired proportions."""
+    """The interval for a difference of paired rates: method 10 of Newcombe's 1998 paper."""
     total = both + first_only + second_only + neither
     first, second = both + first_only, both + second_only
     margins = first * (total - first) * second * (total - second)
@@ -160,9 +160,9 @@ def newcombe_unpaired(score: Score) -> Interval:
 def adjusted_t(differences: Sequence[Fraction]) -> Interval:
     """A t interval after adding one task at +1 and one at -1.
 
-    Without them, a few tasks that happen to agree would give an interval of no width.
+    Without those two, a few tasks that happen to agree would give an interval of no width.
     """
-    values, weight = [float(each) for each in differences], len(differences) + 2
+    values, weight = [float(difference) for difference in differences], len(differences) + 2
     mean = sum(values) / weight
     squares = sum(value**2 for value in values) + 2 - weight * mean**2
     margin = t_critical(len(values) - 1) * math.sqrt(squares / (weight - 1) / weight)

@@ -34,7 +34,7 @@ def one_line(text: str) -> str:
 
 
 def clip(text: str, limit: int) -> str:
-    """At most `limit` bytes of UTF-8, with a mark where it was cut."""
+    """Cut text to at most `limit` bytes of UTF-8, with a mark where it was cut."""
     data = text.encode(errors="replace")
     return text if len(data) <= limit else data[: limit - 3].decode(errors="ignore") + "…"
 
@@ -80,13 +80,13 @@ def normalized(text: str) -> str:
 
 
 def estimated_tokens(text: str) -> int:
-    """A rule of thumb: four ASCII characters to a token, and a token for any other character."""
+    """A rough count of tokens: one for four ASCII characters, and one for each other character."""
     narrow = len(text.encode("ascii", errors="ignore"))
     return math.ceil(narrow / 4) + len(text) - narrow
 
 
 def shell_word(word: str) -> str:
-    """Quoted where it must be. A leading `~/` still means the home folder."""
+    """The word, quoted for a shell if it must be. A leading `~/` still means the home folder."""
     home, rest = ("~/", word[2:]) if word.startswith("~/") else ("", word)
     return home + (rest if _PLAIN.fullmatch(rest) else shlex.quote(rest))
 

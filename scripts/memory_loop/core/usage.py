@@ -17,7 +17,7 @@ class Commands(click.Group):
         self._sections = sections or {}
 
     def shown_commands(self, ctx: click.Context) -> dict[str, click.Command]:
-        """By name, without those that only a skill calls."""
+        """The commands that `--help` lists, by name. Those that only a skill calls are hidden."""
         commands = {name: self.get_command(ctx, name) for name in self.list_commands(ctx)}
         return {name: command for name, command in commands.items() if command and not command.hidden}
 
@@ -35,7 +35,7 @@ class Commands(click.Group):
 
 
 def error_in_korean(error: click.UsageError) -> str:
-    """Laid out as click does it."""
+    """A usage error in Korean, laid out as click does it."""
     lines = [f"오류: {_problem(error)}"]
     if context := error.ctx:
         usage = " ".join([context.command_path, *context.command.collect_usage_pieces(context)])
@@ -59,7 +59,7 @@ def _problem(error: click.UsageError) -> str:
 
 
 def _unclassified(error: click.UsageError) -> str:
-    """Click has no class for these. What is not recognised, our own messages included, stays as it is."""
+    """Translate an error that click has no class for. An unknown message, or our own, stays as it is."""
     if extra := re.fullmatch(r"Got unexpected extra arguments? \((.*)\)", error.message, re.DOTALL):
         return f"필요 없는 인자가 있습니다: {extra[1]}"
     context = error.ctx
@@ -73,7 +73,7 @@ def _unclassified(error: click.UsageError) -> str:
 
 
 def _as_typed(error: click.UsageError) -> str:
-    """Click keeps the value only in its message, where it is the first thing in quotes."""
+    """The bad value, in brackets, or "". Click keeps it only as the first quoted thing in its message."""
     quoted = re.search(r"""(['"]).*?\1""", error.message)
     return f"({quoted[0]})" if quoted else ""
 

@@ -1,1 +1,1 @@
-"""The whole product on sample lessons, in a scratch folder."""
+"""The whole product on sample rules, in a scratch folder."""

@@ -117,7 +117,7 @@ def _lesson_files(setting: Setting) -> Iterator[Remark]:
 
     for reading in rulebook.read_rules(setting.config, setting.project):
         is_needed = setup.is_tracked(setting.config, reading.path) and not reading.rules
-        yield from (Remark(each, is_needed) for each in setup.troubles(setting.config, [reading]))
+        yield from (Remark(trouble, is_needed) for trouble in setup.troubles(setting.config, [reading]))
 
 
 def _tutor_state(setting: Setting) -> Iterator[Remark]:
@@ -155,7 +155,7 @@ def _copies(setting: Setting) -> Iterator[Remark]:
 
 def _about_copy(conflict: Conflict) -> Remark:
     (path, original), subjects = conflict.copy, ", ".join(conflict.disputed)
-    found = tr(
+    problem = tr(
         f"{path} is a conflicted copy of {original.name}. ",
         f"{path} 파일은 {original.name}의 충돌 사본입니다. ",
     )
@@ -179,7 +179,7 @@ def _about_copy(conflict: Conflict) -> Remark:
             "All that it holds is here too, so you may delete it.",
             "내용이 모두 여기에도 있으므로 지워도 됩니다.",
         )
-    return Remark(found + remedy, bool(conflict.mergeable or conflict.disputed))
+    return Remark(problem + remedy, bool(conflict.mergeable or conflict.disputed))
 
 
 def _replay(setting: Setting) -> Iterator[Remark]:
@@ -194,9 +194,10 @@ def _replay(setting: Setting) -> Iterator[Remark]:
     yield from (Remark(warning, is_finding=False) for warning in warnings)
     # Where no correction depends on Claude Code yet, what it loads is only worth a note.
     is_in_use = any(
-        each.definition.spec.get("agent", {}).get("type", "claude") == "claude" for each in accepted
+        correction.definition.spec.get("agent", {}).get("type", "claude") == "claude"
+        for correction in accepted
     )
-    yield from (Remark(each, is_in_use) for each in load_warnings(setting.config, setting.project))
+    yield from (Remark(warning, is_in_use) for warning in load_warnings(setting.config, setting.project))
 
 
 def _monitors(setting: Setting) -> Iterator[Remark]:
@@ -208,7 +209,7 @@ def _monitors(setting: Setting) -> Iterator[Remark]:
         "Mend that line, or delete it and see in `memory-loop monitor list` what to add or review again.",
         "그 줄을 고치거나, 지운 뒤 `memory-loop monitor list`에서 다시 추가하거나 검토할 것을 확인하세요.",
     )
-    return (Remark(f"{each} {remedy}") for each in skipped)
+    return (Remark(f"{warning} {remedy}") for warning in skipped)
 
 
 def _audit(setting: Setting) -> Iterable[Remark]:

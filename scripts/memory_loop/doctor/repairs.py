@@ -1,4 +1,4 @@
-"""What `doctor --repair` mends. It deletes nothing."""
+"""Finds a sync tool's conflicted copies, and makes the repairs of `doctor --repair`. It deletes nothing."""
 
 from __future__ import annotations
 
@@ -29,7 +29,7 @@ class Conflict(NamedTuple):
     mergeable: int
     """How many entries only the copy holds, of those that can be merged safely."""
     disputed: list[str]
-    """What else it holds, which cannot. "" stands for the file as a whole."""
+    """The subjects of the copy's entries that cannot be merged safely. "" stands for the whole file."""
 
 
 def conflicts_in(home: str) -> list[Conflict]:
@@ -37,29 +37,29 @@ def conflicts_in(home: str) -> list[Conflict]:
     # Some files are named after a person's ids, which may only look like a copy's name.
     known = {*store.paths, *(Path(home, name) for name in _LOGS)}
     copies = [
-        each for each in conflicts.copies_in(Path(home)) if each.original in known or each.original.exists()
+        copy for copy in conflicts.copies_in(Path(home)) if copy.original in known or copy.original.exists()
     ]
-    of_the_tutor = store.entries_only_in([each.path for each in copies if each.original in store.paths])
-    found = []
+    tutor_entries = store.entries_only_in([copy.path for copy in copies if copy.original in store.paths])
+    all_conflicts = []
     for copy in copies:
-        if copy.path in of_the_tutor:
-            found.append(Conflict(copy, len(of_the_tutor[copy.path]), []))
+        if copy.path in tutor_entries:
+            all_conflicts.append(Conflict(copy, len(tutor_entries[copy.path]), []))
         elif copy.original.suffix in (".jsonl", ".log"):
             merge = conflicts.merged(copy, _kind_of(copy, home))
-            found.append(Conflict(copy, merge.added, merge.disputed))
+            all_conflicts.append(Conflict(copy, merge.added, merge.disputed))
         else:
             is_same = files.read_or_empty(copy.path) == files.read_or_empty(copy.original)
-            found.append(Conflict(copy, 0, [] if is_same else [""]))
-    return found
+            all_conflicts.append(Conflict(copy, 0, [] if is_same else [""]))
+    return all_conflicts
 
 
 def repair(home: str, warn: Warn) -> Iterator[str]:
-    """Yields what was done."""
+    """Rebuild the tutor's items if need be, and merge the copies that can be. Yields a message for each."""
     store = TutorStore.in_home(home, warn)
-    copies = [each.copy for each in conflicts_in(home) if each.mergeable]
-    of_the_tutor = [each.path for each in copies if each.original in store.paths]
-    if of_the_tutor or store.damage() or store.logs_have_changed():
-        yield _rebuild(store, of_the_tutor)
+    copies = [conflict.copy for conflict in conflicts_in(home) if conflict.mergeable]
+    tutor_copies = [copy.path for copy in copies if copy.original in store.paths]
+    if tutor_copies or store.damage() or store.logs_have_changed():
+        yield _rebuild(store, tutor_copies)
     for copy in copies:
         if copy.original not in store.paths:
             with locked_state(copy.original.parent):
@@ -81,7 +81,9 @@ def _rebuild(store: TutorStore, copies: list[Path]) -> str:
         f"Rebuilt {store.items_path} with {counted(count, 'item')}.",
         f"{store.items_path} 파일을 항목 {count}개로 다시 만들었습니다.",
     )
-    if lost := ", ".join(sorted({each.entry.item_id for each in history.reviews} - set(history.state.items))):
+    if lost := ", ".join(
+        sorted({review.entry.item_id for review in history.reviews} - set(history.state.items))
+    ):
         message += tr(
             f" The logs have reviews but no text for: {lost}. Add those again.",
             f" 복습 기록만 있고 내용이 없는 항목은 다시 추가하세요: {lost}.",

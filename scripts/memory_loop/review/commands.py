@@ -35,7 +35,7 @@ def add_reject_and_retire(
 
 
 def show_list(own: Sequence[AnyDraft], others: Sequence[AnyDraft], rules: Mapping[Hashable, str]) -> None:
-    """Print a table of this project's drafts, then one for each other project. `rules` go by their keys."""
+    """Print a table of this project's drafts, then one for each other project. `rules` is by draft key."""
     tables = {tr("This project", "이 프로젝트"): list(own)} if own else {}
     for draft in others:
         tables.setdefault(str(draft.project), []).append(draft)

@@ -31,15 +31,15 @@ class Status(str, Enum):
 class Draft(Protocol):
     @property
     def key(self) -> Hashable:
-        """Tells it from the drafts of every project."""
+        """What tells this draft from every other, in any project."""
 
     @property
     def name(self) -> str:
-        """What a command calls it."""
+        """What a command calls this draft."""
 
     @property
     def version(self) -> str:
-        """Changes with whatever a person reviews."""
+        """A value that changes whenever anything that a person reviews does."""
 
     @property
     def status(self) -> Status: ...
@@ -52,7 +52,7 @@ AnyDraft = TypeVar("AnyDraft", bound=Draft)
 
 
 class DraftStore(ABC, Generic[AnyDraft]):
-    """The review that both stores share. A store says how it finds, locks and logs its drafts."""
+    """The review that corrections and monitors share. Each store says how it finds, locks and logs drafts."""
 
     @abstractmethod
     def everywhere(self) -> list[AnyDraft]:
@@ -78,8 +78,8 @@ class DraftStore(ABC, Generic[AnyDraft]):
 
     def elsewhere(self, here: Path) -> list[AnyDraft]:
         """The drafts that do not serve the project around `here`."""
-        own = {draft.key for draft in self.serving(here)}
-        return [draft for draft in self.everywhere() if draft.key not in own]
+        serving_keys = {draft.key for draft in self.serving(here)}
+        return [draft for draft in self.everywhere() if draft.key not in serving_keys]
 
     def to_accept(self, names: Sequence[str], here: Path, *, every: bool) -> list[AnyDraft]:
         """The named drafts, or with `every` the pending ones of this project."""

@@ -1,4 +1,4 @@
-"""Drafts as files: finds and reads those that a person gives, and writes those that a team commits."""
+"""Drafts as files: finds those that a person gives, and writes those that a team commits."""
 
 from __future__ import annotations
 
@@ -17,13 +17,13 @@ _SUFFIXES = (".yaml", ".yml", ".json")
 
 def files_in(folder: str, *, skip_hidden: Literal["files", "folders"]) -> list[str]:
     """The YAML and JSON files at any depth, in order."""
-    found: list[str] = []
+    paths: list[str] = []
     for parent, folders, names in os.walk(folder):
         visible = folders if skip_hidden == "folders" else names
         visible[:] = [name for name in visible if not name.startswith(".")]
         folders[:] = [name for name in folders if name not in (".git", "node_modules")]
-        found += (os.path.join(parent, name) for name in names if name.lower().endswith(_SUFFIXES))
-    return sorted(filter(os.path.isfile, found))
+        paths += (os.path.join(parent, name) for name in names if name.lower().endswith(_SUFFIXES))
+    return sorted(filter(os.path.isfile, paths))
 
 
 def as_yaml(document: Mapping[str, object]) -> bytes:
@@ -31,7 +31,7 @@ def as_yaml(document: Mapping[str, object]) -> bytes:
 
 
 def write_all(contents: Mapping[Path, bytes], *, force: bool) -> None:
-    """Unless forced, writes none if one would overwrite a file that differs."""
+    """Write all the files. Writes none if one is a link or, without `force`, exists and differs."""
     for path, data in contents.items():
         if path.is_symlink():  # a cloned repository could lead it anywhere
             raise Refused(

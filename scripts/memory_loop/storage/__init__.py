@@ -1,1 +1,1 @@
-"""What is kept on disk: locks, atomic writes, journals, the shapes of records, and the review of drafts."""
+"""What is kept on disk: locks, atomic writes, journals, the shapes of records, and users' own files."""

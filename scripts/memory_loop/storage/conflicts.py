@@ -20,7 +20,7 @@ _COPY_NAMES = [
 _DISPOSABLE = ("cache", "snapshots")
 
 Line = tuple[bytes, int]
-"""Its text, and how many equal lines come before it."""
+"""A line of a log: its text, and how many equal lines come before it."""
 
 
 class Copy(NamedTuple):
@@ -46,7 +46,7 @@ class Merge(NamedTuple):
 
 
 def copies_in(folder: Path, original: Path | None = None) -> Iterator[Copy]:
-    """A whole folder may have been copied, too."""
+    """The conflicted copies in a folder, at any depth. A whole folder may have been copied, too."""
     for path in sorted(folder.iterdir()) if folder.is_dir() else ():
         named = (original or folder) / _without_mark(path.name)
         if not path.is_dir():
@@ -83,7 +83,7 @@ def merged(copy: Copy, kind: LogKind) -> Merge:
 
 
 def merge(copy: Copy, kind: LogKind) -> int:
-    """Returns how many lines the log gained. The copy is only read. The caller holds the lock."""
+    """Merge a copy into its log, and count the new lines. Only reads the copy. The caller holds the lock."""
     lines, added, _ = merged(copy, kind)
     if added:
         files.replace(copy.original, b"".join(line + b"\n" for line in lines))

@@ -57,7 +57,7 @@ def read(source: str) -> Document:
 
 
 def parse(text: str, name: str) -> Document:
-    """One YAML or JSON value; several lines of JSON make a list."""
+    """Parse one YAML or JSON value. Several lines of JSON make a list."""
     try:
         return _parse_json(text, name) or _parse_yaml(text, name)
     except RecursionError:
@@ -72,7 +72,9 @@ def validated(document: Document, schema_name: str, derived: Mapping[str, Any] |
     validator = _validator(schema_name, derived or {})
     # Numbers are converted as they are met, and then held to their limits in a second pass.
     unmended = (
-        each for each in validator.iter_errors(document.data) if not _make_number(document.data, each)
+        violation
+        for violation in validator.iter_errors(document.data)
+        if not _make_number(document.data, violation)
     )
     errors = list(islice(unmended, _MOST_ERRORS))
     if len(errors) < _MOST_ERRORS:
@@ -85,7 +87,7 @@ def validated(document: Document, schema_name: str, derived: Mapping[str, Any] |
 
 
 def _parse_json(text: str, name: str) -> Document | None:
-    """YAML rejects some JSON (tabs) and garbles some (escaped emoji), so JSON is tried first."""
+    """Parse JSON or JSON lines, or give None. YAML would reject tabs in JSON, and garble escaped emoji."""
 
     def unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         seen: dict[str, Any] = {}
@@ -142,7 +144,10 @@ def _parse_yaml(text: str, name: str) -> Document:
 
 
 def _require_plain_text(document: Document) -> None:
-    """An escape can spell characters that no path, argument or file can hold."""
+    """Refuse a document that is too large or deep, or has a NUL or a lone surrogate.
+
+    An escape can spell such characters, but no path, argument or file can hold them.
+    """
     for count, (place, value) in enumerate(_values((), document.data)):
         if count > MAX_VALUES:
             raise too_large(document.name)
@@ -207,19 +212,19 @@ def _explain(error: ValidationError) -> tuple[Place, str]:
 
 
 def _in_korean(error: ValidationError) -> str:
-    rule: Any = error.validator_value
+    constraint: Any = error.validator_value
     if error.validator == "required" and isinstance(error.instance, dict):
-        return f"필수 키가 없습니다: {', '.join(key for key in rule if key not in error.instance)}"
+        return f"필수 키가 없습니다: {', '.join(key for key in constraint if key not in error.instance)}"
     if error.validator == "enum":
-        return f"다음 중 하나여야 합니다: {', '.join(map(str, rule))}"
+        return f"다음 중 하나여야 합니다: {', '.join(map(str, constraint))}"
     messages = {
-        "type": f"{rule} 타입이어야 합니다",
-        "minimum": f"{rule} 이상이어야 합니다",
-        "maximum": f"{rule} 이하여야 합니다",
-        "exclusiveMinimum": f"{rule}보다 커야 합니다",
-        "minItems": f"{rule}개 이상이어야 합니다",
-        "minLength": f"{rule}자 이상이어야 합니다",
-        "maxLength": f"{rule}자 이하여야 합니다",
+        "type": f"{constraint} 타입이어야 합니다",
+        "minimum": f"{constraint} 이상이어야 합니다",
+        "maximum": f"{constraint} 이하여야 합니다",
+        "exclusiveMinimum": f"{constraint}보다 커야 합니다",
+        "minItems": f"{constraint}개 이상이어야 합니다",
+        "minLength": f"{constraint}자 이상이어야 합니다",
+        "maxLength": f"{constraint}자 이하여야 합니다",
         "uniqueItems": "같은 값이 두 번 있습니다",
     }
     return messages.get(str(error.validator), f"쓸 수 없는 값입니다: {error.instance!r}")
@@ -288,7 +293,7 @@ def _compose_with(loader: Any, text: str, name: str) -> yaml.Node:
 
 
 def _require_within_limits(events: Iterable[yaml.Event], name: str) -> None:
-    """Count the keys and values as if each alias were written out, without building any."""
+    """Refuse YAML that is too large or deep. It counts as if aliases were written out, but builds nothing."""
     total = 0
     sizes: dict[str | None, int] = {}
     open_collections: list[tuple[str | None, int]] = []

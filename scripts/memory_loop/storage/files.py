@@ -31,14 +31,14 @@ def size_of(path: StrPath) -> int:
 
 
 def make_private_folder(path: StrPath) -> None:
-    """Unlike `os.makedirs`, gives the mode to missing parents too."""
+    """Make a folder that only its owner can open. Unlike `os.makedirs`, missing parents get that mode too."""
     if not os.path.isdir(path):
         make_private_folder(os.path.dirname(os.path.abspath(path)))
         os.makedirs(path, PRIVATE_FOLDER, exist_ok=True)
 
 
 def on_a_new_line(path: StrPath, lines: bytes) -> bytes:
-    """What to append so that a torn last line cannot swallow the first new one."""
+    """The `lines` to append, after a newline if the file's last line is torn and would swallow the first."""
     if not lines or not size_of(path):
         return lines
     with open(path, "rb") as file:

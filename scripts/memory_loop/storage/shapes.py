@@ -36,18 +36,18 @@ def checker(shape: Shape) -> Checker:
         return lambda value: type(value) is list and all(map(fits, value))
     if isinstance(shape, dict):
         return _object_checker(shape)
-    own: Checker = shape
-    return own
+    function: Checker = shape
+    return function
 
 
 def all_of(*shapes: Shape) -> Checker:
-    """A value must have each of these shapes. A later one is tried only on what fits the earlier ones."""
+    """A checker for values that have all of these shapes. A later one is tried only if the earlier fit."""
     checkers = list(map(checker, shapes))
     return lambda value: all(fits(value) for fits in checkers)
 
 
 def by_type(shapes: Mapping[str, Shape]) -> Checker:
-    """A record must have the shape that its `type` calls for."""
+    """A checker for records that have the shape that their `type` calls for."""
     checkers = {name: checker(shape) for name, shape in shapes.items()}
     return all_of({"type": set(checkers)}, lambda record: checkers[record["type"]](record))
 

@@ -22,7 +22,7 @@ class Summary:
         self._sources = [os.path.join(home, part, name) for name in sources]
 
     def get(self, compute: Callable[[], dict[str, Any]]) -> dict[str, Any]:
-        """Empty where there is no state yet."""
+        """The cached value, or if that is stale what `compute` gives. Empty where there is no state yet."""
         stamp = self._stamp()  # taken first, so that a write in between leaves the cache stale, not wrong
         if not any(stamp):
             return {}
@@ -37,7 +37,7 @@ class Summary:
         return value
 
     def put(self, value: dict[str, Any]) -> None:
-        """For a writer that still holds the lock."""
+        """Cache a value for the state as it is. Only for a writer that still holds the lock."""
         self._save(self._stamp(), value)
 
     def _stamp(self) -> list[list[int]]:

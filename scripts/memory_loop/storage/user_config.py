@@ -18,7 +18,7 @@ from memory_loop.storage.locks import locked
 
 @contextmanager
 def editing() -> Iterator[dict[str, Any]]:
-    """Yield the document, and then save it. Raise ValueError inside to refuse a key that is damaged."""
+    """Yield the config to be edited, and then save it. Raise ValueError inside to refuse a damaged key."""
     path = user_config_path()
     with locked(Path(os.path.dirname(path), ".memory-loop.lock")):
         try:

@@ -89,7 +89,7 @@ def _unicode_encoding(data: bytes) -> str:
 
 
 def _legacy_encoding(data: bytes) -> str:
-    """Windows' Korean or Western code page; none for UTF-8 with a damaged byte."""
+    """Guess Windows' Korean or Western code page. Gives "" if neither fits, or for UTF-8 with a bad byte."""
     as_utf8 = data.decode(errors="replace")
     damaged = as_utf8.count("\ufffd")
     if len(re.findall("[^\0-\x7f]", as_utf8)) - damaged > damaged:

@@ -27,9 +27,9 @@ class Ending(str, Enum):
     RAN = "ran"
     FAILED = "failed"
     DENIED = "denied"
-    """By settings, as every acting call of a dry run is."""
+    """Denied by settings, as every acting call of a dry run is."""
     REFUSED = "refused"
-    """By the person."""
+    """Refused by the person."""
 
 
 class PowerShell(NamedTuple):
@@ -43,7 +43,10 @@ Line = Union[str, PowerShell]
 
 
 class Step(NamedTuple):
-    """Checks read `text`, `command`, `reads`, `edits` and `added`, and never a host's tool name."""
+    """One thing that was said or done.
+
+    Checks read `text`, `command`, `reads`, `edits` and `added`, and never a host's tool name.
+    """
 
     kind: Kind
     text: str = ""
@@ -65,17 +68,17 @@ class Step(NamedTuple):
     site: Site | None = None
     """Where a shell command began, if the record tells."""
     is_mid_turn: bool = False
-    """The record shows that the agent meant to go on after this message."""
+    """Whether the record shows that the agent meant to go on after this message."""
     is_powershell: bool = False
 
     @property
     def line(self) -> Line:
-        """Its `command`, for the shell's reader."""
+        """The `command`, marked with its language for the shell's reader."""
         return PowerShell(self.command) if self.is_powershell else self.command
 
 
 class Usage(NamedTuple):
-    """None where the agent did not say."""
+    """What a run cost. A field is None where the agent did not say."""
 
     cost_usd: float | None = None
     input_tokens: int | None = None
@@ -96,20 +99,20 @@ class Transcript(NamedTuple):
     steps: tuple[Step, ...] = ()
     answer: str = ""
     folder: str = ""
-    """Where it ran, so that the absolute paths in its shell commands can be read."""
+    """Where the agent ran, so that the absolute paths in its shell commands can be read."""
     is_dry: bool = False
-    """Its acting calls were recorded and not carried out."""
+    """Whether acting calls were only recorded, and not carried out."""
     is_cut_short: bool = False
-    """It ended in an error or is still going on, so steps may be missing from its end."""
+    """Whether the run ended in an error or is still going on, so that its last steps may be missing."""
     model: str = ""
     version: str = ""
     usage: Usage = Usage()
     retrieved: bool | None = None
     """Whether the agent read its knowledge, if it says."""
     lacked: tuple[str, ...] = ()
-    """Tools that it should have had, and that settings took away."""
+    """Tools that the agent should have had, and that settings took away."""
     earlier: tuple[Step, ...] = ()
-    """The calls of the conversation that it took up. They can satisfy a monitor, but never break one."""
+    """The calls of the conversation that the run took up. They can satisfy a monitor, never break one."""
 
     @property
     def commands(self) -> list[str]:

@@ -25,26 +25,26 @@ MOST_IN_ALL = 1000
 
 
 def excerpt(text: str, limit: int = SHOWN_BYTES) -> str:
-    """Masked before it is cut, so that the cut cannot leave half a secret unrecognised."""
+    """The start of a text, masked. Masking comes first, as a cut could leave half a secret unrecognised."""
     return text and clip(masked(text[: 2 * limit]), limit)
 
 
 def to_json(transcript: Transcript) -> dict[str, object]:
-    """Without the earlier conversation, which is kept once, with its case."""
+    """The transcript as JSON, without the earlier conversation, which is kept once, with its case."""
     fields = {key: value for key, value in transcript._asdict().items() if key != "earlier"}
     steps = [{key: value for key, value in step._asdict().items() if value} for step in transcript.steps]
     return {**fields, "steps": steps, "usage": transcript.usage._asdict()}
 
 
 def from_json(fields: Mapping[str, Any]) -> Transcript:
-    """Raises LookupError, TypeError or ValueError for anything else."""
+    """The transcript that `to_json` wrote. Raises LookupError, TypeError or ValueError for anything else."""
     steps = tuple(map(_step, fields["steps"]))
     usage, lacked = Usage(**fields["usage"]), tuple(fields["lacked"])
     return Transcript(**{**fields, "steps": steps, "usage": usage, "lacked": lacked})
 
 
 def for_keeping(transcript: Transcript) -> Transcript:
-    """Its first steps, up to the bound, each with its texts cut and masked."""
+    """The transcript as it is stored: its first steps, up to `MAX_BYTES`, with their texts cut and masked."""
     steps, size = [], 0
     for step in map(_bounded, transcript.steps):
         size += len(json.dumps(step)) + len(step) * 10
@@ -79,11 +79,13 @@ def _step(fields: Mapping[str, Any]) -> Step:
 
 
 class Shelf:
+    """A folder of stored transcripts, each known by its owner and a number."""
+
     def __init__(self, folder: Path) -> None:
         self._folder = folder
 
     def put(self, owner: str, number: int, transcript: Transcript) -> str:
-        """Return the file's name, or "" if it could not be written: that must not cost a run its result."""
+        """Store a transcript. Returns the file's name, or "" on failure: a run must not lose its result."""
         path = self._path(owner, number)
         document = {"format": journal.FORMAT, **to_json(for_keeping(transcript))}
         try:
@@ -103,7 +105,7 @@ class Shelf:
         return None
 
     def trim(self) -> None:
-        """Keep the newest few of each owner. If that is still too many, the older ones of each go first."""
+        """Keep only each owner's newest few transcripts. If that is still too many, older ones go first."""
         by_owner = defaultdict(list)
         for name in sorted(os.listdir(self._folder), reverse=True) if self._folder.is_dir() else ():
             by_owner[name.partition("-")[2]].append(name)

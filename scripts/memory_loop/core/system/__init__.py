@@ -13,7 +13,7 @@ from memory_loop.core.language import tr
 
 
 def name() -> str:
-    """`linux`, `darwin` or `win32`, for a table of what another program does on each."""
+    """The system's name: `linux`, `darwin` or `win32`. For a table of what another program does on each."""
     return sys.platform
 
 

@@ -17,7 +17,7 @@ _LOW_BYTES, _LOW_SHARE = 1_000_000, 0.01
 
 
 def remove(folder: Path) -> None:
-    """Remove what can be removed: a process that still writes there must not cost a run its result."""
+    """Remove all of a folder that can be: a process still writing there must not cost a run its result."""
     with suppress(OSError):
         return folder.rmdir()
     shutil.rmtree(folder, ignore_errors=True)
@@ -51,14 +51,14 @@ def lock(folder: Path, held: ExitStack) -> None:
 
 
 def is_link(entry: os.DirEntry[str] | Path) -> bool:
-    """Whether it is a symbolic link, or a junction, which Python takes for a plain folder."""
+    """Whether the entry is a symbolic link, or a junction, which Python takes for a plain folder."""
     if sys.platform == "win32" and os.lstat(entry).st_reparse_tag == stat.IO_REPARSE_TAG_MOUNT_POINT:
         return True
     return entry.is_symlink()
 
 
 def can_link() -> bool:
-    """On Windows, making a link takes a privilege that most accounts lack."""
+    """Whether links can be made here. On Windows, that takes a privilege that most accounts lack."""
     return sys.platform != "win32"
 
 

@@ -14,7 +14,7 @@ _DRIVE = re.compile(r"(?://[?.]/)?([A-Za-z]):(?=/|$)|(?:/mnt|/cygdrive)?/([A-Za-
 
 
 def is_windows(path: str) -> bool:
-    """Whether it begins with a drive or a network share."""
+    """Whether the path begins with a drive or a network share."""
     return _WINDOWS.match(path) is not None
 
 
@@ -23,7 +23,7 @@ def is_absolute(path: str) -> bool:
 
 
 def one_form(path: str, folder: str = "") -> str:
-    """Respell a path of Windows. A relative one, or one of Git Bash, is known by the `folder` of its use."""
+    """Respell a Windows path in the one form. A relative or Git Bash path counts if `folder` is Windows'."""
     if not (is_windows(path) or is_windows(folder)):
         return path
     path = path.replace("\\", "/")
@@ -32,7 +32,7 @@ def one_form(path: str, folder: str = "") -> str:
 
 
 def joined(folder: str, path: str) -> str:
-    """Where `path` leads from `folder`, without `.` and `..`. One that begins with `~` or `$` is its own."""
+    """Where `path` leads from `folder`, without `.` and `..`. A path from `~` or `$` ignores `folder`."""
     path = one_form(path, folder)
     if not (is_windows(path) or path.startswith(("~", "$"))):
         path = posixpath.join(one_form(folder), path)
@@ -50,7 +50,7 @@ def inside(folder: str, path: str) -> str:
 
 
 def spellings(folder: str) -> str:
-    """A regex for each way in which a text may name a folder."""
+    """A regex that matches every way in which a text may name a folder."""
     if not is_windows(folder):
         return re.escape(folder)
     first, *rest = one_form(folder).rstrip("/").split("/")

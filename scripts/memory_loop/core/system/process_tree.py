@@ -31,11 +31,14 @@ def find(mark: str, known: Iterable[int] = ()) -> set[int]:
     The mark is how a process is recognised once its parent has exited.
     """
     listed = _from_proc(mark) if os.path.exists("/proc/self/stat") else _from_ps(mark)
-    living = [each for each in listed if each.pid != os.getpid()]
-    family = {*known, *(each.pid for each in living if each.is_marked)}
-    while kin := {each.pid for each in living if each.parent in family or each.group in family} - family:
+    living = [process for process in listed if process.pid != os.getpid()]
+    family = {*known, *(process.pid for process in living if process.is_marked)}
+    while (
+        kin := {process.pid for process in living if process.parent in family or process.group in family}
+        - family
+    ):
         family |= kin
-    return family & {each.pid for each in living}
+    return family & {process.pid for process in living}
 
 
 def send(number: int, pids: Iterable[int]) -> None:
@@ -49,11 +52,11 @@ def kill(mark: str, known: Iterable[int] = ()) -> None:
     killed: set[int] = set()
     known = set(known)
     for _ in range(_MOST_SWEEPS):
-        found = find(mark, known | killed) - killed
-        if not found:
+        pids = find(mark, known | killed) - killed
+        if not pids:
             return
-        send(signal.SIGKILL, found)
-        killed |= found
+        send(signal.SIGKILL, pids)
+        killed |= pids
 
 
 def _from_proc(mark: str) -> Iterator[_Process]:
@@ -65,7 +68,7 @@ def _from_proc(mark: str) -> Iterator[_Process]:
 
 
 def _bears(mark: str, pid: str) -> bool:
-    """Whether the mark is in its environment or, should it have emptied that, in the name of its output."""
+    """Whether a process has the mark in its environment or, if it emptied that, in its output's name."""
     with suppress(OSError), open(f"/proc/{pid}/environ", "rb") as environment:
         if mark.encode() in environment.read():
             return True

@@ -23,13 +23,15 @@ _GRACE_SECONDS = 1
 
 
 class Guardian:
+    """Keeps a shell running that outlives memory-loop, and then kills the programs that are still watched."""
+
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._runs: dict[str, str] = {}
         self._shell: subprocess.Popen[bytes] | None = None
 
     def watch(self, mark: str, leader: int | None = None) -> None:
-        """Call it before the program starts, and again once its process id is known."""
+        """Watch a program. Call this before it starts, and again once its process id is known."""
         with self._lock:
             self._runs[mark] = f"{mark}:{leader}" if leader else mark
             self._tell()
@@ -63,7 +65,7 @@ class Program(NamedTuple):
     folder: Path
     environment: Mapping[str, str]
     streams: Sequence[IO[bytes]]
-    """Its input, output and errors."""
+    """The program's stdin, stdout and stderr."""
     mark: str
     """A random word in its environment, by which its processes are known."""
 
@@ -97,7 +99,7 @@ class _FamilyBase:
 
     @property
     def exit_code(self) -> int:
-        """Negative if it was killed or crashed. Windows gives a crash a code with the highest bit set."""
+        """The leader's exit code, negative if it was killed or crashed. On Windows a crash sets bit 31."""
         code = self._leader.returncode
         return code - 2**32 if code >= 2**31 else code
 
@@ -123,7 +125,7 @@ if sys.platform == "win32":
             self._job.adopt(self._leader)
 
         def ask_to_end(self) -> None:
-            """Windows has no such signal."""
+            """Do nothing: Windows has no signal that asks a program to end."""
 
         def kill(self) -> None:
             self._job.kill(_GRACE_SECONDS)
@@ -173,7 +175,7 @@ else:
 
 
 def _located(program: Program) -> str:
-    """Find it by its own folder and PATH. Windows would search ours, and its system folders first."""
+    """Find the executable by the program's folder and PATH. Windows would use ours, system folders first."""
     name = program.argv[0]
     named = os.path.join(program.folder, name) if os.path.dirname(name) else name
     return shutil.which(named, path=program.environment.get("PATH")) or named

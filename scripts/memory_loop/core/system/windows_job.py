@@ -72,18 +72,18 @@ class Job:
             _kernel.CloseHandle(process)
 
     def kill(self, seconds: float) -> None:
-        """End every process, and wait that long at most: a folder cannot be removed while one is in it."""
+        """End every process, and wait up to `seconds`: a folder cannot be removed while one is in it."""
         _kernel.TerminateJobObject(self._handle, 1)
         deadline = time.monotonic() + seconds
         while self._active_processes() and time.monotonic() < deadline:
             time.sleep(0.01)
 
     def _active_processes(self) -> int:
-        found = _Accounting()
+        accounting = _Accounting()
         _kernel.QueryInformationJobObject(
-            self._handle, _ACCOUNTING, ctypes.byref(found), ctypes.sizeof(found), None
+            self._handle, _ACCOUNTING, ctypes.byref(accounting), ctypes.sizeof(accounting), None
         )
-        return int(found.active)
+        return int(accounting.active)
 
     def _set_limits(self, flags: int) -> None:
         limits = _JobLimits(flags=flags)

@@ -1,4 +1,4 @@
-"""A scripted stand-in for a model. It obeys the lessons that it finds, and remembers what it is told."""
+"""A scripted stand-in for a model. It obeys the rules that it finds, and remembers what it is told."""
 
 import os
 import re
