@@ -90,15 +90,17 @@ def rules(
 
 
 def _read(config: Config, project: Path, paths: list[str]) -> list[Reading]:
-    """A file that was asked for by name must be readable."""
+    """Read `paths`, or else all of the project's files of rules. A file named in `paths` must be readable."""
     if not paths:
         return rulebook.read_rules(config, project)
-    loaded = {os.path.realpath(each.path): each.loaded for each in rulebook.rule_sources(config, project)}
+    loaded = {
+        os.path.realpath(source.path): source.loaded for source in rulebook.rule_sources(config, project)
+    }
     readings = [
         files.parse_reading(
-            config, each._replace(loaded=loaded.get(os.path.realpath(each.path), Loaded.NEVER))
+            config, unparsed._replace(loaded=loaded.get(os.path.realpath(unparsed.path), Loaded.NEVER))
         )
-        for each in files.read_sources(config, paths)
+        for unparsed in files.read_sources(config, paths)
     ]
     for reading in readings:
         if reading.error:
@@ -124,7 +126,8 @@ def _mark(readings: list[Reading], wanted: dict[str, str | None]) -> None:
 def to_json(readings: Sequence[Reading]) -> dict[str, object]:
     return {
         "files": [
-            {"path": each.path, "loaded": each.loaded.value, "tokens": each.tokens} for each in readings
+            {"path": reading.path, "loaded": reading.loaded.value, "tokens": reading.tokens}
+            for reading in readings
         ],
         "rules": [
             {**entry.to_json(), "kind": kind, "end_line": entry.end_line, "tokens": entry.tokens}
@@ -150,10 +153,10 @@ def show(readings: Sequence[Reading]) -> None:
 
 
 def _summary(reading: Reading) -> str:
-    rules, described = len(reading.rules), sum(block.tokens for block in reading.context)
+    rule_count, context_tokens = len(reading.rules), sum(block.tokens for block in reading.context)
     cost = tr(
-        f"{counted(rules, 'rule')}, about {reading.tokens:,} tokens, {described:,} of them context",
-        f"규칙 {rules}개, 약 {reading.tokens:,}토큰(설명 {described:,}토큰)",
+        f"{counted(rule_count, 'rule')}, about {reading.tokens:,} tokens, {context_tokens:,} of them context",
+        f"규칙 {rule_count}개, 약 {reading.tokens:,}토큰(설명 {context_tokens:,}토큰)",
     )
     return f"{reading.file} ({_LOADED[reading.loaded]}): {cost}"
 

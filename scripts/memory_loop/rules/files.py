@@ -30,18 +30,18 @@ def read_sources(config: Config, paths: Sequence[str] = ()) -> list[Reading]:
 def read_lessons(
     config: Config, paths: Sequence[str] = (), choice: dict[str, Any] | None = None
 ) -> list[Reading]:
-    """`choice` overrides how the config says that a file is read."""
-    return [parse_reading(config, each, choice) for each in read_sources(config, paths)]
+    """Read and parse `paths`, or else the tracked files. `choice` overrides their style and sections."""
+    return [parse_reading(config, unparsed, choice) for unparsed in read_sources(config, paths)]
 
 
 def parse_sources(config: Config, sources: Mapping[str, str]) -> list[Reading]:
-    """Read any texts of a project's files, by file, in the way that those files are read now."""
+    """Parse any texts of a project's files, given by file, in the way that those files are read now."""
     unparsed = (Reading(file, os.path.expanduser(file), text) for file, text in sources.items())
-    return [_parse(config, each, None, is_in_use=True) for each in unparsed]
+    return [_parse(config, reading, None, is_in_use=True) for reading in unparsed]
 
 
 def all_rules(readings: Iterable[Reading]) -> list[Rule]:
-    return [lesson for reading in readings for lesson in reading.rules]
+    return [rule for reading in readings for rule in reading.rules]
 
 
 def troubles(readings: Iterable[Reading]) -> list[str]:
@@ -61,7 +61,7 @@ def parse_reading(config: Config, unparsed: Reading, choice: dict[str, Any] | No
 
 
 def _parse(config: Config, unparsed: Reading, choice: dict[str, Any] | None, *, is_in_use: bool) -> Reading:
-    """A file that is in use without being tracked is presumed to hold instructions."""
+    """Parse a file and apply its marks. One in use but not tracked is presumed to hold instructions."""
     from memory_loop.rules import marks
     from memory_loop.rules.parse import parser
 

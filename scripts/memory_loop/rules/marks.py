@@ -1,4 +1,4 @@
-"""A person's word that one block is a rule, or is context. It is kept in the config, never in their file."""
+"""A person's marks, each saying that a block is a rule or is context. Kept in the config, not their file."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ class RuleMark(NamedTuple):
 
 
 def marks_of(config: Config, real_path: str) -> list[RuleMark]:
-    return [_loaded(each) for each in config.rule_marks.get(real_path, ())]
+    return [_loaded(stored) for stored in config.rule_marks.get(real_path, ())]
 
 
 def applied(reading: Reading, marks: Sequence[RuleMark]) -> Reading:
@@ -42,7 +42,7 @@ def store(reading: Reading, entry: Rule, kind: str | None) -> bool:
         if not is_rule_marks(stored):
             raise ValueError(tr("ruleMarks is damaged", "ruleMarks가 손상되었습니다"))
         names = [name for name in stored if os.path.realpath(resolve_path(name, folder)) == real]
-        old = [_loaded(each) for name in names for each in stored.pop(name)]
+        old = [_loaded(record) for name in names for record in stored.pop(name)]
         marks = [
             mark
             for mark, marked in zip(old, _marked(reading, old))
@@ -50,9 +50,10 @@ def store(reading: Reading, entry: Rule, kind: str | None) -> bool:
         ]
         had_one = len(marks) < len(old)
         if kind:
-            others = [each for each in reading.entries if each.fingerprint != entry.fingerprint]
+            others = [block for block in reading.entries if block.fingerprint != entry.fingerprint]
             unlike = (
-                others[at].fingerprint for at in look_alikes(entry.text, [each.text for each in others])
+                others[index].fingerprint
+                for index in look_alikes(entry.text, [block.text for block in others])
             )
             marks.append(RuleMark(kind, entry.text, entry.under, tuple(unlike)))
         if marks:
@@ -72,18 +73,19 @@ def _loaded(stored: dict[str, object]) -> RuleMark:
 
 
 def _marked(reading: Reading, marks: Sequence[RuleMark]) -> list[Rule | None]:
-    """For each mark, the block that it is on now."""
+    """For each mark, the block that it is on now, or None."""
     entries = {entry.fingerprint: entry for entry in reading.entries}
-    own = [fingerprint(mark.text, mark.under) for mark in marks]
-    found = [entries.get(each) for each in own]
-    # A mark on a piece says nothing of the lesson that the piece is now part of.
-    pieces = {part.fingerprint for entry in reading.entries for part in entry.parts}
-    lost = [at for at, entry in enumerate(found) if entry is None and own[at] not in pieces]
-    taken = {*own, *(other for at in lost for other in marks[at].unlike)}
+    fingerprints = [fingerprint(mark.text, mark.under) for mark in marks]
+    marked = [entries.get(name) for name in fingerprints]
+    # A mark on a part says nothing of the rule that the part was joined into.
+    parts = {part.fingerprint for entry in reading.entries for part in entry.parts}
+    lost = [index for index, entry in enumerate(marked) if entry is None and fingerprints[index] not in parts]
+    taken = {*fingerprints, *(other for index in lost for other in marks[index].unlike)}
     free = [entry for name, entry in entries.items() if name not in taken]
     pairs = pair_placed(
-        [(marks[at].text, marks[at].under) for at in lost], [(each.text, each.under) for each in free]
+        [(marks[index].text, marks[index].under) for index in lost],
+        [(entry.text, entry.under) for entry in free],
     )
-    for at, (partner, _) in pairs.items():
-        found[lost[at]] = free[partner]
-    return found
+    for index, (partner, _) in pairs.items():
+        marked[lost[index]] = free[partner]
+    return marked

@@ -1,4 +1,4 @@
-"""A lesson, and the ref that names it."""
+"""A rule, the ref that names it, and the reading of a file that holds it."""
 
 from __future__ import annotations
 
@@ -20,26 +20,28 @@ _TELLING = re.compile(r"\w[\w+#]*|^\W+$")
 
 
 class Rule(NamedTuple):
+    """One rule of a file. A block of context has the same shape."""
+
     file: str
     """The file's name in refs: its path, with `~` for the home folder so that it holds on two machines."""
     text: str
     line: int
     end_line: int
     incident: str = ""
-    """The pointer or note about the original mistake. Editing it does not change the lesson."""
+    """The pointer or note about the original mistake. Editing it does not change the rule."""
     under: tuple[str, ...] = ()
     """The headings and the lead-in above it, without which it may say the opposite."""
     is_namesake: bool = False
-    """An earlier rule of the file has the same words under another heading, and the plain digest."""
+    """Whether another entry has the same words under another heading, and so holds the plain digest."""
     former_digests: tuple[str, ...] = ()
-    """Of the lessons that release 1.1 found on these lines, where it read them in another way."""
+    """The digests of the rules that release 1.1 found on these lines, where it read them in another way."""
     tokens: int = 0
     parts: tuple[Rule, ...] = ()
     """The blocks that were joined to make it. Release 1.2 gave each a ref of its own."""
 
     @property
     def in_context(self) -> str:
-        """The lesson on one line, as it is shown to a person."""
+        """The rule on one line, after its headings, as it is shown to a person."""
         return " › ".join([*self.under, one_line(self.text)])
 
     @property
@@ -48,14 +50,14 @@ class Rule(NamedTuple):
 
     @property
     def fingerprint(self) -> str:
-        """Changes with the words, and also when the lesson moves under another heading."""
+        """A digest that changes with the words, and also when the rule moves under another heading."""
         return fingerprint(self.text, self.under)
 
     @property
     def digests(self) -> set[str]:
-        """All that a stored ref may call this lesson."""
-        own = {self.digest, self.fingerprint, *self.former_digests}
-        return own.union(*(part.digests for part in self.parts))
+        """Every digest by which a stored ref may name this rule."""
+        of_whole = {self.digest, self.fingerprint, *self.former_digests}
+        return of_whole.union(*(part.digests for part in self.parts))
 
     @property
     def ref(self) -> str:
@@ -99,7 +101,7 @@ class Reading(NamedTuple):
     doubts: tuple[str, ...] = ()
     error: str = ""
     repeats: tuple[Rule, ...] = ()
-    """Later copies of a lesson, which count once but must all go when it is left out."""
+    """Later copies of a rule, which count once but must all go when it is left out."""
     context: tuple[Rule, ...] = ()
     """Every block that is no rule."""
     loaded: Loaded = Loaded.NEVER
@@ -147,12 +149,12 @@ def place(under: tuple[str, ...]) -> tuple[str, ...]:
 
 
 def parse_ref(text: str) -> Ref | None:
-    """None for free text, which is what the bash original stored."""
+    """The digest and file of a ref, or None for free text, which is what the bash plugin stored."""
     match = _REF.fullmatch(text)
     return Ref(*match.groups()) if match else None
 
 
 def digest_in(ref: str) -> str | None:
-    """What a ref says of the lesson's words, whichever file they are in."""
+    """The digest in a ref, which names the rule's words whichever file they are in. None for free text."""
     parsed = parse_ref(ref)
     return parsed.digest if parsed else None

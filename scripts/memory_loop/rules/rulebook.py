@@ -18,37 +18,37 @@ from memory_loop.rules.rule import Reading
 
 def rule_sources(config: Config, project: Path) -> list[Reading]:
     """The text of each file, not yet parsed: those that load, then the other tracked ones."""
-    found = discover(project)
-    loaded = {real(file.path): file.loaded for file in found.files}
-    paths = [*(str(file.path) for file in found.files), *_unloaded(config, real(project), found)]
+    discovery = discover(project)
+    loaded = {real(file.path): file.loaded for file in discovery.files}
+    paths = [*(str(file.path) for file in discovery.files), *_unloaded(config, real(project), discovery)]
     readings = files.read_sources(config, paths) if paths else []
-    return [each._replace(loaded=loaded.get(real(each.path), Loaded.NEVER)) for each in readings]
+    return [reading._replace(loaded=loaded.get(real(reading.path), Loaded.NEVER)) for reading in readings]
 
 
 def read_rules(config: Config, project: Path) -> list[Reading]:
-    return [files.parse_reading(config, each) for each in rule_sources(config, project)]
+    return [files.parse_reading(config, unparsed) for unparsed in rule_sources(config, project)]
 
 
 def load_warnings(config: Config, project: Path) -> list[str]:
     """For each tracked file that Claude Code does not load here, why, and what would make it load."""
     project = real(project)
-    found = discover(project)
-    paths = [Path(path) for path in _unloaded(config, project, found) if os.path.isfile(path)]
-    warnings = [advice.not_loaded(path, project, found) for path in paths]
-    return [*warnings, *advice.cut_short(found)]
+    discovery = discover(project)
+    paths = [Path(path) for path in _unloaded(config, project, discovery) if os.path.isfile(path)]
+    warnings = [advice.not_loaded(path, project, discovery) for path in paths]
+    return [*warnings, *advice.cut_short(discovery)]
 
 
-def _unloaded(config: Config, project: Path, found: Discovery) -> list[str]:
+def _unloaded(config: Config, project: Path, discovery: Discovery) -> list[str]:
     """The tracked files that concern this project and do not load in it."""
     # A worktree loads its own copy of a file that was tracked in the main checkout.
-    loaded = {in_main_checkout(real(file.path)) for file in found.files}
+    loaded = {in_main_checkout(real(file.path)) for file in discovery.files}
     tracked = list(config.lesson_files)
     is_default = Path(config.habits_path) == Path.home() / ".claude/groundwork/HABITS.md"
     if not os.path.lexists(config.habits_path) and (len(tracked) > 1 or (is_default and loaded)):
         tracked.remove(config.habits_path)
     return [
         path
-        for path in {real(each): each for each in tracked}.values()
+        for path in {real(name): name for name in tracked}.values()
         if in_main_checkout(real(path)) not in loaded
         and (path == config.habits_path or not _is_anothers(Path(path), project))
     ]
@@ -63,8 +63,12 @@ def _is_anothers(path: Path, project: Path) -> bool:
 
 
 def personal_files(folder: Path, readings: Iterable[Reading]) -> set[str]:
-    """User files, auto-memory, CLAUDE.local.md, what they import, and any file outside the repository."""
-    own: set[Path] = set()
+    """The files among `readings` that are the person's own.
+
+    They are user files, auto-memory, CLAUDE.local.md, what those import, and any file outside the repository
+    that is not a managed one.
+    """
+    personal: set[Path] = set()
     managed = set()
     for file in discover(folder).files:  # an importer comes before what it imports
         if file.scope is FileScope.MANAGED:
@@ -72,11 +76,13 @@ def personal_files(folder: Path, readings: Iterable[Reading]) -> set[str]:
         elif (
             file.scope is not FileScope.PROJECT
             or file.is_local
-            or (file.origin and real(file.origin.importer) in own)
+            or (file.origin and real(file.origin.importer) in personal)
         ):
-            own.add(real(file.path))
+            personal.add(real(file.path))
     root = real(checkout_root(folder) or folder)
-    paths = {each.file: real(each.path) for each in readings}
+    paths = {reading.file: real(reading.path) for reading in readings}
     return {
-        file for file, path in paths.items() if path in own or not (path in managed or root in path.parents)
+        file
+        for file, path in paths.items()
+        if path in personal or not (path in managed or root in path.parents)
     }

@@ -1,4 +1,4 @@
-"""A newcomer's first lesson file, and what to say when a lesson file is amiss."""
+"""Starts or finds a newcomer's first lesson file, and says what is amiss with a tracked one."""
 
 from __future__ import annotations
 
@@ -53,7 +53,7 @@ _KOREAN_TEMPLATE = """\
 
 
 def start_habits(config: Config) -> bool:
-    """Write the template. False if there is a file already, which is left alone."""
+    """Write the template, and return whether it did. A file that is there already is left alone."""
     path = Path(config.habits_path)
     path.parent.mkdir(parents=True, exist_ok=True)
     try:
@@ -70,7 +70,7 @@ def import_line(path: str) -> str:
 
 
 def likely_lesson_files(config: Config, directory: str) -> list[str]:
-    """Found by name alone; nothing is read before the person opts in."""
+    """Untracked files that seem to hold lessons, by name alone: nothing is read until the person opts in."""
     paths = (os.path.join(directory, name) for name in _USUAL_PLACES)
     return [path for path in paths if os.path.isfile(path) and not is_tracked(config, path)]
 
@@ -85,6 +85,7 @@ def missing_files(config: Config) -> list[str]:
 
 
 def gone(path: str) -> str:
+    """The message for a tracked file that does not exist, with its remedies."""
     name = shlex.quote(path)
     return tr(
         f"{path} does not exist. If it was renamed: memory-loop tutor track NEW --renamed-from {name}. "

@@ -29,22 +29,22 @@ def readable_files(
     """The files that these names stand for. Each name must give at least one that can be read."""
     paths = []
     for name in names:
-        found = _expanded(name, directory)
-        if not found:
+        matches = _expanded(name, directory)
+        if not matches:
             raise Refused(
                 tr(
                     f"{name} matches no Markdown file. Check the path.",
                     f"{name}에 해당하는 Markdown 파일이 없습니다. 경로를 확인하세요.",
                 )
             )
-        readings = files.read_lessons(config, found, choice)
-        if all(each.error for each in readings):
+        readings = files.read_lessons(config, matches, choice)
+        if all(reading.error for reading in readings):
             raise Refused(readings[0].error)
-        for each in readings:
-            if each.error:
-                warn(each.error)
+        for reading in readings:
+            if reading.error:
+                warn(reading.error)
             else:
-                paths.append(each.path)
+                paths.append(reading.path)
     return list(dict.fromkeys(paths))
 
 
@@ -58,17 +58,17 @@ def track(paths: Sequence[str], choice: dict[str, object] | None) -> None:
 
 
 def untrack(config: Config, names: Sequence[str], directory: str) -> list[str]:
-    """Returns the files that were dropped, which need not exist any more. All of the names, or none."""
+    """Stop tracking all of the names, or none. Return the files dropped, which need not exist any more."""
     dropped: dict[str, None] = {}
     with user_config.editing() as document:
         tracked = _tracked_in(document)
         for name in names:
             pattern = resolve_path(name, directory)
-            matched = [each for each in tracked if _stands_for(pattern, each)]
+            matched = [entry for entry in tracked if _stands_for(pattern, entry)]
             if not matched:
                 raise _cannot_untrack(config, pattern)
             dropped.update(dict.fromkeys(matched))
-        tracked[:] = [each for each in tracked if each not in dropped]
+        tracked[:] = [entry for entry in tracked if entry not in dropped]
     return list(map(_absolute, dropped))
 
 
@@ -76,34 +76,36 @@ def moves(old: str, new: str, known: Iterable[str]) -> dict[str, str]:
     """Where each of the `known` files that were in the folder `old` now is, in the folder `new`."""
     folder = os.path.realpath(old)
     inside = (path for path in known if is_within(os.path.dirname(path), folder))
-    found = {path: os.path.join(new, os.path.relpath(_in_real_folder(path), folder)) for path in inside}
-    return {path: moved for path, moved in found.items() if os.path.isfile(moved)}
+    new_paths = {path: os.path.join(new, os.path.relpath(_in_real_folder(path), folder)) for path in inside}
+    return {path: moved for path, moved in new_paths.items() if os.path.isfile(moved)}
 
 
 def rename(old: str, new: str) -> None:
     """Drop `old`, and give `new` all that the config says of it."""
     with user_config.editing() as document:
         tracked = _tracked_in(document)
-        tracked[:] = [each for each in tracked if _real(each) != _real(old)]
+        tracked[:] = [entry for entry in tracked if _real(entry) != _real(old)]
         for settings in (document[key] for key in _KEYED_BY_FILE if key in document):
             for name in [name for name in settings if _real(name) == _real(old)]:
                 settings[portable_name(new)] = settings.pop(name)
 
 
 def _expanded(name: str, directory: str) -> list[str]:
-    """A path that exists is taken as typed, whatever characters it has."""
+    """The files that a path, folder or glob stands for. A path that exists is never taken for a glob."""
     path = resolve_path(name, directory)
     if os.path.isdir(path):
         return list(_markdown_in(path))
     if os.path.lexists(path) or not set(name) & set("*?["):
         return [path]
     matches = sorted(glob.glob(resolve_path(name, glob.escape(directory)), recursive=True))
-    return [each for each in matches if each.lower().endswith((*_MARKDOWN, ".txt")) and os.path.isfile(each)]
+    return [
+        match for match in matches if match.lower().endswith((*_MARKDOWN, ".txt")) and os.path.isfile(match)
+    ]
 
 
 def _markdown_in(folder: str) -> Iterator[str]:
     for parent, folders, names in os.walk(folder):
-        folders[:] = sorted(each for each in folders if not each.startswith(".") and each != "node_modules")
+        folders[:] = sorted(name for name in folders if not name.startswith(".") and name != "node_modules")
         visible = sorted(name for name in names if not name.startswith("."))
         yield from (os.path.join(parent, name) for name in visible if name.lower().endswith(_MARKDOWN))
 
@@ -157,7 +159,7 @@ def _tracked_in(document: dict[str, Any]) -> list[str]:
 
 
 def _in_real_folder(path: str) -> str:
-    """The file keeps its own name, even if it is a link."""
+    """The path with its folder's links followed. The file keeps its own name, even if it is a link."""
     return os.path.join(os.path.realpath(os.path.dirname(path)), os.path.basename(path))
 
 

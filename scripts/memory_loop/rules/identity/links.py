@@ -1,4 +1,4 @@
-"""Follows stored links to today's lessons, through rewording and moves."""
+"""Follows stored links to today's rules, through rewording and moves."""
 
 from __future__ import annotations
 
@@ -12,24 +12,24 @@ from memory_loop.rules.identity.similarity import headline, pair_placed, words
 from memory_loop.rules.parse.vocabulary import INCIDENT, POINTER
 from memory_loop.rules.rule import Reading, Ref, Rule, fingerprint, parse_ref
 
-# What the original's users put before a lesson's words: "HABITS.md 🛑 Hard lines: Never...".
+# What the bash plugin's users put before a lesson's words: "HABITS.md 🛑 Hard lines: Never...".
 _CITATION = re.compile(
     r"^(\W|\S{1,200}\.md\b|(habits?|lessons?|practices?|hard lines?)\s*[:>/—-])+", re.IGNORECASE
 )
-# Free text this like a lesson was a quotation of it, and not a mere label.
+# Free text at least this similar to a rule is a quotation of it, and not a mere label.
 _QUOTED_FROM = 0.75
 
 
 class Link(NamedTuple):
     ref: str
     text: str = ""
-    """The lesson as it read when the link was made."""
+    """The rule as it read when the link was made."""
     under: tuple[str, ...] | None = None
-    """None where it was not recorded."""
+    """The headings above the rule then, or None where they were not recorded."""
 
     @classmethod
-    def to(cls, lesson: Rule) -> Link:
-        return cls(lesson.ref, lesson.text, lesson.under)
+    def to(cls, rule: Rule) -> Link:
+        return cls(rule.ref, rule.text, rule.under)
 
     @property
     def in_context(self) -> str:
@@ -54,19 +54,19 @@ class Match(NamedTuple):
     fate: Fate
     rule: Rule | None = None
     likely: Rule | None = None
-    """A guess to offer, for free text that only hints at a lesson."""
+    """A guess to offer, for free text that only hints at a rule."""
 
 
 def follow(
     links: Iterable[Link], readings: Sequence[Reading], file_exists: Callable[[str], bool]
 ) -> dict[Link, Match]:
-    lessons = [lesson for reading in readings for lesson in _with_parts(reading.rules)]
-    # A link to a part of a lesson is followed to that part, and only then to the whole.
+    rules = [rule for reading in readings for rule in _with_parts(reading.rules)]
+    # A link to a part of a rule is followed to that part, and only then to the whole.
     wholes = {part: entry for reading in readings for entry in reading.entries for part in entry.parts}
-    read = {reading.file for reading in readings if not reading.error}
+    files_read = {reading.file for reading in readings if not reading.error}
     index = _Index(readings)
     refs = {link: parse_ref(link.ref) for link in links}
-    by_citation = _citations(lessons) if None in refs.values() else {}
+    by_citation = _citations(rules) if None in refs.values() else {}
 
     matches: dict[Link, Match] = {}
     elsewhere = set()
@@ -78,37 +78,37 @@ def follow(
             matches[link] = Match(Fate.SAME, unchanged)
         elif copy := index.in_any_file(link, ref):
             # Where the old file may still hold it, this is a second copy, as in another checkout.
-            moved = ref.file in read or not file_exists(ref.file)
+            moved = ref.file in files_read or not file_exists(ref.file)
             matches[link] = Match(Fate.CHANGED if moved else Fate.SAME, copy)
         else:
-            matches[link] = Match(Fate.ORPHANED if ref.file in read else Fate.OUT_OF_SIGHT)
-            if ref.file not in read and file_exists(ref.file):
+            matches[link] = Match(Fate.ORPHANED if ref.file in files_read else Fate.OUT_OF_SIGHT)
+            if ref.file not in files_read and file_exists(ref.file):
                 elsewhere.add(link)
 
     claimed = {match.rule for match in matches.values()}
-    free = [lesson for lesson in lessons if lesson not in claimed]
+    free = [rule for rule in rules if rule not in claimed]
     lost = [link for link, match in matches.items() if match.rule is None and link not in elsewhere]
     wordings = {link: (link.old_text, link.under or ()) for link in lost}
     olds = list(dict.fromkeys(wordings.values()))
-    pairs = pair_placed(olds, [(lesson.text, lesson.under) for lesson in free])
+    pairs = pair_placed(olds, [(rule.text, rule.under) for rule in free])
     reworded = {olds[old]: (free[new], likeness) for old, (new, likeness) in pairs.items()}
     for link in lost:
         if wordings[link] not in reworded:
             continue
-        lesson, likeness = reworded[wordings[link]]
+        rule, likeness = reworded[wordings[link]]
         if refs[link] or likeness >= _QUOTED_FROM:
-            matches[link] = Match(Fate.CHANGED, lesson)
+            matches[link] = Match(Fate.CHANGED, rule)
         else:
-            matches[link] = Match(Fate.UNLINKED, likely=lesson)
+            matches[link] = Match(Fate.UNLINKED, likely=rule)
 
-    def whole(found: Rule | None) -> Rule | None:
-        return wholes.get(found, found) if found else None
+    def whole(block: Rule | None) -> Rule | None:
+        return wholes.get(block, block) if block else None
 
-    return {link: Match(fate, whole(found), whole(likely)) for link, (fate, found, likely) in matches.items()}
+    return {link: Match(fate, whole(sure), whole(likely)) for link, (fate, sure, likely) in matches.items()}
 
 
 def _with_parts(entries: Iterable[Rule]) -> list[Rule]:
-    return [each for entry in entries for each in (*entry.parts, entry)]
+    return [block for entry in entries for block in (*entry.parts, entry)]
 
 
 class _Index:
@@ -122,7 +122,7 @@ class _Index:
                 for digest in rule.digests:
                     self._in_file.setdefault(Ref(digest, rule.file), rule)
                     self._anywhere.setdefault(digest, rule)
-            # Not by its words alone: a lesson that was moved out of the lessons is gone.
+            # Not by its words alone: a rule that was moved into the context is gone.
             for block in _with_parts(reading.context):
                 for digest in (block.fingerprint, *block.former_digests):
                     self._in_file.setdefault(Ref(digest, block.file), block)
@@ -142,13 +142,16 @@ def _digest(link: Link, ref: Ref) -> str:
     return fingerprint(link.text, link.under) if link.under is not None and link.text else ref.digest
 
 
-def _citations(lessons: Sequence[Rule]) -> dict[str, Rule | None]:
-    """Only the whole wording counts: a part of it would still match after a "never" was added."""
+def _citations(rules: Sequence[Rule]) -> dict[str, Rule | None]:
+    """The rules by each key that free text may cite, with None where several share a key.
+
+    Only the whole wording counts: a part of it would still match after a "never" was added.
+    """
     cited: dict[str, Rule | None] = {}
-    for lesson in lessons:
-        names = (lesson.text, headline(lesson.text), *POINTER.findall(lesson.incident))
+    for rule in rules:
+        names = (rule.text, headline(rule.text), *POINTER.findall(rule.incident))
         for key in set(map(_citation_key, names)) - {""}:
-            cited[key] = None if key in cited else lesson
+            cited[key] = None if key in cited else rule
     return cited
 
 

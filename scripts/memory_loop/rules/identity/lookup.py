@@ -22,13 +22,13 @@ def find_rule(readings: Sequence[Reading], name: str) -> Rule:
     Copies in several files count as one rule, the first. Context is found only when no rule fits, and only
     by its ref: an earlier release may have given that out.
     """
-    found = _named([rule for reading in readings for rule in reading.rules], name)
-    if not found and parse_ref(name):
-        found = _named([block for reading in readings for block in reading.context], name)
-    firsts = {rule.digest: rule for rule in reversed(found)}
+    matches = _named([rule for reading in readings for rule in reading.rules], name)
+    if not matches and parse_ref(name):
+        matches = _named([block for reading in readings for block in reading.context], name)
+    firsts = {rule.digest: rule for rule in reversed(matches)}
     distinct = [
         rule
-        for rule in found
+        for rule in matches
         if rule is firsts[rule.digest] or rule not in copies(readings, firsts[rule.digest])
     ]
     return _the_one(distinct, name)
@@ -41,7 +41,7 @@ def find_entry(readings: Iterable[Reading], name: str) -> Rule:
 
 
 def name_among(readings: Sequence[Reading], rule: Rule) -> str:
-    """A name with no path of this machine: its words if they name it alone, else the start of its ref."""
+    """A name for a rule that has no local path: its words if they name it alone, else its digest."""
     for phrase in (one_line(rule.text), rule.in_context):
         with suppress(Refused):
             if rule in copies(readings, find_rule(readings, phrase)):
@@ -67,14 +67,14 @@ def _searchable(text: str) -> str:
     return one_line(unicodedata.normalize("NFC", text).replace("›", " ").replace(" > ", " ")).casefold()
 
 
-def _the_one(found: Sequence[Rule], name: str) -> Rule:
-    if len(found) == 1:
-        return found[0]
+def _the_one(matches: Sequence[Rule], name: str) -> Rule:
+    if len(matches) == 1:
+        return matches[0]
     problem = tr(
-        f"{name!r} names {len(found)} lessons. Take a ref from `memory-loop rules`.",
-        f"{name!r}에 해당하는 교훈이 {len(found)}개입니다. `memory-loop rules`에서 ref를 확인하세요.",
+        f"{name!r} names {len(matches)} lessons. Take a ref from `memory-loop rules`.",
+        f"{name!r}에 해당하는 교훈이 {len(matches)}개입니다. `memory-loop rules`에서 ref를 확인하세요.",
     )
-    candidates = (f"  {entry.ref}  {clip(entry.in_context, 120)}" for entry in found[:_MOST_SHOWN])
+    candidates = (f"  {entry.ref}  {clip(entry.in_context, 120)}" for entry in matches[:_MOST_SHOWN])
     raise Refused("\n".join([problem, *candidates]))
 
 
@@ -85,16 +85,16 @@ def copies(readings: Iterable[Reading], rule: Rule) -> list[Rule]:
     own, so there the words suffice, unless that file tells two such rules apart or says the opposite.
     """
     words = one_line(rule.text)
-    found = []
+    occurrences = []
     for reading in readings:
         alike = [entry for entry in reading.entries if one_line(entry.text) == words]
         same = [entry for entry in alike if place(entry.under) == place(rule.under)]
         if same or reading.file == rule.file:
-            found += same
+            occurrences += same
         else:
-            found += (
+            occurrences += (
                 entry
                 for entry in alike
                 if wording.forbids(entry.under) == wording.forbids(rule.under) or wording.forbids([words])
             )
-    return found
+    return occurrences

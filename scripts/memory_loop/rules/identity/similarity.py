@@ -18,7 +18,7 @@ _CANDIDATES = 8
 _COMMON_TERM = 50
 _HEADLINE_GRAMS = 15
 
-# Lessons share a frame ("when X, always do Y before Z") that says nothing of their subject.
+# Rules share a frame ("when X, always do Y before Z") that says nothing of their subject.
 _FRAME = frozenset(
     re.findall(
         r"\w+",
@@ -62,7 +62,10 @@ class _Text:
 
 
 def pair_placed(old: Sequence[Placed], new: Sequence[Placed]) -> dict[int, tuple[int, float]]:
-    """For indexes of `old`, an index of `new` and a likeness. Equal words are paired first."""
+    """Pair old texts with new ones: by index of `old`, an index of `new` and their likeness.
+
+    Texts with equal words are paired first.
+    """
     waiting: dict[str, list[int]] = defaultdict(list)
     for index in reversed(range(len(new))):
         waiting[one_line(new[index][0])].append(index)
@@ -74,17 +77,19 @@ def pair_placed(old: Sequence[Placed], new: Sequence[Placed]) -> dict[int, tuple
     olds = [index for index in range(len(old)) if index not in pairs]
     news = sorted(index for indexes in waiting.values() for index in indexes)
     reworded = _pair_rewordings([old[index] for index in olds], [new[index] for index in news])
-    return pairs | {olds[at]: (news[partner], likeness) for at, (partner, likeness) in reworded.items()}
+    return pairs | {
+        olds[position]: (news[partner], likeness) for position, (partner, likeness) in reworded.items()
+    }
 
 
 def look_alikes(text: str, others: Sequence[str]) -> list[int]:
     """The indexes of the texts that would pass for a rewording of this one."""
     source = _Text(text)
-    return [at for at, other in enumerate(others) if source.likeness(_Text(other))[0] >= REWORDED_FROM]
+    return [index for index, other in enumerate(others) if source.likeness(_Text(other))[0] >= REWORDED_FROM]
 
 
 def _pair_rewordings(old: Sequence[Placed], new: Sequence[Placed]) -> dict[int, tuple[int, float]]:
-    """One to one: the most alike first, and among equals those under the same heading."""
+    """Pair texts one to one: the most alike first, and among equals those under the same heading."""
     if not old:
         return {}
     targets = [_Text(text) for text, _ in new]
@@ -115,21 +120,21 @@ def _pair_rewordings(old: Sequence[Placed], new: Sequence[Placed]) -> dict[int, 
 
 
 def _subject_words(text: str) -> list[str]:
-    every = words(text)
-    return [word for word in every if word not in _FRAME] or every
+    all_words = words(text)
+    return [word for word in all_words if word not in _FRAME] or all_words
 
 
 def _stems(word: str) -> list[str]:
-    """So that "retrying" finds "retry", and East Asian text finds its parts without spaces to help."""
+    """Parts of a word to search by, so that "retrying" finds "retry", and East Asian text needs no spaces."""
     if word[-1] < "\u1100":
         return [word[:4]]
-    return [word[at : at + 2] for at in range(len(word) - 1)]
+    return [word[start : start + 2] for start in range(len(word) - 1)]
 
 
 def _trigrams(subject: list[str]) -> frozenset[str]:
     # Decomposed, a Korean syllable is two or three letters, so an ending changes few trigrams.
     padded = (f" {unicodedata.normalize('NFD', word)} " for word in subject)
-    return frozenset(word[at : at + 3] for word in padded for at in range(len(word) - 2))
+    return frozenset(word[start : start + 3] for word in padded for start in range(len(word) - 2))
 
 
 def _dice(first: frozenset[str], second: frozenset[str]) -> float:

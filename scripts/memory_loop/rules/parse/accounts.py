@@ -21,13 +21,17 @@ _CONJUNCTION = re.compile(r"[&/,+·]| (?:and|및) ")
 
 
 def accounts_in(section: Section, *, is_marked: bool = False) -> Iterator[Section]:
-    """The outermost such sections below this one. What is listed under 🟢 or 🛑 is never a mere fact."""
+    """The outermost sections below this one that each give an account of one lesson.
+
+    What is listed under 🟢 or 🛑 is never a mere fact.
+    """
     is_marked = is_marked or any(mark in section.title for mark in vocabulary.LESSON_SECTION_MARKS)
     children = section.children
-    in_fields = [_is_told_in_fields(each) for each in children]
-    in_facts = [not is_marked and _is_told_in_facts(each) for each in children]
+    in_fields = [_is_told_in_fields(child) for child in children]
+    in_facts = [not is_marked and _is_told_in_facts(child) for child in children]
     plain = [
-        fields or (facts and _is_specific(each)) for each, fields, facts in zip(children, in_fields, in_facts)
+        fields or (facts and _is_specific(child))
+        for child, fields, facts in zip(children, in_fields, in_facts)
     ]
     # Siblings tend to be alike, so they decide for a title that might be a topic.
     most_are = 2 * sum(plain) >= len(children)
@@ -39,7 +43,7 @@ def accounts_in(section: Section, *, is_marked: bool = False) -> Iterator[Sectio
 
 
 def _is_told_in_fields(section: Section) -> bool:
-    """Whether its labels or subheadings name one trouble, and what lay behind it or came of it."""
+    """Whether a section's labels or subheadings name one trouble, and what lay behind it or came of it."""
     if section.level == 1 or names_a_list(section.title):
         return False
     if section.children:
@@ -69,7 +73,7 @@ def _has_fields_as_subheadings(section: Section) -> bool:
 
 
 def _labels(blocks: Sequence[Block]) -> list[str]:
-    """Fields are often written on adjacent lines, which make one paragraph."""
+    """The label of each line that has one. Fields are often on adjacent lines, which make one paragraph."""
     lines = (line for block in blocks for line in block.markdown.replace("*", "").split("\n"))
     return [bare(match[1]) for match in map(vocabulary.LABEL.match, lines) if match]
 
@@ -95,7 +99,7 @@ def _is_told_in_facts(section: Section) -> bool:
 
 
 def _opens_with_a_rule(blocks: Sequence[Block]) -> bool:
-    """An account tells what happened before it tells what to do."""
+    """Whether the first block is a rule by itself. An account tells what happened before what to do."""
     return blocks[0].kind == "item" and _stands_alone(blocks[0])
 
 
@@ -118,5 +122,5 @@ def _is_field(block: Block) -> bool:
 def _is_specific(section: Section) -> bool:
     """Whether the title is narrower than a topic such as "Build and deploy", or a field shows it to be."""
     subjects = _CONJUNCTION.split(vocabulary.NUMBERING.sub("", section.title))
-    is_narrow = any(len(bare(each).split()) > _TOPIC_WORDS for each in subjects)
+    is_narrow = any(len(bare(subject).split()) > _TOPIC_WORDS for subject in subjects)
     return is_narrow or any(map(_is_field, section.blocks))

@@ -1,4 +1,4 @@
-"""Finds the lessons that a file's layout suggests, without regard to what they say.
+"""Finds the rules that a file's layout suggests, without regard to what they say.
 
 Stored refs name these candidates, so changing how they are divided would unlink what people have stored.
 Better readings are built on top of them, in `units`.
@@ -34,10 +34,10 @@ class Candidates(NamedTuple):
 def find_candidates(root: Section, path: str, style: str, sections: Sequence[str]) -> Candidates:
     chosen = _chosen_sections(root, sections, path)
     finder = _Finder(root, style)
-    found = [each for section in chosen for each in finder.lessons_in(section)]
+    candidates = [candidate for section in chosen for candidate in finder.lessons_in(section)]
     if style == "auto":
-        found = _most_likely(found)
-    by_start = {each.blocks[0].start: each for each in found}
+        candidates = _most_likely(candidates)
+    by_start = {candidate.blocks[0].start: candidate for candidate in candidates}
     return Candidates(by_start, chosen, finder.skipped)
 
 
@@ -54,7 +54,7 @@ def _chosen_sections(root: Section, wanted: Sequence[str], path: str) -> list[Se
 
     titles = [section.title.casefold() for section in root.walk()]
     for title, mark in zip(wanted, marks):
-        if not any(mark in each for each in titles):
+        if not any(mark in heading for heading in titles):
             # Reading nothing instead would orphan every item of the file.
             raise Refused(
                 tr(
@@ -85,13 +85,15 @@ class _Finder:
                 self.skipped.append(child)
             else:
                 inner.extend(self.lessons_in(child))
-        has_entries = any(each.kind == "heading" for each in inner)
+        has_entries = any(candidate.kind == "heading" for candidate in inner)
         announced = any(words.THE_LESSONS.fullmatch(bare(child.title)) for child in section.children)
         if section.level > 1 or not (has_entries or announced):
             yield from (
-                each for each in loose if not (has_entries and self._is_field(label_of(each.blocks[0])))
+                candidate
+                for candidate in loose
+                if not (has_entries and self._is_field(label_of(candidate.blocks[0])))
             )
-        elif any(each.kind != "bold lead" for each in loose):
+        elif any(candidate.kind != "bold lead" for candidate in loose):
             self.skipped.append(
                 section._replace(title=tr("the text above the first heading", "첫 제목 앞의 내용"))
             )
@@ -104,7 +106,7 @@ class _Finder:
         if section.children:
             titles = [bare(child.title) for child in section.children]
             known = sum(bool(words.FIELD.fullmatch(title)) for title in titles)
-            return 2 * known > len(titles) or (is_marked and all(each in self.recurring for each in titles))
+            return 2 * known > len(titles) or (is_marked and all(title in self.recurring for title in titles))
         if self._style == "headings":
             return True
         fields = [label for label in map(label_of, section.blocks) if self._is_field(label)]
@@ -145,7 +147,7 @@ class _Finder:
             yield current
 
     def _kind(self, block: Block, following: Block | None) -> str:
-        """The kind of lesson that a block can begin, if any."""
+        """The kind of candidate that a block can begin, if any."""
         if block.kind != "paragraph":
             return {"item": "list item", "row": "table row"}.get(block.kind, "")
         if self._style == "paragraphs" or words.DATE.match(block.text.lstrip("[(")):
@@ -178,7 +180,7 @@ class _Finder:
 
 
 def _recurring_labels(root: Section) -> set[str]:
-    """Labels that follow one another in two sections are a form's fields, in any language."""
+    """The labels that follow one another in two sections, and so are a form's fields, in any language."""
     pairs: Counter[tuple[str, str]] = Counter()
     for section in root.walk():
         titles = [bare(child.title) for child in section.children]
@@ -189,7 +191,7 @@ def _recurring_labels(root: Section) -> set[str]:
 
 
 def _is_marked_category(section: Section) -> bool:
-    """With only prose below it, a marked heading is itself the lesson."""
+    """Whether a 🟢 or 🛑 heading groups lessons. With only prose below it, it is itself the lesson."""
     is_prose = section.blocks and all(
         block.kind == "paragraph" and not block.lead for block in section.blocks
     )
@@ -197,13 +199,13 @@ def _is_marked_category(section: Section) -> bool:
     return any(mark in section.title for mark in words.LESSON_SECTION_MARKS) and not is_lesson
 
 
-def _most_likely(found: list[Candidate]) -> list[Candidate]:
-    """In a file of lists, a section of prose is no lesson by its layout alone."""
-    kinds = Counter(each.kind for each in found)
+def _most_likely(candidates: list[Candidate]) -> list[Candidate]:
+    """The candidates, less the prose sections in a file of lists, where layout alone makes them no lesson."""
+    kinds = Counter(candidate.kind for candidate in candidates)
     prose = kinds.pop("prose section", 0)
     if sum(kinds.values()) > 3 * prose and not kinds["heading"]:
-        return [each for each in found if each.kind != "prose section"]
-    return found
+        return [candidate for candidate in candidates if candidate.kind != "prose section"]
+    return candidates
 
 
 def label_of(block: Block) -> str:
@@ -215,15 +217,15 @@ def label_of(block: Block) -> str:
 
 
 def is_dated_entry(title: str) -> bool:
-    """A date with a subject. A date alone groups the lessons of one day."""
+    """Whether a title is a date with a subject. A date alone groups the lessons of one day."""
     return bool(words.DATE.search(title) and words.DATE_FILLER.sub("", words.DATE.sub("", title)))
 
 
 def whole(section: Section) -> list[Block]:
-    """A section as one lesson: its headings and all the text below them."""
+    """The blocks of a section as one rule: its headings and all the text below them."""
     blocks = []
     for part in section.walk():
-        # Without its number, a lesson is the same wherever it is moved.
+        # Without its number, a rule is the same wherever it is moved.
         title = words.NUMBERING.sub("", part.title).strip()
         blocks += [Block("paragraph", title, part.start, part.end), *part.blocks]
     return blocks
@@ -235,6 +237,6 @@ def is_filled_in(blocks: list[Block]) -> bool:
 
 
 def words_of(blocks: Sequence[Block]) -> tuple[str, str]:
-    """The text of a lesson, and apart from it the note about its incident."""
+    """The text of a rule, and apart from it the note about its incident."""
     raw = words.CHECKBOX.sub("", "\n".join(block.text for block in blocks if block.text))
     return words.INCIDENT.sub("", raw).strip(), " ".join(words.INCIDENT.findall(raw))

@@ -19,23 +19,25 @@ _HEADING = re.compile(r"\A#+ (.*)")
 class Demand(NamedTuple):
     text: str
     stands_alone: bool
-    """It is a sub-item, and a prohibition or an obligation by itself."""
+    """Whether it is a sub-item, and a prohibition or an obligation by itself."""
 
 
 def further_demands(written: str) -> list[Demand]:
-    """All but the first in a rule's own lines of Markdown."""
+    """The demands in a rule's own lines of Markdown, all but the first."""
     parts = _ITEM.split(_FENCED.sub("", _HEADING.sub(r"\1\n", written)))
     lead, *items = [part for part in parts if part.strip()] or [""]
-    paragraphs = [text for each in re.split(r"\n\s*\n", lead) if _can_demand(text := _words(each))]
-    said = [each for text in paragraphs for each in sentences(text) if _can_demand(each)]
-    found = [Demand(each, False) for each in said if tone(each) >= Tone.ORDER]
-    below = [
+    paragraphs = [text for paragraph in re.split(r"\n\s*\n", lead) if _can_demand(text := _words(paragraph))]
+    lead_sentences = [
+        sentence for text in paragraphs for sentence in sentences(text) if _can_demand(sentence)
+    ]
+    in_lead = [Demand(sentence, False) for sentence in lead_sentences if tone(sentence) >= Tone.ORDER]
+    in_items = [
         Demand(text, tone(text) >= Tone.ORDER)
         for text in map(_words, items)
         if _can_demand(text) and tone(text) >= Tone.CONVENTION
     ]
     is_only_a_title = tone(_words(lead)) < Tone.CONVENTION and not _words(lead).endswith((".", "!", "。"))
-    return below[1:] if is_only_a_title else [*found[1:], *below]
+    return in_items[1:] if is_only_a_title else [*in_lead[1:], *in_items]
 
 
 def _words(markdown: str) -> str:
@@ -43,6 +45,6 @@ def _words(markdown: str) -> str:
 
 
 def _can_demand(text: str) -> bool:
-    """A reason, an example or a lesson's field only adds to the rule, however it is put."""
+    """Whether a text can be a demand. A reason, an example or a lesson's field cannot, however it is put."""
     label = LABEL.match(text)
     return not (cues.SUPPORTING.match(text) or (label and FIELD.fullmatch(label[1])))

@@ -33,7 +33,7 @@ class Division:
         self._reader = reader
         self._title = title_of(root)
         self.units: list[tuple[Unit, bool]] = []
-        """In the order of the file, each with whether it is a rule."""
+        """The units in the order of the file, each with whether it is a rule."""
         self.frames: list[Frame] = []
         self._divide(root, ())
 

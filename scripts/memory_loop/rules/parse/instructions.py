@@ -39,8 +39,10 @@ class InstructionReader:
         if section.children or section.level == 1 or not wording.is_statement(section.title):
             return False
         # The heading is the rule when it gives an order, and the text below only explains it.
-        orders = sum(each.kind != "code" and wording.tone(each.text) >= Tone.ORDER for each in section.blocks)
-        is_listed = orders > 0 and sum(each.kind == "item" for each in section.blocks) > 1
+        orders = sum(
+            block.kind != "code" and wording.tone(block.text) >= Tone.ORDER for block in section.blocks
+        )
+        is_listed = orders > 0 and sum(block.kind == "item" for block in section.blocks) > 1
         least = Tone.BINDING if wording.leaning((section.title,)) < 0 else Tone.ORDER
         return orders <= 1 and not is_listed and wording.tone(section.title.capitalize()) >= least
 
@@ -55,7 +57,7 @@ class InstructionReader:
                 yield says_something(unit) and not is_aside and self._is_rule(unit, tone, ordering)
 
     def _is_rule(self, unit: Unit, tone: Tone, ordering: float) -> bool:
-        """`ordering` is the share of the blocks beside it, itself included, that are orders."""
+        """Whether a unit instructs. `ordering` is the share of orders among it and the blocks beside it."""
         if unit.kind == "lead-in":
             return tone >= Tone.ORDER
         if tone is Tone.BINDING or _is_bound_from_above(unit) or _is_plain_order(unit):
@@ -108,7 +110,7 @@ def _is_in_rules(unit: Unit) -> bool:
 
 
 def _tone_above(unit: Unit) -> Tone:
-    """Of the lead-in or the heading, without any long remark in brackets."""
+    """The tone of the lead-in or heading above a unit, without any long remark in brackets."""
     return wording.tone(_REMARK.sub("", unit.under[-1])) if unit.under else Tone.NEUTRAL
 
 
@@ -128,7 +130,7 @@ def tone_of(unit: Unit) -> Tone:
 
 
 def says_something(unit: Unit) -> bool:
-    """False for an import, a placeholder, an unfilled template or a rule that was moved elsewhere."""
+    """Whether a unit is more than an import, a placeholder, an unfilled template or a moved rule's note."""
     return (
         (unit.kind == "lead-in" or is_filled_in(unit.blocks))
         and not unit.blocks[0].text.lower().startswith("placeholder for")
@@ -138,7 +140,7 @@ def says_something(unit: Unit) -> bool:
 
 
 def _is_entry(section: Section) -> bool:
-    """A form with fields such as "Cause" and "Fix", or a maxim in bold with its details."""
+    """Whether a section is a form with fields such as "Cause" and "Fix", or a bold maxim with its details."""
     first = section.blocks[0]
     is_maxim = first.kind == "paragraph" and first.lead == first.text and first.text.endswith(".")
     fields = sum(bool(vocabulary.FIELD.fullmatch(label_of(block))) for block in section.blocks)

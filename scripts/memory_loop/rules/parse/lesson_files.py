@@ -22,11 +22,19 @@ _SENTENCE_WORDS = 6
 class LessonReader:
     def __init__(self, root: Section, candidates: Candidates, style: str) -> None:
         self._candidates = candidates.by_start
-        self.kept = {at: each for at, each in candidates.by_start.items() if each.kind not in SECTION_KINDS}
+        self.kept = {
+            start: candidate
+            for start, candidate in candidates.by_start.items()
+            if candidate.kind not in SECTION_KINDS
+        }
         self._is_guessing = style == "auto"
         if self._is_guessing:
             # Dated lines with no blank line between them are a lesson each.
-            self.kept = {at: each for at, each in self.kept.items() if not _has_dated_lines(each.blocks[0])}
+            self.kept = {
+                start: candidate
+                for start, candidate in self.kept.items()
+                if not _has_dated_lines(candidate.blocks[0])
+            }
         searched = [section for chosen in candidates.chosen for section in chosen.walk()]
         self._open = {id(section) for section in searched}
         skipped = {section.start for section in candidates.skipped}
@@ -40,9 +48,9 @@ class LessonReader:
                 and not is_title
                 and id(section) not in chosen
             ):
-                self._open -= {id(each) for each in section.walk()}
-        self._stated = {id(each) for section in searched for each in self._stated_among(section.children)}
-        self._topics = {id(each) for section in searched for each in _numbered_topics(section.children)}
+                self._open -= {id(inner) for inner in section.walk()}
+        self._stated = {id(child) for section in searched for child in self._stated_among(section.children)}
+        self._topics = {id(child) for section in searched for child in _numbered_topics(section.children)}
 
     def is_closed(self, section: Section) -> bool:
         return id(section) not in self._open
@@ -77,14 +85,18 @@ class LessonReader:
     def _stated_among(self, siblings: Sequence[Section]) -> list[Section]:
         """The sections whose heading is the lesson, with its details below. Siblings tend to be alike."""
         leaves = [
-            each for each in siblings if each.level > 1 and not each.children and is_filled_in(each.blocks)
+            section
+            for section in siblings
+            if section.level > 1 and not section.children and is_filled_in(section.blocks)
         ]
-        leaves = [each for each in leaves if id(each) in self._open and not lists_lessons(each)]
-        stated = [each for each in leaves if _states_a_lesson(each.title)]
-        entries = sum(each.start in self._candidates or _states_a_lesson(each.title) for each in leaves)
+        leaves = [section for section in leaves if id(section) in self._open and not lists_lessons(section)]
+        stated = [section for section in leaves if _states_a_lesson(section.title)]
+        entries = sum(
+            section.start in self._candidates or _states_a_lesson(section.title) for section in leaves
+        )
         if stated and 2 * entries >= len(leaves):
-            return [each for each in leaves if len(bare(each.title).split()) > _TOPIC_WORDS]
-        return [each for each in stated if wording.is_statement(each.title)]
+            return [section for section in leaves if len(bare(section.title).split()) > _TOPIC_WORDS]
+        return [section for section in stated if wording.is_statement(section.title)]
 
 
 def _states_a_lesson(title: str) -> bool:
@@ -105,16 +117,16 @@ def names_a_list(title: str) -> bool:
 
 def _numbered_topics(siblings: Sequence[Section]) -> list[Section]:
     """Sections such as "1. Code" and "2. Git", which only sort the rules listed in them."""
-    numbered = [each for each in siblings if vocabulary.NUMBERING.match(each.title)]
+    numbered = [section for section in siblings if vocabulary.NUMBERING.match(section.title)]
     topics = [
-        each
-        for each in numbered
-        if len(bare(vocabulary.NUMBERING.sub("", each.title)).split()) <= _TOPIC_WORDS
-        and each.title[0].isdigit()
-        and not each.children
-        and all(block.kind == "item" and not vocabulary.LABEL.match(block.text) for block in each.blocks)
+        section
+        for section in numbered
+        if len(bare(vocabulary.NUMBERING.sub("", section.title)).split()) <= _TOPIC_WORDS
+        and section.title[0].isdigit()
+        and not section.children
+        and all(block.kind == "item" and not vocabulary.LABEL.match(block.text) for block in section.blocks)
     ]
-    blocks = [block for each in topics for block in each.blocks]
+    blocks = [block for section in topics for block in section.blocks]
     orders = sum(wording.tone(block.text) >= Tone.ORDER for block in blocks)
     return topics if 2 * len(topics) > len(numbered) and 2 * orders > len(blocks) else []
 
@@ -131,7 +143,7 @@ def _introduces(unit: Unit, section: Section) -> bool:
 
 
 def _only_refers(unit: Unit) -> bool:
-    """A bare link, or a line of a list of files or commands."""
+    """Whether a unit is a bare link, or a line of a list of files or commands."""
     if len(unit.blocks) == 1 and "\n" not in unit.prose and _BARE_LINK.fullmatch(unit.blocks[0].markdown):
         return wording.tone(unit.prose) < Tone.ORDER
     if len(unit.prose.split()) > 2 * _SENTENCE_WORDS:
@@ -148,7 +160,7 @@ def _is_about_upkeep(text: str) -> bool:
 
 
 def without_examples(units: Sequence[tuple[Unit, bool]]) -> list[tuple[Unit, bool]]:
-    """The same units, with those that only show or ask what to write as context."""
+    """The same units, but any that only shows or asks what to write becomes context."""
     # A prompt reads much like a terse lesson, so it takes an example to show that the file is a template.
     if not any(_is_example(block) for unit, is_rule in units if is_rule for block in unit.blocks):
         return list(units)
@@ -166,7 +178,7 @@ def _is_unfilled(unit: Unit) -> bool:
 
 
 def _is_example(block: Block) -> bool:
-    """Whether it has no words but those of examples in brackets, and of a field's label."""
+    """Whether a block has no words but those of examples in brackets, and of a field's label."""
     rest, examples = cues.BRACKETED_EXAMPLE.subn("", block.text)
     if not examples:
         return False

@@ -28,7 +28,7 @@ class Block(NamedTuple):
     text: str
     start: int
     end: int
-    """Lines, counted from 0, the end excluded."""
+    """`start` and `end` are lines, counted from 0, the end excluded."""
     lead: str = ""
     """The bold text that the block opens with."""
     markdown: str = ""
@@ -36,7 +36,7 @@ class Block(NamedTuple):
     number: str = ""
     """An item's number, in an ordered list."""
     is_aside: bool = False
-    """A table's header, a quoted heading or the file's footer, which is no part of a lesson's words."""
+    """Whether it is a table's header, a quoted heading or the file's footer: no part of a rule's words."""
     parts: tuple[Block, ...] = ()
     """For an item made of one paragraph and a list: that paragraph, then the items below it."""
 
@@ -46,10 +46,10 @@ class Section(NamedTuple):
     level: int
     start: int
     end: int
-    """The lines of its heading."""
+    """`start` and `end` are the lines of its heading."""
     all_blocks: list[Block]
     blocks: list[Block]
-    """Without the asides."""
+    """`all_blocks` without the asides."""
     children: list[Section]
 
     def walk(self) -> Iterator[Section]:
@@ -59,7 +59,7 @@ class Section(NamedTuple):
 
 
 def outline(parsed: Parsed, name: str) -> Section:
-    """The root section, which holds what comes before the first heading."""
+    """The file as a tree of sections. The root holds what comes before the first heading."""
     open_sections = [Section("", 0, 0, 0, [], [], [])]
     groups = list(_siblings(parsed.tokens))
     footer = _footer(groups)
@@ -79,7 +79,7 @@ def outline(parsed: Parsed, name: str) -> Section:
 
 
 def _footer(groups: list[Sequence[Token]]) -> Sequence[Token] | None:
-    """A line such as "Last updated" below a closing rule."""
+    """The file's last paragraph, if it is a remark such as "Last updated" below a horizontal line."""
     ends_on_a_remark = [group[0].type for group in groups[-2:]] == ["hr", "paragraph_open"]
     return groups[-1] if ends_on_a_remark and _FOOTER.match(groups[-1][1].content) else None
 
@@ -122,13 +122,13 @@ def _block(group: Sequence[Token], name: str) -> Block:
 
 def _parts(group: Sequence[Token], name: str) -> tuple[Block, ...]:
     inner = list(_siblings(group[1:-1]))
-    if [each[0].type for each in inner] != ["paragraph_open", "bullet_list_open"]:
+    if [element[0].type for element in inner] != ["paragraph_open", "bullet_list_open"]:
         return ()
-    return tuple(_block(each, name) for each in (inner[0], *_siblings(inner[1][1:-1])))
+    return tuple(_block(element, name) for element in (inner[0], *_siblings(inner[1][1:-1])))
 
 
 def _text(tokens: Sequence[Token], name: str) -> str:
-    """A line for each paragraph, without the marks that only format it."""
+    """The plain text of the tokens: a line for each paragraph, without the marks that only format it."""
     parts = []
     for token in tokens:
         if token.type == "fence":

@@ -85,11 +85,11 @@ def parse(
         entries, frames = _joined(entries, frames, [_entry(unit, file, lines) for unit in accounts])
         by_line.update((unit.blocks[0].start + 1, unit) for unit in accounts)
     reading = Reading(file, path, source).having(entries)
-    rules = [by_line[lesson.line] for lesson in reading.rules]
+    rule_units = [by_line[rule.line] for rule in reading.rules]
     if is_lesson_file:
-        doubts += _doubts(rules, style)
+        doubts += _doubts(rule_units, style)
     return reading._replace(
-        how=_how(rules, candidates) + (_where(root, candidates) if is_lesson_file else ""),
+        how=_how(rule_units, candidates) + (_where(root, candidates) if is_lesson_file else ""),
         doubts=tuple(doubts),
         tokens=estimated_tokens("\n".join(lines).strip()),
         frames=tuple(frames),
@@ -143,8 +143,8 @@ def _entry(unit: Unit, file: str, lines: Sequence[str]) -> Rule:
 def _accounts(root: Section, frames: Sequence[Frame]) -> list[Unit]:
     """A unit for each section that tells one lesson. One with no frame is a single unit already."""
     above = {frame.line - 1: frame.under[:-1] for frame in frames if frame.is_heading}
-    sections = (each for each in accounts_in(root) if each.title and each.start in above)
-    return [Unit("heading", whole(each), above[each.start]) for each in sections]
+    sections = (section for section in accounts_in(root) if section.title and section.start in above)
+    return [Unit("heading", whole(section), above[section.start]) for section in sections]
 
 
 def _joined(
@@ -176,18 +176,18 @@ def _with_former_digests(entries: list[tuple[Rule, bool]], candidates: Candidate
         first = bisect_right(ends, start)
         last = max(first, bisect_right(ends, candidate.blocks[-1].end) - 1)
         heirs = range(first, min(last + 1, len(entries)))
-        heir = next((at for at in heirs if entries[at][1]), first)
+        heir = next((index for index in heirs if entries[index][1]), first)
         text = words_of(candidate.blocks)[0]
         if heirs and (text != entries[heir][0].text or not entries[heir][1]):
             former[heir].append(words_digest(text))
     return [
-        (entry._replace(former_digests=tuple(former[at])) if at in former else entry, is_rule)
-        for at, (entry, is_rule) in enumerate(entries)
+        (entry._replace(former_digests=tuple(former[index])) if index in former else entry, is_rule)
+        for index, (entry, is_rule) in enumerate(entries)
     ]
 
 
 def _named(entries: list[tuple[Rule, bool]]) -> list[tuple[Rule, bool]]:
-    """Of the entries with the same words, the first rule keeps the digest of the words alone."""
+    """Mark the namesakes. Of entries with the same words, the first rule keeps the digest of those alone."""
     owners: dict[str, Rule] = {}
     for entry, _ in sorted(entries, key=lambda pair: not pair[1]):
         owners.setdefault(one_line(entry.text), entry)

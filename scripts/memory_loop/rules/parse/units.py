@@ -28,7 +28,7 @@ _LIST_KINDS = ("item", "row", "header")
 
 class Unit(NamedTuple):
     kind: str
-    """Its candidate's, or else `paragraph`, `list item`, `table row`, `procedure`, `code` or `lead-in`."""
+    """Its candidate's kind, or `paragraph`, `list item`, `table row`, `procedure`, `code` or `lead-in`."""
     blocks: list[Block]
     under: tuple[str, ...]
     leads: tuple[Block, ...] = ()
@@ -45,7 +45,7 @@ def below(under: tuple[str, ...], title: str) -> tuple[str, ...]:
 
 
 def gather(blocks: Sequence[Block], under: tuple[str, ...], kept: Mapping[int, Candidate]) -> list[Unit]:
-    """Every block, in exactly one unit. The candidates in `kept` stay together."""
+    """Put every block in exactly one unit. The blocks of a candidate in `kept` stay together."""
     units: list[Unit] = []
     leads: tuple[Block, ...] = ()
     taken = -1
@@ -74,7 +74,7 @@ def gather(blocks: Sequence[Block], under: tuple[str, ...], kept: Mapping[int, C
 
 
 def _sub_items(unit: Unit) -> list[Unit]:
-    """An item that is only a caption, such as "Do not:", leads in to the items below it."""
+    """Split an item that is only a caption, such as "Do not:", into a lead-in and its items. Else give []."""
     item = unit.blocks[0]
     if unit.is_candidate or item.number or not item.parts or item.parts[0].start != item.start:
         return []
@@ -85,17 +85,17 @@ def _sub_items(unit: Unit) -> list[Unit]:
     under, leads = below(unit.under, caption.text), (*unit.leads, caption)
     return [
         unit._replace(kind="lead-in", blocks=[caption]),
-        *(Unit("list item", [each], under, leads) for each in items),
+        *(Unit("list item", [sub_item], under, leads) for sub_item in items),
     ]
 
 
 def _lines_apart(block: Block) -> Iterator[Block]:
-    """A paragraph may be a list without bullets: a rule, a label or an import on each line."""
+    """Split a paragraph that is a list without bullets: a rule, a label or an import on each line."""
     if block.kind != "paragraph" or block.is_aside:
         yield block
         return
     lines = [line.strip() for line in block.markdown.split("\n")]
-    starts = [0, *(at for at in range(1, len(lines)) if _starts_afresh(lines[at - 1], lines[at]))]
+    starts = [0, *(index for index in range(1, len(lines)) if _starts_afresh(lines[index - 1], lines[index]))]
     # Prose that is wrapped by chance after a full stop has other lines that end in mid-sentence.
     is_wrapped = any(line[:1].islower() for line in lines[1:]) and not any(map(_IMPORT_LINE.fullmatch, lines))
     if len(starts) == 1 or is_wrapped:
@@ -156,7 +156,7 @@ def _is_lead_in(block: Block, following: Block | None) -> bool:
 
 
 def _holds_a_lesson(candidate: Candidate) -> bool:
-    """A bold line with a list below is one lesson, unless the line only announces the list."""
+    """Whether a bold line and the list below it are one lesson. Not if the line only announces the list."""
     first = candidate.blocks[0]
     return not (_is_caption(first) and first.text.endswith(":")) or any(
         block.kind == "paragraph" for block in candidate.blocks[1:]
@@ -178,7 +178,7 @@ def _adds_to(unit: Unit, block: Block, following: Block | None, *, is_candidate:
 
 
 def _still_over(leads: tuple[Block, ...], block: Block, units: Sequence[Unit]) -> tuple[Block, ...]:
-    """A lead-in governs the run of blocks of one kind that follows it."""
+    """The leads that still stand over this block. A lead-in governs the run of one kind that follows it."""
     if leads and (units[-1].kind == "lead-in" or units[-1].blocks[0].kind == block.kind):
         return leads
     return ()
@@ -191,7 +191,7 @@ def _under_leads(under: tuple[str, ...], leads: Sequence[Block]) -> tuple[str, .
 
 
 def _with_procedures(units: Sequence[Unit]) -> Iterator[Unit]:
-    """Steps that must be taken in order are one rule."""
+    """The units, with steps that must be taken in order joined into one, since they are one rule."""
     for (is_numbered, _), run in groupby(units, lambda unit: (bool(unit.blocks[0].number), unit.leads)):
         steps = list(run)
         if is_numbered and len(steps) > 1 and _is_procedure(steps):

@@ -61,18 +61,18 @@ def tone(text: str) -> Tone:
 
 @lru_cache(maxsize=256)
 def leaning(under: tuple[str, ...]) -> int:
-    """1 under a heading such as "Conventions", -1 under one such as "Layout", else 0. The nearest decides."""
+    """Whether headings lead to rules: 1 for "Conventions", -1 for "Layout", else 0. The nearest decides."""
     is_open = False
     for title in reversed(under):
         for part in (_QUALIFIER.split(title)[0], title):
-            if found := _leaning_of(part):
-                return max(found, 0) if is_open else found
+            if side := _leaning_of(part):
+                return max(side, 0) if is_open else side
         is_open = is_open or bool(cues.OVER_EITHER.search(title))
     return 0
 
 
 def _leaning_of(title: str) -> int:
-    """The last telling word is the subject: "Important files" lists files, and "File rules" lists rules."""
+    """The leaning of one title, by its last telling word: "Important files" are files, "File rules" rules."""
     if cues.TAKES_A_SIDE.match(title) or cues.BINDING.search(title):
         return 1
     signs = ((cues.OVER_RULES, 1), (cues.OVER_REFERENCE, -1))
@@ -103,7 +103,7 @@ def forbids(under: Sequence[str]) -> bool:
 
 
 def _may_be_order(sentence: str) -> bool:
-    """Such as "Mock external services", which could also name a thing."""
+    """Whether a sentence may be an order or may name a thing, like "Mock external services"."""
     first, *rest = sentence.lower().split() or [""]
     return first in cues.NOUN_VERBS and len(rest) > 1 and not cues.FINITE_VERB.search(" ".join(rest[:4]))
 

@@ -22,7 +22,10 @@ _Pair = tuple[int, int]
 
 
 class Change(NamedTuple):
-    """With neither block, it is all else that differs in the file: its title, comments, formatting, order."""
+    """One block that was added, removed or reworded.
+
+    With neither `old` nor `new`, it is all else that differs in the file: title, comments, formatting, order.
+    """
 
     file: str
     old: Rule | None = None
@@ -30,7 +33,7 @@ class Change(NamedTuple):
     subject: str = RULE
     """`rule`, `context` or `front_matter`."""
     is_incidental: bool = False
-    """Prose around the lessons of a lesson file, which is reported as `other`."""
+    """Whether it is prose around the lessons of a lesson file, which is reported as `other`."""
 
     @property
     def kind(self) -> str:
@@ -96,19 +99,23 @@ class _Version(NamedTuple):
     shared: set[int]
     """The pieces that stand in both versions, in the same place."""
     over_shared: set[int]
-    """The frames above those. To add, remove or reword one is a change of its own."""
+    """The frames above the shared pieces. To add, remove or reword one is a change of its own."""
 
 
 class _FileRevision:
     def __init__(self, old: Reading, new: Reading) -> None:
         differs = old.source != new.source
-        was, now = (pieces_of(each) if differs else [] for each in (old, new))
-        self._slots = list(aligned(was, now))
+        old_pieces, new_pieces = (pieces_of(reading) if differs else [] for reading in (old, new))
+        self._slots = list(aligned(old_pieces, new_pieces))
         paired = {slot.new: slot.old for slot in self._slots if slot.old is not None and slot.new is not None}
-        self._reworded = {at: origin for at, origin in paired.items() if _is_reworded(was[origin], now[at])}
+        self._reworded = {
+            index: origin
+            for index, origin in paired.items()
+            if _is_reworded(old_pieces[origin], new_pieces[index])
+        }
         """The old index of each reworded frame, by its new one."""
-        shared = {at: origin for at, origin in paired.items() if at not in self._reworded}
-        self._old, self._new = _version(old, was, shared.values()), _version(new, now, shared)
+        shared = {index: origin for index, origin in paired.items() if index not in self._reworded}
+        self._old, self._new = _version(old, old_pieces, shared.values()), _version(new, new_pieces, shared)
         self._rest = Change(new.file, subject=CONTEXT)
         self.changes = self._block_changes()
         if differs and (not self.changes or self._between(set(self.changes)).split() != new.source.split()):
@@ -121,40 +128,46 @@ class _FileRevision:
         return self._new.reading.source if len(mine) == len(self.changes) else self._between(mine)
 
     def _block_changes(self) -> list[Change]:
-        gone, come = _only_in(self._old, self._new), _only_in(self._new, self._old)
-        origins = self._origins(gone, come)
+        removed, added = _only_in(self._old, self._new), _only_in(self._new, self._old)
+        origins = self._origins(removed, added)
         paired = set(origins.values())
         changes = []
         for old, new in [
-            *((at, None) for at in gone if at not in paired),
-            *((origins.get(at), at) for at in come),
+            *((index, None) for index in removed if index not in paired),
+            *((origins.get(index), index) for index in added),
         ]:
-            sides = [(side, at) for side, at in ((self._old, old), (self._new, new)) if at is not None]
+            sides = [
+                (side, index) for side, index in ((self._old, old), (self._new, new)) if index is not None
+            ]
             change = Change(
                 self._rest.file,
-                None if old is None else gone[old],
-                None if new is None else come[new],
-                *_subject([side.pieces[at] for side, at in sides], sides[-1][0].reading),
+                None if old is None else removed[old],
+                None if new is None else added[new],
+                *_subject([side.pieces[index] for side, index in sides], sides[-1][0].reading),
             )
-            for side, at in sides:
-                side.causes[at] = change
+            for side, index in sides:
+                side.causes[index] = change
             changes.append(change)
         return changes
 
-    def _origins(self, gone: Mapping[int, Rule], come: Mapping[int, Rule]) -> dict[int, int]:
+    def _origins(self, removed: Mapping[int, Rule], added: Mapping[int, Rule]) -> dict[int, int]:
         """For the index of each new block that rewords an old one, the index of that one."""
-        origins = {new: old for new, old in self._reworded.items() if new in come and old in gone}
-        sides = ((self._old, gone), (self._new, come))
+        origins = {new: old for new, old in self._reworded.items() if new in added and old in removed}
+        sides = ((self._old, removed), (self._new, added))
         if all(0 in only and side.pieces[0].is_front_matter for side, only in sides):
             origins[0] = 0
-        olds, news = sorted(gone.keys() - origins.values()), sorted(come.keys() - origins.keys())
+        olds, news = sorted(removed.keys() - origins.values()), sorted(added.keys() - origins.keys())
         pairs = pair_placed(
-            [(gone[at].text, gone[at].under) for at in olds], [(come[at].text, come[at].under) for at in news]
+            [(removed[index].text, removed[index].under) for index in olds],
+            [(added[index].text, added[index].under) for index in news],
         )
         return origins | {news[new]: olds[old] for old, (new, _) in pairs.items()}
 
     def _between(self, chosen: set[Change]) -> str:
-        """Each shared piece, the old ones whose change was not chosen, and the new ones whose change was."""
+        """The file's text with only the chosen changes made.
+
+        It has each shared piece, the old ones whose change was not chosen, and the new ones whose change was.
+        """
         old = self._present(self._old, [slot.old for slot in self._slots if slot.new is None], chosen)
         new = self._present(self._new, [slot.new for slot in self._slots if slot.old is None], chosen)
         row: list[Piece] = []
@@ -164,56 +177,58 @@ class _FileRevision:
             if None in slot and slot.old not in old and slot.new not in new:
                 continue
             sides = [
-                (side.pieces[at], at - 1 == before)
-                for side, at, before in zip((self._old, self._new), slot, last)
-                if at is not None
+                (side.pieces[index], index - 1 == before)
+                for side, index, before in zip((self._old, self._new), slot, last)
+                if index is not None
             ]
             cause = self._rest if slot.new is None else self._new.causes.get(slot.new, self._rest)
             piece = sides[-1 if cause in chosen else 0][0]
-            own_gaps = [each.gap for each, follows in sides if follows]
+            own_gaps = [copy.gap for copy, follows in sides if follows]
             gaps.append(own_gaps[0] if own_gaps else () if not row or may_touch(row[-1], piece) else ("",))
             row.append(piece)
             last = slot
         return joined(row, gaps, self._new.reading.source)
 
-    def _present(self, version: _Version, own: Sequence[int | None], chosen: set[Change]) -> set[int]:
+    def _present(self, version: _Version, unshared: Sequence[int | None], chosen: set[Change]) -> set[int]:
         """Of the pieces that only this version has here, those that the variant holds."""
         present: set[int] = set()
         framing: set[int] = set()
-        for at in (at for at in reversed(own) if at is not None):
-            piece = version.pieces[at]
+        for index in (index for index in reversed(unshared) if index is not None):
+            piece = version.pieces[index]
             # A frame with no change of its own comes and goes with what it frames.
-            is_wanted = (version.causes.get(at, self._rest) in chosen) == (version is self._new)
-            if is_wanted and (at in version.causes or at not in framing):
-                present.update({at, *(set(piece.above) - version.over_shared)})
+            is_wanted = (version.causes.get(index, self._rest) in chosen) == (version is self._new)
+            if is_wanted and (index in version.causes or index not in framing):
+                present.update({index, *(set(piece.above) - version.over_shared)})
             framing.update(piece.above)
         return present
 
 
 def _version(reading: Reading, pieces: list[Piece], shared: Collection[int]) -> _Version:
-    return _Version(reading, pieces, {}, set(shared), {frame for at in shared for frame in pieces[at].above})
+    return _Version(
+        reading, pieces, {}, set(shared), {frame for index in shared for frame in pieces[index].above}
+    )
 
 
 def _is_reworded(old: Piece, new: Piece) -> bool:
-    """Of two pieces in one slot. A heading's case, number and decoration do not count."""
+    """Whether two pieces in one slot differ in words. A heading's case, number and decoration don't count."""
     return words_of(old) != words_of(new) and keys_of([old]) != keys_of([new])
 
 
 def _only_in(version: _Version, other: _Version) -> dict[int, Rule]:
     """By index, the blocks that the other version does not have anywhere, and the frames that were edited."""
     others = set(keys_of(other.pieces))
-    kept = version.shared | {at for at, key in enumerate(keys_of(version.pieces)) if key in others}
-    over_kept = {frame for at in kept for frame in version.pieces[at].above}
+    kept = version.shared | {index for index, key in enumerate(keys_of(version.pieces)) if key in others}
+    over_kept = {frame for index in kept for frame in version.pieces[index].above}
     edited = version.over_shared - version.shared
     return {
-        at: piece.entry or _as_block(piece, version)
-        for at, piece in enumerate(version.pieces)
-        if at in edited or (at not in kept and _stands_alone(piece, is_over_kept=at in over_kept))
+        index: piece.entry or _as_block(piece, version)
+        for index, piece in enumerate(version.pieces)
+        if index in edited or (index not in kept and _stands_alone(piece, is_over_kept=index in over_kept))
     }
 
 
 def _stands_alone(piece: Piece, *, is_over_kept: bool) -> bool:
-    """A lead-in that comes or goes with all of its list is no change of its own."""
+    """Whether a piece is a change of its own. A lead-in that comes or goes with all of its list is not."""
     if not piece.entry:
         return piece.is_front_matter
     return piece.is_rule or not piece.frame or is_over_kept or imports_a_file("\n".join(piece.lines))
@@ -249,7 +264,7 @@ class AlignedPair(NamedTuple):
 
 
 def keys_of(pieces: Sequence[Piece]) -> list[Hashable]:
-    """What makes each piece the same piece in another version."""
+    """A key for each piece, which the same piece has in another version too."""
 
     def key(piece: Piece) -> Hashable:
         if piece.entry:
@@ -272,8 +287,8 @@ def aligned(old: Sequence[Piece], new: Sequence[Piece]) -> Iterator[AlignedPair]
     """
     shared = list(_anchors(old, new))
     for find in (_left_in_place, _reworded_frames):
-        found = [pair for gap in _gaps(shared, old, new) for pair in find(old, new, *gap)]
-        shared = sorted([*shared, *found])
+        pairs = [pair for gap in _gaps(shared, old, new) for pair in find(old, new, *gap)]
+        shared = sorted([*shared, *pairs])
     for olds, news in _gaps(shared, old, new):
         next_old, next_new = olds.start, news.start
         while next_old in olds or next_new in news:
@@ -298,9 +313,9 @@ def _gaps(
 def _anchors(old: Sequence[Piece], new: Sequence[Piece]) -> Iterator[_Pair]:
     """The pieces that both versions have in the same order, and under frames that are anchors too."""
     anchors: dict[int, int] = {}
-    for in_old, at in _in_common(keys_of(old), keys_of(new)):
-        if tuple(anchors.get(frame) for frame in old[in_old].above) == new[at].above:
-            anchors[in_old] = at
+    for in_old, in_new in _in_common(keys_of(old), keys_of(new)):
+        if tuple(anchors.get(frame) for frame in old[in_old].above) == new[in_new].above:
+            anchors[in_old] = in_new
     return iter(anchors.items())
 
 
@@ -320,19 +335,19 @@ def _reworded_frames(old: Sequence[Piece], new: Sequence[Piece], olds: range, ne
         return
     for is_heading in (True, False):
         was, now = (
-            [at for at in side[gap.stop].above if at in gap and side[at].is_heading == is_heading]
+            [index for index in side[gap.stop].above if index in gap and side[index].is_heading == is_heading]
             for side, gap in ((old, olds), (new, news))
         )
         yield from zip(was, now)
 
 
-def _headings(pieces: Sequence[Piece], at: int) -> tuple[str, ...]:
-    frames = (pieces[each].frame for each in reversed(pieces[at].above))
+def _headings(pieces: Sequence[Piece], index: int) -> tuple[str, ...]:
+    frames = (pieces[frame_index].frame for frame_index in reversed(pieces[index].above))
     return place(next((frame.under for frame in frames if frame and frame.is_heading), ()))
 
 
 def _numbered(keys: Iterable[Hashable]) -> list[Hashable]:
-    """Tells equal keys apart by their order."""
+    """Each key with the number of its occurrence, which tells equal keys apart."""
     seen: Counter[Hashable] = Counter()
     numbered: list[Hashable] = []
     for key in keys:
@@ -343,8 +358,8 @@ def _numbered(keys: Iterable[Hashable]) -> list[Hashable]:
 
 def _in_common(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[_Pair]:
     """The indexes of the most keys that both rows have in the same order."""
-    in_new = {key: at for at, key in enumerate(new)}
-    return _longest_rising([(at, in_new[key]) for at, key in enumerate(old) if key in in_new])
+    in_new = {key: index for index, key in enumerate(new)}
+    return _longest_rising([(index, in_new[key]) for index, key in enumerate(old) if key in in_new])
 
 
 def _longest_rising(pairs: Sequence[_Pair]) -> list[_Pair]:
@@ -352,13 +367,13 @@ def _longest_rising(pairs: Sequence[_Pair]) -> list[_Pair]:
     tops: list[int] = []
     piles: list[int] = []
     previous: list[int] = []
-    for at, (_, value) in enumerate(pairs):
+    for index, (_, value) in enumerate(pairs):
         pile = bisect_left(tops, value)
         previous.append(piles[pile - 1] if pile else -1)
-        tops[pile : pile + 1], piles[pile : pile + 1] = [value], [at]
+        tops[pile : pile + 1], piles[pile : pile + 1] = [value], [index]
     chain = []
-    at = piles[-1] if piles else -1
-    while at >= 0:
-        chain.append(pairs[at])
-        at = previous[at]
+    index = piles[-1] if piles else -1
+    while index >= 0:
+        chain.append(pairs[index])
+        index = previous[index]
     return chain[::-1]

@@ -33,7 +33,7 @@ class Piece(NamedTuple):
 
     @property
     def depth(self) -> int:
-        """The deeper of two pieces must come first, or it would fall under the other."""
+        """A rank for ordering: the deeper of two pieces must come first, or it would fall under the other."""
         if self.is_front_matter:
             return _FRONT_DEPTH
         return self.frame.depth if self.frame else _LOOSE_DEPTH + len(self.above)
@@ -46,14 +46,14 @@ def pieces_of(reading: Reading) -> list[Piece]:
         # What stands between a section's last block and the next heading is still in that section.
         while open_frames and _closes(open_frames[-1][1], piece):
             open_frames.pop()
-        pieces.append(piece._replace(above=tuple(at for at, _ in open_frames)))
+        pieces.append(piece._replace(above=tuple(index for index, _ in open_frames)))
         if piece.frame:
             open_frames.append((len(pieces) - 1, piece.frame))
     return pieces
 
 
 def joined(pieces: Sequence[Piece], gaps: Sequence[Sequence[str]], model: str) -> str:
-    """These pieces with a gap above each, ending as `model` does. Never "", which means no file."""
+    """The text of these pieces, with a gap above each, ending as `model` does. Never "", which is no file."""
     text = "\n".join(line for piece, gap in zip(pieces, gaps) for line in (*gap, *piece.lines))
     return text + ("" if pieces and model.rstrip() == model and model else "\n")
 
@@ -76,24 +76,24 @@ def _unframed(reading: Reading) -> Iterator[Piece]:
     lines = reading.source.split("\n")
     entries = {entry.line - 1: (entry, kind == RULE) for entry, kind in reading.kinds}
     frames = {frame.line - 1: frame for frame in reading.frames}
-    at = previous_end = front_matter_lines(reading.source)
-    if at:
-        yield Piece(0, tuple(lines[:at]), (), is_front_matter=True)
-    while at < len(lines):
-        if not lines[at].strip("> \t") and at not in entries:
-            at += 1
+    start = previous_end = front_matter_lines(reading.source)
+    if start:
+        yield Piece(0, tuple(lines[:start]), (), is_front_matter=True)
+    while start < len(lines):
+        if not lines[start].strip("> \t") and start not in entries:
+            start += 1
             continue
-        entry, is_rule = entries.get(at, (None, False))
-        frame = frames.get(at)
+        entry, is_rule = entries.get(start, (None, False))
+        frame = frames.get(start)
         end = (
             entry.end_line
             if entry
             else frame.end_line
             if frame
-            else _end_of_line_or_comment(lines, at, entries)
+            else _end_of_line_or_comment(lines, start, entries)
         )
-        yield Piece(at, tuple(lines[at:end]), tuple(lines[previous_end:at]), entry, is_rule, frame)
-        at = previous_end = end
+        yield Piece(start, tuple(lines[start:end]), tuple(lines[previous_end:start]), entry, is_rule, frame)
+        start = previous_end = end
 
 
 def _end_of_line_or_comment(lines: Sequence[str], start: int, entries: dict[int, tuple[Rule, bool]]) -> int:
