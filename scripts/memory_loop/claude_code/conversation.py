@@ -49,25 +49,29 @@ class Conversation(NamedTuple):
         return json.dumps({"type": OWN_FORM, "folder": self.folder, "messages": self.messages}).encode()
 
     def texts(self) -> Iterator[str]:
-        """Every string in it."""
+        """Every string in the messages, images aside."""
         return _strings([message.content for message in self.messages])
 
     def calls(self) -> tuple[Step, ...]:
-        """The calls in it that the person did not refuse."""
+        """The calls in the conversation that the person did not refuse."""
         blocks = [block for message in self.messages for block in message.content]
         calls = (call_of(block, self.folder) for block in blocks if block["type"] == "tool_use")
         refused = refused_ids(blocks)
         return tuple(call for call in calls if call.id not in refused)
 
     def moved_to(self, folder: str) -> Conversation:
-        """With its paths leading into the folder where it is replayed."""
+        """The same conversation, with its paths leading into the folder where it is replayed."""
         messages = [
-            each._replace(content=_moved(each.content, self.folder, folder)) for each in self.messages
+            message._replace(content=_moved(message.content, self.folder, folder))
+            for message in self.messages
         ]
         return Conversation(messages, folder)
 
     def with_prompt(self, prompt: str) -> tuple[Conversation, str]:
-        """A run needs a prompt. If the history ends in the person's words, those serve."""
+        """The history and the prompt for a run.
+
+        A run needs a prompt. If none is given and the history ends in the person's words, those serve.
+        """
         last = self.messages[-1]
         if prompt or any(block["type"] != "text" for block in last.content):
             return self, prompt or _GO_ON
@@ -77,11 +81,11 @@ class Conversation(NamedTuple):
         """The file that `claude --resume` reads."""
         session, parent, lines = str(uuid.uuid4()), None, []
         for role, content in self.messages:
-            own = str(uuid.uuid4())
-            message = {"role": role, "content": content, **({"id": own} if role == "assistant" else {})}
-            row = {"type": role, "uuid": own, "parentUuid": parent, "message": message}
+            row_id = str(uuid.uuid4())
+            message = {"role": role, "content": content, **({"id": row_id} if role == "assistant" else {})}
+            row = {"type": role, "uuid": row_id, "parentUuid": parent, "message": message}
             lines.append(json.dumps({**row, "sessionId": session, "timestamp": "2000-01-01T00:00:00.000Z"}))
-            parent = own
+            parent = row_id
         return "".join(f"{line}\n" for line in lines).encode()
 
 
@@ -93,27 +97,27 @@ def _strings(value: object) -> Iterator[str]:
             yield from _strings(child)
 
 
-def _moved(value: Any, was: str, now: str) -> Any:
+def _moved(value: Any, old_folder: str, new_folder: str) -> Any:
     if isinstance(value, list):
-        return [_moved(child, was, now) for child in value]
+        return [_moved(child, old_folder, new_folder) for child in value]
     if isinstance(value, dict):
-        return {key: _moved(child, was, now) for key, child in value.items()}
-    return with_paths_moved(value, was, now) if isinstance(value, str) else value
+        return {key: _moved(child, old_folder, new_folder) for key, child in value.items()}
+    return with_paths_moved(value, old_folder, new_folder) if isinstance(value, str) else value
 
 
 def history_before(lines: Iterable[bytes], call: str) -> tuple[Conversation, Step | None]:
-    """From the last compaction up to the reply that made the call, and that call.
+    """The conversation from the last compaction up to the reply that made a call, and that call.
 
-    `call` is its id, or words from its command or path. What `History.encode` wrote is taken whole.
+    `call` is its id, or words from its command or path. What `Conversation.encode` wrote is taken whole.
     """
     # A progress row is large, and matters only as a link in the chain.
     rows = [{**row, "data": None} for row in map(parse_row, lines) if row is not None]
     if rows and rows[0].get("type") == OWN_FORM:
         return Conversation.from_json(rows[0]), None
-    made_it, step = _find(call, rows)
-    chain = list(_ancestors(made_it, rows))[::-1]
+    reply, step = _find(call, rows)
+    chain = list(_ancestors(reply, rows))[::-1]
     # The rest of that reply was written under the old rules, and already leads to the mistake.
-    messages = _well_formed([row for row in chain if not _is_part_of(row, made_it)], rows, made_it)
+    messages = _well_formed([row for row in chain if not _is_part_of(row, reply)], rows, reply)
     if not messages:
         raise Refused(
             tr(
@@ -150,9 +154,12 @@ def _is_part_of(row: Record, reply: Record) -> bool:
 
 
 def _find(call: str, rows: Sequence[Record]) -> tuple[Record, Step]:
-    """Of several calls with these words, the last that the person refused, or else the last."""
-    own = [row for row in rows if not row.get("isSidechain")]
-    calls = [(row, call_of(block)) for row in own for block in blocks_of(row, "tool_use")]
+    """The row and step of the call that has this id or these words.
+
+    Of several with the words, it is the last that the person refused, or else the last.
+    """
+    main_rows = [row for row in rows if not row.get("isSidechain")]
+    calls = [(row, call_of(block)) for row in main_rows for block in blocks_of(row, "tool_use")]
     words = re.compile(rf"(?<![\w-]){re.escape(call)}(?![\w-])")
     named = [(row, step) for row, step in calls if step.id == call][:1] or [
         (row, step)
@@ -170,30 +177,36 @@ def _find(call: str, rows: Sequence[Record]) -> tuple[Record, Step]:
             )
         )
     refused = refused_ids(block for row in rows for block in blocks_of(row, "tool_result"))
-    return max(reversed(named), key=lambda each: each[1].id in refused)
+    return max(reversed(named), key=lambda pair: pair[1].id in refused)
 
 
 def _ancestors(row: Record, rows: Sequence[Record]) -> Iterator[Record]:
-    """Newest first. A compaction has no parent, so the walk ends there."""
-    places = {str(each["uuid"]): at for at, each in reversed(list(enumerate(rows))) if "uuid" in each}
-    at = next(place for place, each in enumerate(rows) if each is row)
-    seen = {at}
-    while rows[at].get("parentUuid") and rows[at].get("subtype") != "compact_boundary":
+    """The rows that lead up to `row`, newest first. A compaction has no parent, so the walk ends there."""
+    places = {
+        str(other["uuid"]): place for place, other in reversed(list(enumerate(rows))) if "uuid" in other
+    }
+    index = next(place for place, other in enumerate(rows) if other is row)
+    seen = {index}
+    while rows[index].get("parentUuid") and rows[index].get("subtype") != "compact_boundary":
         # Where a damaged line has taken the parent, the row before it stands in.
-        parent = places.get(str(rows[at]["parentUuid"]))
-        at = max((each for each in places.values() if each < at), default=at) if parent is None else parent
-        if at in seen:
+        parent = places.get(str(rows[index]["parentUuid"]))
+        index = (
+            max((place for place in places.values() if place < index), default=index)
+            if parent is None
+            else parent
+        )
+        if index in seen:
             return
-        seen.add(at)
-        yield rows[at]
+        seen.add(index)
+        yield rows[index]
 
 
 def _well_formed(chain: Sequence[Record], rows: Sequence[Record], until: Record) -> list[Message]:
-    """Roles in turn, the person first, and each call answered at once.
+    """The chain as valid messages: roles in turn, the person first, each call answered at once.
 
     Results are looked up by id, since those of parallel calls hang off the chain.
     """
-    earlier = rows[: next(at for at, row in enumerate(rows) if row is until)]
+    earlier = rows[: next(index for index, row in enumerate(rows) if row is until)]
     results = {str(block.get("tool_use_id")): block for row in earlier for block in _blocks(row)}
     replies: dict[str, list[Record]] = {}
     for row in earlier:
@@ -212,14 +225,17 @@ def _well_formed(chain: Sequence[Record], rows: Sequence[Record], until: Record)
         blocks = [kept for part in parts for block in _blocks(part) if (kept := _sendable(block))]
         add("assistant" if row.get("type") == "assistant" else "user", blocks)
         if messages:
-            add("user", [_result(each["id"], results) for each in blocks if each["type"] == "tool_use"])
+            add("user", [_result(block["id"], results) for block in blocks if block["type"] == "tool_use"])
     while messages and messages[-1].role != "user":
         messages.pop()
     return messages
 
 
 def _sendable(block: Record) -> Record | None:
-    """A model rejects thinking whose prefix has changed, so that goes, with all that is unknown."""
+    """The block as it can be sent again, or None for thinking and for any unknown type.
+
+    A model rejects thinking whose prefix has changed.
+    """
     if block.get("type") == "tool_use":
         return {
             "type": "tool_use",
@@ -233,8 +249,8 @@ def _sendable(block: Record) -> Record | None:
 
 
 def _result(call_id: str, results: dict[str, Record]) -> Record:
-    found = results.get(call_id, {"content": _NO_RESULT, "is_error": True})
-    content = found.get("content")
+    result = results.get(call_id, {"content": _NO_RESULT, "is_error": True})
+    content = result.get("content")
     if isinstance(content, list):
         content = [kept for block in content if isinstance(block, dict) and (kept := _sendable(block))]
     else:
@@ -243,5 +259,5 @@ def _result(call_id: str, results: dict[str, Record]) -> Record:
         "type": "tool_result",
         "tool_use_id": call_id,
         "content": content,
-        "is_error": bool(found.get("is_error")),
+        "is_error": bool(result.get("is_error")),
     }

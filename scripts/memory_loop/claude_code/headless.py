@@ -112,7 +112,7 @@ def ask(
     budget_usd: float | None,
     variables: Mapping[str, str] | None = None,
 ) -> tuple[Stream, AgentError | None]:
-    """All that it printed, and the error in which it ended, if any."""
+    """Run `claude -p` on a prompt. Gives all that it printed, and the error in which it ended, if any."""
     executable = _executable()
     flags = [*_EVERY_RUN, *flags, *(["--max-budget-usd", f"{budget_usd:.6f}"] if budget_usd else [])]
     offered = {*re.findall(r"--[\w-]+", _query(executable, "--help")), *_UNLISTED}

@@ -1,4 +1,4 @@
-"""Where Claude Code lies on this system, and how it spells a path there."""
+"""Where Claude Code lies on this system, and how it spells paths and shares settings there."""
 
 from __future__ import annotations
 
@@ -39,8 +39,8 @@ def shares_local_settings() -> bool:
 
 def find_executable() -> str | None:
     """The `claude` on PATH, else that of the session around us, else one that an app has brought."""
-    found = (str(path) for path in _candidates() if path.is_file() and os.access(path, os.X_OK))
-    return next(map(os.path.abspath, found), None)
+    runnable = (str(path) for path in _candidates() if path.is_file() and os.access(path, os.X_OK))
+    return next(map(os.path.abspath, runnable), None)
 
 
 def _candidates() -> Iterator[Path]:
@@ -61,7 +61,9 @@ def _candidates() -> Iterator[Path]:
         "AppData/Roaming/Claude/claude-code/**",
         "AppData/Local/Packages/Claude_*/LocalCache/Roaming/Claude/claude-code/**",
     ]
-    yield from sorted((path for each in bundles for path in home.glob(f"{each}/{name}")), key=_newest_first)
+    yield from sorted(
+        (path for bundle in bundles for path in home.glob(f"{bundle}/{name}")), key=_newest_first
+    )
 
 
 def _newest_first(path: Path) -> list[int]:

@@ -1,4 +1,4 @@
-"""How `claude` is started for one run: what it is told, and what it may do."""
+"""How `claude` is started for a run or for the judge: what it is told, and what it may do."""
 
 from __future__ import annotations
 
@@ -38,7 +38,7 @@ class Launch(NamedTuple):
     """Appended to the system prompt."""
     tools: Sequence[str] = (*READING_TOOLS, *ACTING_TOOLS)
     has_secrets: bool = False
-    """Its settings can hold the user's login, which a list of processes would show."""
+    """Whether the settings can hold the user's login, which a list of processes would show."""
 
     @classmethod
     def knowing_only(cls, note: str, folder: Path, for_commands: Mapping[str, str]) -> Launch:
@@ -107,7 +107,7 @@ def judging_flags(model: str, instructions: str, schema: Mapping[str, object]) -
 
 
 def _merged(first: _Settings, second: _Settings) -> _Settings:
-    """As Claude Code merges its settings: objects key by key, and lists end to end."""
+    """Merge two sets of settings as Claude Code does: objects key by key, and lists end to end."""
     merged = dict(first)
     for key, value in second.items():
         earlier = first.get(key)

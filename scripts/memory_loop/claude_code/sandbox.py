@@ -117,7 +117,10 @@ def confine(
 
 
 def failure_in(tool_result: str) -> AgentError | None:
-    """The error, if a shell call's result shows that the sandbox did not start. Claude Code goes on."""
+    """The error, if a shell call's result shows that the sandbox did not start.
+
+    Claude Code itself goes on after such a failure.
+    """
     if not _NOT_STARTED.match(tool_result):
         return None
     said = clip(one_line(tool_result), 200)
@@ -129,7 +132,7 @@ def failure_in(tool_result: str) -> AgentError | None:
 
 
 def is_placeholder(path: Path) -> bool:
-    """Whether it is one of the empty files that the sandbox leaves behind when it is killed."""
+    """Whether the path is one of the empty files that the sandbox leaves behind when it is killed."""
     return any(map(path.match, _PLACEHOLDERS)) and path.is_file() and not path.stat().st_size
 
 
@@ -151,11 +154,13 @@ def _as_script(variables: Mapping[str, str], path: Path) -> Path:
 
 def _prepare(folder: Path, top: Path) -> None:
     """Remove the project's own settings, which could loosen the sandbox, and keep `git status` clean."""
-    own = [each / name for each in {folder, top} for name in _SETTINGS_FILES if (each / name).is_file()]
-    for path in own:
+    settings_files = [
+        owner / name for owner in {folder, top} for name in _SETTINGS_FILES if (owner / name).is_file()
+    ]
+    for path in settings_files:
         path.unlink(missing_ok=True)
     if (top / ".git").is_dir():
-        if own:
+        if settings_files:
             workspace.start_history(top)
         (top / ".git/info").mkdir(exist_ok=True)
         (top / ".git/info/exclude").write_text("".join(f"**/{name}\n" for name in _PLACEHOLDERS), "utf-8")
@@ -168,7 +173,7 @@ def _rule(tool: str, folder: Path) -> str:
 
 @functools.cache
 def _lack(path: str) -> str:
-    """What is missing or fails, or nothing."""
+    """What the sandbox lacks with this PATH, or how it fails. Empty if it works."""
     tool = system.sandbox_tool()
     if not tool:
         return tr("there is none for this system", "이 운영체제용 샌드박스는 없습니다")
@@ -188,11 +193,14 @@ class Login(NamedTuple):
 
 
 def carried_over(project: Path | None) -> Login:
-    """A project may choose the model. It may not name a program to run, or a server to send the key to."""
+    """The login, variables and choice of model that a sandboxed run keeps from the real settings.
+
+    A project may choose the model. It may not name a program to run, or a server to send the key to.
+    """
     user = read_object(config_folder() / "settings.json")
     settings = {key: user[key] for key in _SIGN_IN if key in user}
-    own = map(read_object, project_settings_files(project) if project else ())
-    for layer in (user, *own):
+    project_layers = map(read_object, project_settings_files(project) if project else ())
+    for layer in (user, *project_layers):
         settings.update(
             {key: layer[key] for key in _CHOICE_OF_MODEL if isinstance(layer.get(key), (str, bool))}
         )

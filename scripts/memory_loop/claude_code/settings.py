@@ -77,10 +77,12 @@ def read_settings(folder: Path) -> Settings:
     account = read_object(Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home(), ".claude.json"))
     approval = _at(account, "projects", spelled(project_of(folder)), "hasClaudeMdExternalIncludesApproved")
     return Settings(
-        excludes=tuple(x for each in lists if isinstance(each, list) for x in each if isinstance(x, str)),
+        excludes=tuple(
+            glob for globs in lists if isinstance(globs, list) for glob in globs if isinstance(glob, str)
+        ),
         memory=_memory_folder(folder, layers),
         memory_is_managed=_strongest(managed, "autoMemoryDirectory") is not None,
-        mode=next((each for each in InstructionMode if each.value == mode), InstructionMode.EITHER),
+        mode=next((option for option in InstructionMode if option.value == mode), InstructionMode.EITHER),
         outside_imports=approval is True,
         switched_off=bool(_switch(layers, OFF_SWITCH)),
     )
@@ -97,7 +99,7 @@ def _memory_folder(folder: Path, layers: Sequence[object]) -> Path | None:
 
 
 def _switch(layers: Sequence[object], variable: str) -> bool | None:
-    """An environment variable, which a settings file may set too. None if it says neither on nor off."""
+    """Whether a variable is on, in the environment or a settings file. None if it is neither on nor off."""
     value = str(_strongest([{"env": dict(os.environ)}, *layers], "env", variable)).strip().lower()
     return (
         True

@@ -36,7 +36,7 @@ class Stream(NamedTuple):
     transcript: Transcript
     end: End | None
     tools: Sequence[str] | None
-    """Those that the model was offered."""
+    """The tools that the model was offered."""
 
 
 def read_stream(output: str, folder: str) -> Stream:
@@ -78,7 +78,7 @@ def _end(result: Record, has_replies: bool) -> End:
 
 
 def _denials(events: Sequence[Record], result: Record | None) -> set[object]:
-    """A command that ran and failed has `is_error` too, so only these show that a call was denied."""
+    """The ids of the denied calls. `is_error` cannot tell, since a command that ran and failed has it too."""
     listed = (result or {}).get("permission_denials") or []
     announced = [event for event in events if event.get("subtype") == "permission_denied"]
     return {denial.get("tool_use_id") for denial in (*listed, *announced)}
@@ -112,11 +112,13 @@ def _usage(result: Record) -> Usage:
 
 
 def _streamed_usage(replies: Sequence[Record], asked_for: str) -> Usage:
-    """Each block of one reply repeats that reply's usage."""
+    """Estimate the usage of a run that gave no result. Each block of a reply repeats that reply's usage."""
     total = Usage()
     for reply in {reply.get("id", number): reply for number, reply in enumerate(replies)}.values():
         tokens, names = reply.get("usage") or {}, f"{reply.get('model')} {asked_for}"
-        price = max((each for family, each in _PRICES.items() if family in names), default=_UNKNOWN_PRICE)
+        price = max(
+            (dollars for family, dollars in _PRICES.items() if family in names), default=_UNKNOWN_PRICE
+        )
         weighted = sum((tokens.get(name) or 0) * factor for name, factor in _RELATIVE_PRICES.items())
         total = total.plus(Usage(weighted * price / 1e6, _tokens_read(tokens), tokens.get("output_tokens")))
     return total

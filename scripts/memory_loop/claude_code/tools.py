@@ -1,4 +1,4 @@
-"""From a call of one of Claude Code's tools to a step. Its tool names stop here. Pure."""
+"""Claude Code's tools: their names, which stop here, and the step that a call of one stands for. Pure."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ _as_json = json.JSONEncoder(ensure_ascii=False).encode
 
 
 def call_step(tool: str, given: object, folder: str, call_id: str = "") -> Step:
-    """`given` is the call's input. A command agent may give a bare command or path instead."""
+    """The step for one call. `given` is its input, or a bare command or path from a command agent."""
     fields = given if isinstance(given, dict) else {"command": given, "path": given}
     if tool in SHELL_TOOLS:
         command = _text(fields, "command")

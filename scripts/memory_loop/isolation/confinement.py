@@ -55,7 +55,10 @@ def confined_argv(
 
 
 def _located(program: str) -> str:
-    """Found on our own PATH. A script's can lead into the copy, where the agent may have put anything."""
+    """The full path of a program, from our own PATH.
+
+    A script's PATH can lead into the copy, where the agent may have put anything.
+    """
     return os.path.abspath(shutil.which(program) or f"/usr/bin/{program}")
 
 

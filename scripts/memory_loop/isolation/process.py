@@ -52,7 +52,10 @@ class ProcessLimits:
         return AgentError("timeout", words)
 
     def out_of_room(self, stderr: str = "") -> AgentError | None:
-        """Too much output, or a full disk. Only `stderr` can tell of a quota, or of a disk freed since."""
+        """The error for too much output or a full disk, if any.
+
+        Only `stderr` can tell of a quota, or of a disk freed since.
+        """
         if sum(map(_size, self._outputs)) > MAX_OUTPUT_BYTES:
             words = Words(
                 f"printed more than {_MB} MB. Quieten it.", f"{_MB} MB 넘게 출력했습니다. 출력을 줄이세요."
@@ -100,7 +103,7 @@ class Finished(NamedTuple):
     """Why the output may be cut short, whatever the exit code says."""
 
     def whole(self) -> Finished:
-        """Raise the problem, for a caller that has no use for part of a run."""
+        """This result, for a caller that has no use for part of a run. Raises its problem, if any."""
         if self.problem:
             raise self.problem
         return self

@@ -51,13 +51,13 @@ def temporary_beside(folder: Path) -> Path:
 
 
 def top_of_copy(folder: Path) -> Path:
-    """The whole copy, for a run that works in a subfolder of a copied repository."""
+    """The top of the copied repository around `folder`, or `folder` itself if there is none."""
     top = checkout_root(folder)
     return top if top and _scratch_around(top) else folder
 
 
 def _scratch_around(path: Path) -> Path | None:
-    return next((each for each in list(_cleanups) if each.resolve() in path.resolve().parents), None)
+    return next((folder for folder in list(_cleanups) if folder.resolve() in path.resolve().parents), None)
 
 
 def look_for_room() -> None:

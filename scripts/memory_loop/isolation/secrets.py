@@ -81,7 +81,7 @@ def view(
 def real_path(environment: Mapping[str, str]) -> str:
     """PATH with its links followed, since a link in a closed folder cannot be seen."""
     entries = environment.get("PATH", os.defpath).split(os.pathsep)
-    return os.pathsep.join(os.path.realpath(each) if os.path.isabs(each) else each for each in entries)
+    return os.pathsep.join(os.path.realpath(entry) if os.path.isabs(entry) else entry for entry in entries)
 
 
 def withheld(environment: Mapping[str, str]) -> list[str]:
@@ -106,13 +106,13 @@ def _names_a_secret_file(name: str, value: str) -> bool:
 
 
 def _on_path(environment: Mapping[str, str]) -> list[Path]:
-    return [Path(each) for each in real_path(environment).split(os.pathsep) if os.path.isabs(each)]
+    return [Path(entry) for entry in real_path(environment).split(os.pathsep) if os.path.isabs(entry)]
 
 
 def _toolchains(copy: Path, programs: Sequence[Path]) -> Iterator[Path]:
     """The folders of programs and the Pythons behind virtual environments, with the libraries beside them."""
     configs = [*copy.glob("*/pyvenv.cfg"), *copy.glob("*/*/pyvenv.cfg")]
-    configs += [each.parent / "pyvenv.cfg" for each in programs]
+    configs += [program_folder.parent / "pyvenv.cfg" for program_folder in programs]
     for folder in (*programs, *filter(None, map(_base_python, configs))):
         yield folder
         if folder.name == "bin":
@@ -122,7 +122,10 @@ def _toolchains(copy: Path, programs: Sequence[Path]) -> Iterator[Path]:
 
 
 def _base_python(config: Path) -> Path | None:
-    """A project writes this file, so it can open only a folder that really holds a Python."""
+    """The folder of the Python that a pyvenv.cfg names, or None.
+
+    A project writes this file, so it may open only a folder that really holds a Python.
+    """
     with suppress(OSError):
         text = os.fsdecode(config.read_bytes()) if config.is_file() else ""
         home = re.search(r"^home *= *(/.*/bin)\s*$", text, re.MULTILINE)

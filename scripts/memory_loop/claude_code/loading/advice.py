@@ -1,4 +1,4 @@
-"""Tells a person why Claude Code does not load a file, and what would make it."""
+"""Tells a person why Claude Code leaves out a file or part of one, and what would make it load."""
 
 from __future__ import annotations
 
@@ -36,17 +36,17 @@ _REMEDIES = {
 }
 
 
-def not_loaded(path: Path, project: Path, found: Discovery) -> str:
-    obstacle = found.obstacles.get(real(path)) if content.can_be_imported(path) else Obstacle.NOT_TEXT
+def not_loaded(path: Path, project: Path, discovery: Discovery) -> str:
+    obstacle = discovery.obstacles.get(real(path)) if content.can_be_imported(path) else Obstacle.NOT_TEXT
     return tr(
         f"Claude Code does not load {path} in {project}, so a replay with Claude tests nothing of it. ",
         f"Claude Code는 {project}에서 {path} 파일을 불러오지 않으므로 리플레이로 검증할 수 없습니다. ",
-    ) + _remedy(path, project, found, obstacle)
+    ) + _remedy(path, project, discovery, obstacle)
 
 
-def cut_short(found: Discovery) -> Iterator[str]:
+def cut_short(discovery: Discovery) -> Iterator[str]:
     """A warning if auto-memory's index is longer than Claude Code reads."""
-    for file in found.files:
+    for file in discovery.files:
         is_index = file.scope is FileScope.MEMORY and file.loaded is Loaded.ALWAYS
         if is_index and file.shown != content.shown(file.text):
             lines = len(file.shown.splitlines())
@@ -56,11 +56,14 @@ def cut_short(found: Discovery) -> Iterator[str]:
             )
 
 
-def _remedy(path: Path, project: Path, found: Discovery, obstacle: Obstacle | None) -> str:
-    """A repository's file is imported by a relative path, and a personal one in the user's own file."""
+def _remedy(path: Path, project: Path, discovery: Discovery, obstacle: Obstacle | None) -> str:
+    """What would make the file load: clearing its obstacle, or adding an import.
+
+    A repository's file is imported by a relative path, and a personal one in the user's own file.
+    """
     root = checkout_root(project) or project
-    homes = (root, in_main_checkout(root))
-    home = next((each for each in homes if each in real(path).parents), None)
+    checkouts = (root, in_main_checkout(root))
+    home = next((checkout for checkout in checkouts if checkout in real(path).parents), None)
     if obstacle in _REMEDIES and (home or obstacle is not Obstacle.OUTSIDE):
         return str(_REMEDIES[obstacle])
     if home is None or home == real(Path.home()):
@@ -70,9 +73,9 @@ def _remedy(path: Path, project: Path, found: Discovery, obstacle: Obstacle | No
         folder = project if project in target.parents else root
         # A new CLAUDE.md would switch off an AGENTS.md that loads by itself.
         agents = folder / "AGENTS.md"
-        uses_agents = any(file.path == agents and not file.origin for file in found.files)
+        uses_agents = any(file.path == agents and not file.origin for file in discovery.files)
         importer = agents if uses_agents else folder / "CLAUDE.md"
         spelling = content.import_spelling(target, real(importer).parent)
-    if (hindrance := found.obstacles.get(real(importer))) in _REMEDIES:
+    if (hindrance := discovery.obstacles.get(real(importer))) in _REMEDIES:
         return f"{importer}: {_REMEDIES[hindrance]}"
     return tr(f"Add this line to {importer}: @{spelling}", f"{importer}에 이 줄을 추가하세요: @{spelling}")

@@ -60,7 +60,7 @@ def shown(text: str) -> str:
 
 
 def shown_of_memory(text: str) -> str:
-    """The start of MEMORY.md, which is all that loads."""
+    """What the model gets of MEMORY.md: only its start."""
     start = "\n".join(shown(text).split("\n")[:MEMORY_LINES])
     return start if len(start) <= MEMORY_CHARS else start[: MEMORY_CHARS + 1].rpartition("\n")[0]
 
@@ -78,7 +78,7 @@ def is_scoped(text: str) -> bool:
     except (yaml.YAMLError, TypeError, ValueError, RecursionError):
         value = entry[1].split()  # such as a bare *.py, which Claude Code takes too
     listed = value if isinstance(value, list) else [value]
-    globs = (glob.strip() for each in listed if isinstance(each, str) for glob in each.split(","))
+    globs = (glob.strip() for item in listed if isinstance(item, str) for glob in item.split(","))
     return any(glob.removesuffix("/**") not in ("", "**", "-") for glob in globs)
 
 
@@ -87,17 +87,22 @@ def imports(text: str) -> tuple[str, ...]:
     """Each `@` import in order, spelled as in the file, without the `@`."""
     if not _MAYBE_IMPORT.search(text):
         return ()
-    found = (each for passage in _passages(body(text)) for each in _IMPORT.findall(passage))
-    return tuple(dict.fromkeys(_CLOSING_MARKS.sub(r"\1", each.partition("#")[0]) for each in found))
+    spellings = (spelling for passage in _passages(body(text)) for spelling in _IMPORT.findall(passage))
+    return tuple(
+        dict.fromkeys(_CLOSING_MARKS.sub(r"\1", spelling.partition("#")[0]) for spelling in spellings)
+    )
 
 
 def has_suffix(spelling: str) -> bool:
-    """From Python 3.14 on, the full stop of "Ask @kim." is a suffix to pathlib."""
+    """Whether a name has a real suffix. From Python 3.14 on, pathlib counts the stop in "Ask @kim." too."""
     return len(Path(spelling).suffix) > 1
 
 
 def imports_a_file(text: str) -> bool:
-    """Judged by spelling alone: "@kim" and "@types/node" look like imports too, but have no suffix."""
+    """Whether the text imports a file, judged by spelling alone.
+
+    "@kim" and "@types/node" look like imports too, but have no suffix.
+    """
     return any(has_suffix(spelling) for spelling in imports(text))
 
 
@@ -137,7 +142,10 @@ def _plain_stretches(paragraph: str) -> list[str]:
 
 
 def _is_text(token: Token) -> bool:
-    """An escaped character is not, but a backslash before a space escapes nothing in Markdown."""
+    """Whether a token is plain text.
+
+    An escaped character is not, but a backslash before a space escapes nothing in Markdown.
+    """
     return token.type == "text" or (token.type == "text_special" and token.content == "\\ ")
 
 
@@ -155,7 +163,7 @@ def _with_plain_newlines(text: str) -> str:
 
 
 def _blocks(text: str) -> list[Token] | None:
-    """None for a text that would take too long to parse. The reading of its rules reports that."""
+    """The text's block tokens, or None if parsing would take too long. Reading its rules reports that."""
     tokens: list[Token] = []
     try:
         _parser().block.parse(_with_plain_newlines(text), _parser(), {"name": ""}, tokens)

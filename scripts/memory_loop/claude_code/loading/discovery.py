@@ -48,7 +48,7 @@ class InstructionFile(NamedTuple):
     scope: FileScope
     loaded: Loaded
     in_rules: bool = False
-    """It lies in a rules folder or is imported from one, so `paths:` counts in it."""
+    """Whether it lies in a rules folder or is imported from one, so that `paths:` counts in it."""
     origin: Import | None = None
     text: str = ""
 
@@ -67,9 +67,9 @@ class InstructionFile(NamedTuple):
 
 class Discovery(NamedTuple):
     files: list[InstructionFile]
-    """Those that load, each once. The ones that always do are in the order in which the model gets them."""
+    """The files that load, each once. Those that always do are in the order in which the model gets them."""
     obstacles: dict[Path, Obstacle]
-    """By real path."""
+    """Why each of the others is passed over, by real path."""
 
 
 def discover(folder: Path, settings: Settings | None = None, disk: Disk | None = None) -> Discovery:
@@ -122,7 +122,10 @@ class _FileSearch:
                 self.obstacles[real(path)] = Obstacle.SHADOWED
 
     def _places(self, folder: Path, *names: str) -> list[Path]:
-        """Leaves out ~/.claude, which is no project's, and the checkout around a worktree that lies in it."""
+        """The paths of these names in `folder`, where they count as a project's.
+
+        That leaves out ~/.claude, which is no project's, and the checkout around a worktree that lies in it.
+        """
         if folder in self.start.parents and folder.is_relative_to(main := project_of(self.start)):
             root = checkout_root(self.start)
             if root and root != main and not folder.is_relative_to(root):
@@ -138,10 +141,12 @@ class _FileSearch:
         return any(content.shown(text) for text in texts if text)
 
     def _is_echo(self, agents_md: Path) -> bool:
-        """Whether the project has already said all of it, in a file of another name."""
+        """Whether the project has already said all that this AGENTS.md says, in a file of another name."""
         text = self.disk.text(agents_md)
-        said = (file for file in self.found.values() if file.scope is FileScope.PROJECT)
-        others = (file for file in said if file.loaded is Loaded.ALWAYS and file.path.name != "AGENTS.md")
+        project_files = (file for file in self.found.values() if file.scope is FileScope.PROJECT)
+        others = (
+            file for file in project_files if file.loaded is Loaded.ALWAYS and file.path.name != "AGENTS.md"
+        )
         return text is not None and any(file.shown == content.shown(text) for file in others)
 
     def _add_rules(self, folder: Path, scope: FileScope, loaded: Loaded) -> None:

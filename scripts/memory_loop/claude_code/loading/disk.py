@@ -1,4 +1,4 @@
-"""The files that a session would find: those on disk, or a variant of them."""
+"""The files that a session would find, on disk or in a variant, and the globs that exclude some."""
 
 from __future__ import annotations
 
@@ -32,7 +32,7 @@ class Disk:
         self._changed = changed or {}
 
     def text(self, path: Path) -> str | None:
-        """None for a file that Claude Code cannot read. It takes any file for UTF-8."""
+        """A file's text, or None if Claude Code cannot read it. Claude Code takes any file for UTF-8."""
         with suppress(OSError, ValueError):
             if (text := self._changed.get(real(path))) is not None:
                 return None if text == ABSENT else text
@@ -48,7 +48,7 @@ class Disk:
                 return
             path = waiting.pop()
             target = real(path)
-            restored = [each.relative_to(target).parts[0] for each in self._changed if target in each.parents]
+            restored = [file.relative_to(target).parts[0] for file in self._changed if target in file.parents]
             if restored or os.path.isdir(path):
                 names = dict.fromkeys([*(entry.name for entry in _entries(path)), *restored])
                 waiting += [] if target in walked else [path / name for name in reversed(names)]
@@ -59,9 +59,11 @@ class Disk:
     def nested_folders(self, top: Path) -> list[Path]:
         """The folders below `top` that may hold instruction files. A huge tree is cut off at its deepest."""
         restored = (
-            name for each in self._changed if not os.path.exists(each) for name in (each, *each.parents)
+            name for file in self._changed if not os.path.exists(file) for name in (file, *file.parents)
         )
-        found = {name.parent for name in restored if name.name in _INSTRUCTION_NAMES and top in name.parents}
+        holders = {
+            name.parent for name in restored if name.name in _INSTRUCTION_NAMES and top in name.parents
+        }
         waiting, budget = deque([str(top)]), MAX_WALKED_ENTRIES
         while waiting and budget > 0:
             folder = waiting.popleft()
@@ -69,16 +71,16 @@ class Disk:
             names = {entry.name for entry in entries}
             budget -= len(entries) + 1
             if folder == str(top) or not names & _FOREIGN_MARKS:
-                found.update([Path(folder)] if names & _INSTRUCTION_NAMES else [])
-                folders = (each for each in entries if each.is_dir(follow_symlinks=False))
-                waiting += (each.path for each in folders if each.name not in _NOT_WALKED)
-        return sorted(found - {top})
+                holders.update([Path(folder)] if names & _INSTRUCTION_NAMES else [])
+                subfolders = (entry for entry in entries if entry.is_dir(follow_symlinks=False))
+                waiting += (entry.path for entry in subfolders if entry.name not in _NOT_WALKED)
+        return sorted(holders - {top})
 
 
 def is_excluded(path: Path, patterns: tuple[str, ...]) -> bool:
     """Whether one of the globs of `claudeMdExcludes` fits this absolute path."""
     name = spelled(path)
-    return any(each == name or _compiled(each).fullmatch(name) for each in patterns)
+    return any(pattern == name or _compiled(pattern).fullmatch(name) for pattern in patterns)
 
 
 def glob_for(path: Path) -> str:

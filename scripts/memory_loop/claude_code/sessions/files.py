@@ -56,11 +56,16 @@ def folder_name(directory: Path | str) -> str:
 def folders_near(folder: Path, directories: Iterable[Path]) -> list[Path]:
     """The folders that may hold sessions of these directories or their subfolders. Many share one name."""
     starts = tuple(_loosely(folder_name(directory)) for directory in directories)
-    return [each for each in sorted(folder.glob("*/")) if _loosely(each.name).startswith(starts)]
+    return [
+        candidate for candidate in sorted(folder.glob("*/")) if _loosely(candidate.name).startswith(starts)
+    ]
 
 
 def _loosely(name: str) -> str:
-    """One letter may have become several dashes, and Windows spells one folder in either case."""
+    """A folder's name in lower case, with runs of dashes made one.
+
+    One letter may have become several dashes, and Windows spells one folder in either case.
+    """
     return re.sub("-+", "-", name).lower()
 
 
@@ -80,7 +85,9 @@ def sessions_under(folder: Path) -> Iterator[SessionFiles]:
 
 def session_at(path: Path) -> SessionFiles:
     """The session whose main file this is, with its subagents."""
-    return next((each for each in sessions_under(path.parent) if each.main == path), SessionFiles(path))
+    return next(
+        (session for session in sessions_under(path.parent) if session.main == path), SessionFiles(path)
+    )
 
 
 def _transcript_files(folder: Path) -> Iterator[Path]:
@@ -92,7 +99,10 @@ def _transcript_files(folder: Path) -> Iterator[Path]:
 
 
 def _parent_of(subagent: Path) -> Path:
-    """Release 2.0 put a subagent's file beside its parent's, and later ones in `<session>/subagents`."""
+    """The main file of the session that a subagent's file belongs to.
+
+    Release 2.0 put a subagent's file beside its parent's, and later ones in `<session>/subagents`.
+    """
     for folder in list(subagent.parents)[:3]:
         if folder.name == "subagents":
             return Path(f"{folder.parent}.jsonl")
@@ -106,18 +116,21 @@ class Places(NamedTuple):
     project: Path
     """The same for all sessions of one repository."""
     root: str
-    """Of the checkout in which the session began. Empty if its file names no folder."""
+    """The top of the checkout in which the session began. Empty if its file names no folder."""
     checkouts: tuple[str, ...]
 
     @classmethod
     def around(cls, cwd: str, kept_in: str) -> Places:
-        """`cwd` is the first working folder that a session's file names, and `kept_in` that file's folder."""
+        """The places of a session, from the first working folder that its file names.
+
+        `kept_in` is the name of that file's folder.
+        """
         if not cwd:
             return cls(Path(), "", ())
         cwd = paths.one_form(cwd)
         # The agent may have changed folder by then, but the file is kept under the name of the first.
         above = (cwd[: slash.start()] or "/" for slash in re.finditer("/", cwd))
-        start = next((each for each in above if folder_name(each).lower() == kept_in.lower()), cwd)
+        start = next((folder for folder in above if folder_name(folder).lower() == kept_in.lower()), cwd)
         inner = INNER_WORKTREE.match(f"{start}/")
         project = Path(inner[1] if inner else start)
         known: list[Path | None] = [project]
@@ -134,7 +147,7 @@ def worktrees_added(command: str, cwd: str) -> tuple[str, ...]:
 
     After a `cd` there are none, since it may have led to another repository.
     """
-    found = []
+    added = []
     for match in _WORKTREE_ADD.finditer(_CD.split(command, maxsplit=1)[0]):
         try:
             words = shlex.split(match[1])
@@ -146,5 +159,5 @@ def worktrees_added(command: str, cwd: str) -> tuple[str, ...]:
             if flag not in _VALUED and not word.startswith("-")
         )
         if path := next(operands, ""):
-            found.append(paths.joined(cwd, path))
-    return tuple(found)
+            added.append(paths.joined(cwd, path))
+    return tuple(added)

@@ -22,7 +22,7 @@ class Session(NamedTuple):
     transcript: Transcript
     """Only a refused call has a `result`. An interruption that ended in FAILED was an error of the API."""
     loads: tuple[tuple[int, Load], ...]
-    """Each with the index of the first step that followed it."""
+    """Each load of instruction files, with the index of the first step that followed it."""
     delegated: frozenset[int]
     """The indexes of the steps that subagents took."""
     skipped: Counter[str]
@@ -40,7 +40,7 @@ def places_of(files: SessionFiles, around: Callable[[str, str], Places] = Places
 
 
 def read_session(files: SessionFiles, places: Places) -> Session:
-    """Raises OSError for a file that cannot be read, and nothing for what a file holds."""
+    """Read a session's files. Raises OSError for one that cannot be read, and nothing for what one holds."""
     results = CallResults()
     skipped: Counter[str] = Counter()
     main = Thread(places, results)
@@ -53,7 +53,9 @@ def read_session(files: SessionFiles, places: Places) -> Session:
         return subagents[name]
 
     for path in files.present:
-        own = main if path == files.main else subagent(path.stem.removeprefix("agent-"), _spawning_call(path))
+        thread = (
+            main if path == files.main else subagent(path.stem.removeprefix("agent-"), _spawning_call(path))
+        )
         for row in rows(path, skipped, results.whole_files):
             if isinstance(row, str):
                 results.add_success(row)
@@ -61,10 +63,10 @@ def read_session(files: SessionFiles, places: Places) -> Session:
                 data, call = object_in(row, "data"), text_in(row, "parentToolUseID")
                 nested = {"cwd": row.get("cwd"), "timestamp": row.get("timestamp")}
                 subagent(text_in(data, "agentId") or call, call).add(nested | object_in(data, "message"))
-            elif own is main and row.get("isSidechain") is True:
+            elif thread is main and row.get("isSidechain") is True:
                 subagent(text_in(row, "agentId")).add(row)
             else:
-                own.add(row)
+                thread.add(row)
     return _assembled(_in_order(main, list(subagents.values())), results, places, skipped)
 
 
@@ -73,7 +75,7 @@ def _spawning_call(subagent: Path) -> str:
 
 
 def _in_order(main: Thread, subagents: Sequence[Thread]) -> Iterator[tuple[Step | Load, bool]]:
-    """Each entry, and whether it is a subagent's.
+    """The entries of all the threads in order, each with whether it is a subagent's.
 
     A subagent may run beside its parent, so its steps go by their time, though never before its call.
     """
@@ -93,7 +95,7 @@ def _in_order(main: Thread, subagents: Sequence[Thread]) -> Iterator[tuple[Step 
             for entry in thread.entries
             if isinstance(entry, Load) or entry.kind in _OF_A_SUBAGENT
         ]
-    return ((entry, key[2]) for key, entry in sorted(timed, key=lambda each: each[0]))
+    return ((entry, key[2]) for key, entry in sorted(timed, key=lambda pair: pair[0]))
 
 
 def _assembled(

@@ -27,7 +27,7 @@ _WANTED = {b"user", b"assistant", b"system", b"attachment", b"instructions", b"n
 def rows(path: Path, skipped: Counter[str], writes: Container[str]) -> Iterator[Record | str]:
     """Each row that may matter. A result that reports no error is given as only the id of its call.
 
-    The exception is that of a call among `writes` which replaced a file, since it tells what was there.
+    But the result of a call among `writes` that replaced a file is given whole: it tells what was there.
     """
     with path.open("rb", buffering=_BUFFER_BYTES) as file:
         for whole in file:
@@ -44,7 +44,7 @@ def rows(path: Path, skipped: Counter[str], writes: Container[str]) -> Iterator[
 
 
 def first_value(path: Path, key: str) -> str:
-    """What the first row that has this key says."""
+    """The text under `key` in the first row that has any, or an empty string."""
     with path.open("rb") as file:
         parsed = (parse_row(line) for line in file if key.encode() in line)
         return next(filter(None, (text_in(row, key) for row in parsed)), "")

@@ -15,8 +15,8 @@ _Call = Mapping[str, str]
 
 
 def write_sessions(scripts: Sequence[Mapping[str, Any]], project: Path, first_day: str) -> None:
-    """A session a day, taking the scripts in turns."""
-    rounds = zip_longest(*([each["calls"]] * int(each["times"]) for each in scripts))
+    """Write one session a day from `first_day` on, taking the scripts in turns."""
+    rounds = zip_longest(*([script["calls"]] * int(script["times"]) for script in scripts))
     folder = sessions_folder() / folder_name(str(project))
     folder.mkdir(parents=True)
     for number, calls in enumerate(calls for turn in rounds for calls in turn if calls):
@@ -24,12 +24,12 @@ def write_sessions(scripts: Sequence[Mapping[str, Any]], project: Path, first_da
         rows = (
             {
                 **row,
-                "uuid": f"{name}-{at}",
+                "uuid": f"{name}-{index}",
                 "sessionId": name,
                 "cwd": str(project),
-                "timestamp": f"{day}T12:00:{at:02}Z",
+                "timestamp": f"{day}T12:00:{index:02}Z",
             }
-            for at, row in enumerate(_rows(name, calls, project))
+            for index, row in enumerate(_rows(name, calls, project))
         )
         (folder / f"{name}.jsonl").write_text("".join(f"{json.dumps(row)}\n" for row in rows), "utf-8")
 

@@ -1,4 +1,4 @@
-"""From the rows of one agent, in any release, to its steps and what became of each call. Pure."""
+"""Turns one agent's rows, of any release, into its steps, its loads and what became of each call. Pure."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ _ATTACHED = ("<system-reminder>", "<ide_")
 
 
 class CallResults:
-    """By the id of the call, for all the agents of a session. A result may precede its call."""
+    """What became of each call of all the agents of a session, by its id. A result may precede its call."""
 
     def __init__(self) -> None:
         self.whole_files: dict[str, tuple[str, ...]] = {}
@@ -46,7 +46,7 @@ class CallResults:
 
 
 def _ending(result: Record, row: Record) -> tuple[Ending, str]:
-    """With what the person said."""
+    """How a call ended, and what the person said if they refused it."""
     denial = text_in(row, "toolDenialKind")
     if not (result.get("is_error") or denial):
         return _RAN
@@ -59,7 +59,7 @@ def _ending(result: Record, row: Record) -> tuple[Ending, str]:
 
 
 def _new_among(lines: Sequence[str], report: Record) -> tuple[str, ...]:
-    """By the file's old text. A report that leaves that out may still have the patch."""
+    """The written lines that the file's old text lacked. If the report omits that text, its patch tells."""
     old, new = text_in(report, "originalFile"), "\n".join(lines)
     if not old and (patch := objects_in(report.get("structuredPatch"))):
         hunks = (hunk["lines"] for hunk in patch if isinstance(hunk.get("lines"), list))
@@ -72,9 +72,9 @@ class Load(NamedTuple):
     """Instruction files, as the host gave them to the model."""
 
     texts: Mapping[str, str]
-    """By path. A later load names only those that have changed, and one that is gone is empty."""
+    """Each file's text, by path. A later load names only those that changed. One that is gone is empty."""
     is_full: bool
-    """It is what a session starts with, so a file that no load has named was not given."""
+    """Whether it is what a session starts with, so that a file which no load has named was not given."""
     at: str
 
 
@@ -130,7 +130,7 @@ class Thread:
         self.entries.append(self._last)
 
     def _site_in(self, cwd: str, command: str) -> Site:
-        """The host's shell keeps its folder from one call to the next."""
+        """The site in which a call runs. The host's shell keeps its folder from one call to the next."""
         if cwd != self._site.cwd:
             self._site = self._site._replace(cwd=cwd)
         if "worktree add" in command and self._site.checkout_of(cwd):
@@ -163,7 +163,7 @@ class Thread:
         self._parent_of_prompt = parent
         self._add(Kind.PROMPT, row, text)
 
-    def _add_load(self, attachment: Record, at: str) -> None:
+    def _add_load(self, attachment: Record, timestamp: str) -> None:
         is_full = attachment.get("type") == "instructions"
         if is_full or attachment.get("type") == "nested_memory":
             files = (
@@ -174,7 +174,7 @@ class Thread:
             removed = attachment.get("removed")
             texts = dict.fromkeys(map(str, removed if isinstance(removed, list) else ()), "")
             texts |= {text_in(file, "path"): text_in(file, "content") for file in files}
-            self.entries.append(Load(texts, is_full, at))
+            self.entries.append(Load(texts, is_full, timestamp))
 
     def _add(
         self,
@@ -187,9 +187,9 @@ class Thread:
         index: int = 0,
         is_mid_turn: bool = False,
     ) -> None:
-        uuid, at = printable(text_in(row, "uuid")), printable(text_in(row, "timestamp"))
-        name = f"{uuid}.{index}" if uuid and index else uuid
+        uuid, timestamp = printable(text_in(row, "uuid")), printable(text_in(row, "timestamp"))
+        step_id = f"{uuid}.{index}" if uuid and index else uuid
         self._last = Step(
-            kind, normalized(text), name, ending=ending, model=model, at=at, is_mid_turn=is_mid_turn
+            kind, normalized(text), step_id, ending=ending, model=model, at=timestamp, is_mid_turn=is_mid_turn
         )
         self.entries.append(self._last)

@@ -117,7 +117,7 @@ def _build(wanted: StagingPlan, scratch: Path, copy: Callable[[Path, Path], None
 
 
 def _root(folder: Path) -> Path:
-    """What is copied: the whole checkout, but never the home folder."""
+    """The folder that is copied: the whole checkout, but never the home folder."""
     home = real(Path.home())
     if home.is_relative_to(folder):
         raise unfaithful(
@@ -129,7 +129,10 @@ def _root(folder: Path) -> Path:
 
 
 def _bring_settings(folder: Path, layout: Layout) -> None:
-    """A copy may lack the local settings, which git ignores and a worktree shares with its main checkout."""
+    """Add the project's settings files that the copy lacks.
+
+    It may lack the local ones, which git ignores and a worktree shares with its main checkout.
+    """
     root = _root(folder)
     for path in project_settings_files(folder):
         target = layout.mirror(path if root in path.parents else root / ".claude" / path.name)
@@ -138,7 +141,7 @@ def _bring_settings(folder: Path, layout: Layout) -> None:
 
 
 def _other_roads(wanted: StagingPlan, variant: Mapping[str, str], scratch: Path) -> list[Path]:
-    """Where a tool could read the real texts. It is the same list for a rule's two arms."""
+    """The paths at which a tool could read the real texts. It is the same list for a rule's two arms."""
     root, main = _root(wanted.folder), project_of(wanted.folder)
     named = [
         *(file.path for file in wanted.today.files if file.scope is not FileScope.MEMORY),
@@ -157,17 +160,17 @@ def _other_roads(wanted: StagingPlan, variant: Mapping[str, str], scratch: Path)
     )
 
 
-def settings_that_load(plan: StagingPlan, layout: Layout, scratch: Path) -> Settings:
+def settings_that_load(staging: StagingPlan, layout: Layout, scratch: Path) -> Settings:
     """The settings under which the copy loads the wanted files and no others. Refuses if there are none."""
     user = glob_for(config_folder())
     above = (posixpath.join(glob_for(folder), name) for folder in scratch.parents for name in _FOLDER_FILES)
-    settings = plan.settings._replace(
-        excludes=(*plan.settings.excludes, f"{user}/CLAUDE.md", f"{user}/rules/**", *above),
-        memory=plan.settings.memory and layout.mirror(plan.settings.memory),
+    settings = staging.settings._replace(
+        excludes=(*staging.settings.excludes, f"{user}/CLAUDE.md", f"{user}/rules/**", *above),
+        memory=staging.settings.memory and layout.mirror(staging.settings.memory),
         outside_imports=False,
     )
-    expected = {real(layout.places[file.path]): file for file in plan.wanted.files}
-    known = {*plan.wanted.obstacles, *(real(file.path) for file in plan.wanted.files)}
+    expected = {real(layout.places[file.path]): file for file in staging.wanted.files}
+    known = {*staging.wanted.obstacles, *(real(file.path) for file in staging.wanted.files)}
     while True:  # excluding a CLAUDE.md can bring out an AGENTS.md
         staged = {real(file.path): file for file in discover(layout.folder, settings).files}
         # The files of a repository inside this one are not listed, but load on demand here as they do there.
@@ -181,9 +184,9 @@ def settings_that_load(plan: StagingPlan, layout: Layout, scratch: Path) -> Sett
         settings = settings._replace(excludes=(*settings.excludes, *sorted(strays)))
     if odd := _first_difference(expected, staged):
         raise unfaithful(
-            f"in a copy of {plan.folder}, {odd} would not load as it does now. "
+            f"in a copy of {staging.folder}, {odd} would not load as it does now. "
             "Check claudeMdExcludes, and the links and imports that lead to it",
-            f"{plan.folder}의 사본에서는 {odd} 파일을 원본과 다르게 불러옵니다. "
+            f"{staging.folder}의 사본에서는 {odd} 파일을 원본과 다르게 불러옵니다. "
             "claudeMdExcludes 설정과 이 파일을 가리키는 링크, 가져오기를 확인하세요",
         )
     return settings

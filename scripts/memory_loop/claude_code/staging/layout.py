@@ -62,9 +62,12 @@ class Layout:
                 self._redirect(
                     self.places[file.origin.importer], file.origin.spelling, self.places[file.path]
                 )
-        rules = (file.path for file in named if file.in_rules)
+        rule_files = (file.path for file in named if file.in_rules)
         for folder in {
-            each for path in rules for each in path.parents if f"/{_RULES}/" in f"{each.as_posix()}/"
+            parent
+            for path in rule_files
+            for parent in path.parents
+            if f"/{_RULES}/" in f"{parent.as_posix()}/"
         }:
             self._order_like(folder)
 
@@ -95,7 +98,10 @@ class Layout:
             self.write(importer, re.sub(rf"@{re.escape(spelling)}(?!\.?[\w/-])", lambda _: f"@{new}", text))
 
     def _order_like(self, folder: Path) -> None:
-        """Rules load in the order of the listing, which on some file systems follows their creation."""
+        """Make the mirror of a rules folder list its files in the order of the real one.
+
+        Rules load in the order of the listing, which on some file systems follows their creation.
+        """
         copy, aside = self.mirror(folder), self._scratch / "aside"
         if not folder.is_dir() or self._scratch not in real(copy).parents:
             return

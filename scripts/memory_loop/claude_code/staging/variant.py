@@ -68,26 +68,26 @@ def plan(project: Path, variant: Mapping[str, str]) -> StagingPlan:
     return StagingPlan(folder, settings, changed, today, wanted)
 
 
-def require_clean_removal(plan: StagingPlan, rules: Iterable[Passage]) -> None:
+def require_clean_removal(staging: StagingPlan, rules: Iterable[Passage]) -> None:
     """Refuse unless the model gets each of these rules today, and the variant only takes them away."""
     for rule in rules:
-        home = real(os.path.expanduser(rule.file))
-        if not any(_carries(file, rule, home) for file in plan.today.files):
+        rule_file = real(os.path.expanduser(rule.file))
+        if not any(_carries(file, rule, rule_file) for file in staging.today.files):
             raise unfaithful(
-                f"Claude Code does not load the rule at {home}:{rule.line} in {plan.folder}. "
+                f"Claude Code does not load the rule at {rule_file}:{rule.line} in {staging.folder}. "
                 "`memory-loop doctor` says why",
-                f"Claude Code는 {plan.folder}에서 {home}:{rule.line}의 규칙을 불러오지 않습니다. "
+                f"Claude Code는 {staging.folder}에서 {rule_file}:{rule.line}의 규칙을 불러오지 않습니다. "
                 "이유는 `memory-loop doctor`로 확인하세요",
             )
-        for file in plan.wanted.files:
-            if _repeats(file, rule, home):
+        for file in staging.wanted.files:
+            if _repeats(file, rule, rule_file):
                 raise unfaithful(
-                    f"the words of the rule at {home}:{rule.line} would still reach the model from "
+                    f"the words of the rule at {rule_file}:{rule.line} would still reach the model from "
                     f"{file.path}. Keep the rule in one place",
-                    f"{home}:{rule.line}의 규칙이 {file.path}에서도 그대로 모델에 전달됩니다. "
+                    f"{rule_file}:{rule.line}의 규칙이 {file.path}에서도 그대로 모델에 전달됩니다. "
                     "규칙을 한 곳에만 두세요",
                 )
-        _require_same_files(plan)
+        _require_same_files(staging)
 
 
 def unfaithful(english: str, korean: str) -> Refused:
@@ -99,9 +99,9 @@ def unfaithful(english: str, korean: str) -> Refused:
     )
 
 
-def _require_same_files(plan: StagingPlan) -> None:
-    before = {file.path: file for file in plan.today.files}
-    for file in plan.wanted.files:
+def _require_same_files(staging: StagingPlan) -> None:
+    before = {file.path: file for file in staging.today.files}
+    for file in staging.wanted.files:
         was = before.pop(file.path, None)
         if was is None or was.loaded is not file.loaded or _gains_lines(was, file):
             raise unfaithful(
@@ -123,20 +123,20 @@ def _gains_lines(was: InstructionFile, now: InstructionFile) -> bool:
     return any(line.strip() for line in beyond.intersection(now.shown.splitlines()))
 
 
-def _carries(file: InstructionFile, rule: Passage, home: Path) -> bool:
+def _carries(file: InstructionFile, rule: Passage, rule_file: Path) -> bool:
     words = _words(rule.text)
-    if real(file.path) != home:
+    if real(file.path) != rule_file:
         return words in _words(file.shown)
     return words in _words(file.shown) or words not in _words(file.text)
 
 
-def _repeats(file: InstructionFile, rule: Passage, home: Path) -> bool:
+def _repeats(file: InstructionFile, rule: Passage, rule_file: Path) -> bool:
     words = _words(rule.text)
     if not words.strip():
         return False
     lines = (re.sub(r"^\s*\d+[.)]", "", line) for line in file.shown.splitlines() if not line.startswith("#"))
     if words in map(_words, lines):
-        return real(file.path) != home  # in its own file, that is another rule under another heading
+        return real(file.path) != rule_file  # in its own file, that is another rule under another heading
     return len(words.split()) >= _DISTINCTIVE_WORDS and words in _words(file.shown)
 
 
@@ -144,9 +144,9 @@ def _words(text: str) -> str:
     return " " + " ".join(re.findall(r"\w+", text.casefold())) + " "
 
 
-def _agents_files(found: Discovery) -> set[Path]:
-    """Those that load by their name alone."""
-    unimported = (file for file in found.files if not (file.origin or file.in_rules))
+def _agents_files(discovery: Discovery) -> set[Path]:
+    """The AGENTS.md files that load by their name alone."""
+    unimported = (file for file in discovery.files if not (file.origin or file.in_rules))
     return {file.path for file in unimported if file.path.name == "AGENTS.md"}
 
 

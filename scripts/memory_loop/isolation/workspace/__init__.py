@@ -89,9 +89,11 @@ def start_history(copied: Path, branch: str = "") -> None:
 
 
 def file_states(folder: Path) -> dict[str, tuple[int, int]]:
-    """Enough to tell which files have been written since."""
+    """Each file's size and time of change, by relative path: enough to tell which are written later."""
     stats = ((path, path.lstat()) for path in walk(folder) if not path.is_dir())
-    return {path.relative_to(folder).as_posix(): (each.st_size, each.st_mtime_ns) for path, each in stats}
+    return {
+        path.relative_to(folder).as_posix(): (status.st_size, status.st_mtime_ns) for path, status in stats
+    }
 
 
 def _copy_files(given: Path, target: Path, is_hidden: IsHidden) -> None:
@@ -122,7 +124,7 @@ def _copy_files(given: Path, target: Path, is_hidden: IsHidden) -> None:
 
 
 def _copy_link(link: Path, copied: Path, source: Path) -> None:
-    """A link that leads out of the source is left out, but for a virtual environment's Python."""
+    """Copy a link. One that leads out of the source is left out, but for a virtual environment's Python."""
     if not layout.leads_out(link, source):
         disk.link(copied, inward_target(link))
     elif layout.is_interpreter_link(link):

@@ -1,4 +1,4 @@
-"""Recognises the parts of a project that a copy must treat specially."""
+"""Lists the files of a project, and recognises the parts that a copy must treat specially."""
 
 from __future__ import annotations
 
@@ -39,7 +39,7 @@ def entries(
 
 
 def is_env_file(path: Path) -> bool:
-    """Whether it is `.env` or a relative, which usually hold secrets. A folder called `.env` is not."""
+    """Whether a file is `.env` or the like, which usually hold secrets. A folder called `.env` is not."""
     if path.name == "settings.local.json":
         return path.parent.name == ".claude"
     return (
@@ -61,7 +61,7 @@ def may_hold_dependencies(folder: str, names: Container[str]) -> bool:
 
 
 def is_interpreter_link(link: Path) -> bool:
-    """Whether it is the `bin/python` of a virtual environment, and leads to a Python that exists."""
+    """Whether a link is the `bin/python` of a virtual environment, and leads to a Python that exists."""
     real = Path(os.path.realpath(link))
     is_named_so = link.parent.name == "bin" and bool(_INTERPRETER.fullmatch(real.name))
     return is_named_so and os.path.isfile(real) and is_python_environment(link.parent.parent)

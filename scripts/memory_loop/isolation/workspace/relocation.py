@@ -38,14 +38,14 @@ class Relocation:
         self._old = re.compile(rb"(?<![\w./])(?:%b)(?![\w.+@\x80-\xff-])" % olds)
 
     def mend_shebangs(self, scripts: Iterable[Path]) -> None:
-        """Only the first line: the rest is the project's own text."""
+        """Point each script's shebang at the copy. The rest is the project's own text, and stays."""
         self._rewrite(scripts, only_shebang=True)
 
     def mend_node_modules(self, folder: Path) -> None:
         self._rewrite([*folder.glob(".bin/*"), *folder.glob(".modules.yaml"), *folder.glob(".pnpm-*.json")])
 
     def mend_python_environment(self, folder: Path, root: Path) -> None:
-        """`root` is the copy that holds it."""
+        """Point the Python environment in `folder` at `root`, the copy that holds it."""
         records = folder.glob("lib/*/site-packages/*.dist-info/direct_url.json")
         files = [folder / "pyvenv.cfg", *folder.glob("bin/*"), *editable_installs(folder), *records]
         Relocation({**_first_places(folder, root), **self._moves})._rewrite(files)
@@ -96,14 +96,17 @@ def moved_variables(source: Path, target: Path, environment: Mapping[str, str]) 
 
 
 def _first_places(environment: Path, root: Path) -> dict[Path, Path]:
-    """Where it was made, if that was through a link, or in another checkout from which it was copied."""
+    """Map the paths at which an environment was made to their places in the copy.
+
+    It may have been made through a link, or in another checkout from which it was copied.
+    """
     try:
-        found = _MADE_AT.search((environment / "bin/activate").read_bytes())
+        match = _MADE_AT.search((environment / "bin/activate").read_bytes())
     except OSError:
-        found = None
-    if not found:
+        match = None
+    if not match:
         return {}
-    made_at, inside = Path(os.fsdecode(found[1])), environment.relative_to(root).parts
+    made_at, inside = Path(os.fsdecode(match[1])), environment.relative_to(root).parts
     places = {made_at: environment}
     if inside and made_at.parts[2:][-len(inside) :] == inside:
         places[made_at.parents[len(inside) - 1]] = root
@@ -111,9 +114,12 @@ def _first_places(environment: Path, root: Path) -> dict[Path, Path]:
 
 
 def _startable(line: bytes) -> bytes:
-    """A shebang cannot be long or hold a space. Then a shell starts Python, in lines that Python skips."""
-    found = _PYTHON_SHEBANG.fullmatch(line)
-    if not found or (b" " not in found[1] and len(line) <= _LONGEST_SHEBANG):
+    """A script's first line, in a form that the system can start.
+
+    A shebang cannot be long or hold a space. Then a shell starts Python, in lines that Python skips.
+    """
+    shebang = _PYTHON_SHEBANG.fullmatch(line)
+    if not shebang or (b" " not in shebang[1] and len(line) <= _LONGEST_SHEBANG):
         return line
-    python = os.fsencode(shlex.quote(os.fsdecode(found[1])))
-    return b"#!/bin/sh\n'''exec' %b%b \"$0\" \"$@\"\n' '''\n" % (python, found[2] or b"")
+    python = os.fsencode(shlex.quote(os.fsdecode(shebang[1])))
+    return b"#!/bin/sh\n'''exec' %b%b \"$0\" \"$@\"\n' '''\n" % (python, shebang[2] or b"")

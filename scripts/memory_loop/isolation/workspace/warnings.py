@@ -21,23 +21,23 @@ _PATH_KEYED_LOCKS = ("poetry.lock", "Pipfile.lock")
 
 
 def warnings_before_copy(source: Path, *, with_env_files: bool, hidden: Collection[str] = ()) -> list[Words]:
-    """Read the project, but for the `hidden` paths in it. Nothing in it is run.
+    """The warnings for a copy of `source`, less its `hidden` paths. The project is read, and never run.
 
     Raises Refused for a copy whose tests would run the real project's code.
     """
     source = source.resolve()
-    found = _ProjectScan(source, {str(source / name) for name in hidden})
-    for environment in found.environments:
+    scan = _ProjectScan(source, {str(source / name) for name in hidden})
+    for environment in scan.environments:
         system.refuse_on_windows(
             f"running in a copy of a project that holds a Python environment ({environment})",
             f"Python 환경({environment})이 든 프로젝트의 사본에서 실행하기",
         )
     return [
-        *_env_files(source, found.env_files, are_copied=with_env_files),
-        *_lost_links(source, found.outward_links),
-        *_real_builds(source, found.builds),
-        *_imports_from_outside(source, found.environments),
-        *(() if found.environments else _environments_outside(source)),
+        *_env_files(source, scan.env_files, are_copied=with_env_files),
+        *_lost_links(source, scan.outward_links),
+        *_real_builds(source, scan.builds),
+        *_imports_from_outside(source, scan.environments),
+        *(() if scan.environments else _environments_outside(source)),
         *_packages_above(source),
     ]
 
@@ -54,7 +54,7 @@ class _ProjectScan:
         folders = [str(source)]
         while folders:
             folder = folders.pop()
-            entries = {each.name: each for each in _listed(folder) if each.path not in hidden}
+            entries = {child.name: child for child in _listed(folder) if child.path not in hidden}
             if layout.may_hold_dependencies(folder, entries) and layout.holds_dependencies(Path(folder)):
                 self._look_at_dependencies(Path(folder), source)
                 continue
@@ -69,7 +69,7 @@ class _ProjectScan:
 
     def _look_at_dependencies(self, folder: Path, source: Path) -> None:
         self.environments += [folder] if layout.is_python_environment(folder) else []
-        for link in sorted(each for top in _LINK_PLACES for each in folder.glob(top)):
+        for link in sorted(path for pattern in _LINK_PLACES for path in folder.glob(pattern)):
             self._look_at_link(link, source)
 
     def _look_at_link(self, path: Path, source: Path) -> None:
@@ -137,7 +137,7 @@ def _imports_from_outside(source: Path, environments: Sequence[Path]) -> Iterato
 def _environments_outside(source: Path) -> Iterator[Words]:
     python = shutil.which("python3")
     prefixes = [os.environ.get("VIRTUAL_ENV"), python and Path(python).parents[1], Path.home() / ".local"]
-    for prefix in dict.fromkeys(Path(each) for each in prefixes if each):
+    for prefix in dict.fromkeys(Path(candidate) for candidate in prefixes if candidate):
         if any(path.is_relative_to(source) for path in _imported_by(prefix)):
             yield Words(
                 f"The Python in {prefix} imports the real {source}, so tests in a copy would not test the "
@@ -156,8 +156,8 @@ def _environments_outside(source: Path) -> Iterator[Words]:
 
 def _packages_above(source: Path) -> Iterator[Words]:
     if (source / "package.json").exists():
-        roots = (each for each in source.parents if os.path.exists(each / "package.json"))
-        if above := next((each for each in roots if os.path.isdir(each / layout.NODE_MODULES)), None):
+        roots = (folder for folder in source.parents if os.path.exists(folder / "package.json"))
+        if above := next((folder for folder in roots if os.path.isdir(folder / layout.NODE_MODULES)), None):
             yield Words(
                 f"A copy of {source} lacks the packages installed in {above}. Make that the `workspace`.",
                 f"{source}의 사본에는 {above}에 설치된 패키지가 없습니다. "
