@@ -9,55 +9,12 @@ import signal
 import subprocess
 import sys
 import tempfile
-import threading
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import IO, NamedTuple
 
-from memory_loop.core.system import process_tree
-
-_SCRIPT = 'while read -r line; do runs=$line; done; [ -z "$runs" ] || exec "$@" $runs'
-
 _GRACE_SECONDS = 1
-
-
-class Guardian:
-    """Keeps a shell running that outlives memory-loop, and then kills the programs that are still watched."""
-
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._runs: dict[str, str] = {}
-        self._shell: subprocess.Popen[bytes] | None = None
-
-    def watch(self, mark: str, leader: int | None = None) -> None:
-        """Watch a program. Call this before it starts, and again once its process id is known."""
-        with self._lock:
-            self._runs[mark] = f"{mark}:{leader}" if leader else mark
-            self._tell()
-
-    def release(self, mark: str) -> None:
-        with self._lock:
-            del self._runs[mark]
-            self._tell()
-
-    def _tell(self) -> None:
-        with suppress(OSError):  # with no guardian, a run is still worth making
-            self._shell = self._shell or _start()
-            assert self._shell.stdin
-            self._shell.stdin.write(f"{' '.join(self._runs.values())}\n".encode())
-
-
-def _start() -> subprocess.Popen[bytes]:
-    return subprocess.Popen(
-        ["/bin/sh", "-c", _SCRIPT, "memory-loop-guardian", sys.executable, "-I", "-S", process_tree.__file__],
-        bufsize=0,
-        cwd=os.sep,
-        stdin=subprocess.PIPE,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-        start_new_session=True,
-    )
 
 
 class Program(NamedTuple):
@@ -135,6 +92,7 @@ if sys.platform == "win32":
 
 else:
     from memory_loop.core.system import process_tree
+    from memory_loop.core.system.guardian import Guardian
 
     _guardian = Guardian()
 
