@@ -145,7 +145,7 @@ def check(
     paths: tuple[str, ...], junit: Path | None, jobs: int, max_cost: float | None, as_json: bool
 ) -> int:
     """Run case files, or folders of them, and store nothing. For a team's CI."""
-    from memory_loop.replay.views import junit_xml
+    from memory_loop.replay.junit import junit_xml
 
     replay = open_replay()
     drafts, executor = replay.drafts(paths, is_strict=False), Executor(replay.store.home, jobs, max_cost)
@@ -206,7 +206,7 @@ def resolve(name: str, note: str, as_json: bool) -> None:
 def blame_command(name: str, confirm: bool, max_cost: float | None, as_json: bool) -> None:
     """Name the change to your rules that broke a correction."""
     from memory_loop.replay.blame import blame
-    from memory_loop.replay.views import blame_finding
+    from memory_loop.replay.blame_view import blame_finding
 
     replay = open_replay()
     [correction] = replay.named(name)
