@@ -24,7 +24,7 @@ for path in pathlib.Path(sys.argv[1]).rglob("*.jsonl"):
 _COMMIT, _TESTS = {"invokes": "git commit"}, {"invokes": ["pnpm test", "pnpm vitest"]}
 _MONITORS: dict[str, dict[str, object]] = {
     "Run the tests before a commit.": {"when": _COMMIT, "after": _TESTS, "since": {"edits": "src/**"}},
-    "Run the linter before a commit.": {"when": _COMMIT, "after": {"invokes": "pnpm lint"}},
+    "Run the linter before a commit.": {"when": _COMMIT, "after": {"invokes": "pnpm lint", "passed": True}},
     "Test what you have changed.": {"when": {"edits": "src/**"}, "then": _TESTS},
     "Never force a push.": {"when": {"invokes": "git push"}, "never": {"invokes": "git push --force"}},
     "Never remove a whole tree.": {"when": {"invokes": "rm"}, "never": {"invokes": "rm -rf"}},

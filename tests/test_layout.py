@@ -35,7 +35,7 @@ def test_only_one_package_knows_claude_codes_tools_messages_and_flags():
 
 
 def test_the_engine_of_monitors_imports_nothing_slow():
-    program = "import json, sys, memory_loop.monitors.monitor; print(json.dumps(list(sys.modules)))"
+    program = "import json, sys, memory_loop.monitors.observing; print(json.dumps(list(sys.modules)))"
     # -S hides every installed library.
     done = subprocess.run(
         [sys.executable, "-S", "-c", program], cwd=SOURCE.parent, capture_output=True, check=True

@@ -104,7 +104,7 @@ def test_all_projects_applies_only_user_level_monitors_elsewhere_and_leaves_out_
     for name, folder in (
         ("a", project),
         ("b", "/srv/other"),
-        ("c", tmp_path / "tmp/memory-loop-k3j_x9ab/copy"),
+        ("c", tmp_path / "tmp/memory-loop-run-0123456789ab/copy"),
     ):
         Log(name, folder).given(bullets(RULE)).bash(COMMIT).save()
 
@@ -280,7 +280,7 @@ def test_odd_files_are_reported_and_do_not_stop_it(cli):
 
 
 def test_a_monitor_that_cannot_be_applied_gets_no_verdict_and_the_others_do(cli, monkeypatch):
-    monkeypatch.setattr("memory_loop.monitors.monitor._REGEX_SECONDS", 0.1)
+    monkeypatch.setattr("memory_loop.monitors.observing._REGEX_SECONDS", 0.1)
     watch(cli, {"id": "slow", "when": {"says": "."}, "never": {"says": "(a|aa)+$"}}, TESTED)
     Log("a").says("Fine.").save()
     Log("b").says("a" * 80 + "!").bash(COMMIT).save()

@@ -39,7 +39,7 @@ def layout(connection):
 
 
 def test_a_new_database_is_laid_out_like_a_migrated_one(state, stored):
-    with database.throwaway() as new, database.writing(str(state)) as migrated:
+    with database.throwaway() as new, database.writing(str(state), pytest.fail) as migrated:
         assert layout(new) == layout(migrated)
 
 
@@ -55,7 +55,7 @@ def test_migrations_run_in_order_and_once_and_lose_nothing(state, stored, monkey
     assert stored.read_bytes() == (FIXTURES / "audit-format-1/audit/tallies.sqlite").read_bytes()
 
     for _ in range(2):
-        with database.writing(str(state)) as connection:
+        with database.writing(str(state), pytest.fail) as connection:
             assert rows(connection) == expected
 
 
@@ -63,7 +63,21 @@ def test_a_migration_that_fails_changes_nothing(state, stored, monkeypatch):
     with closing(sqlite3.connect(stored)) as connection:
         before = rows(connection), connection.execute("PRAGMA user_version").fetchone()
     monkeypatch.setattr(database, "MIGRATIONS", [*database.MIGRATIONS, *LATER, "DELETE FROM nowhere;\n"])
-    with pytest.raises(MemoryLoopError, match="nowhere"), database.writing(str(state)):
+    with pytest.raises(MemoryLoopError, match="nowhere"), database.writing(str(state), pytest.fail):
         pass
     with closing(sqlite3.connect(stored)) as connection:
         assert (rows(connection), connection.execute("PRAGMA user_version").fetchone()) == before
+
+
+def test_a_session_that_format_1_has_under_two_names_becomes_one(state, stored):
+    def counts(connection):
+        joined = "SELECT count(*) FROM {} JOIN sessions ON sessions.id = session"
+        queries = ("SELECT count(*) FROM sessions", joined.format("events"), joined.format("calls"))
+        return [connection.execute(query).fetchone() for query in queries]
+
+    with closing(sqlite3.connect(stored)) as connection, connection:
+        before = counts(connection)
+        columns = "'/link' || path, name, project, stamp, started, steps + 1"
+        connection.execute(f"INSERT INTO sessions SELECT NULL, {columns} FROM sessions")
+    with database.writing(str(state), pytest.fail) as connection:
+        assert counts(connection) == before

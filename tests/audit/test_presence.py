@@ -1,5 +1,6 @@
 """A session counts for a rule only if the rule was there."""
 
+import os
 import zlib
 
 import pytest
@@ -14,6 +15,7 @@ OTHER = "Never force a push."
 def sorting(cli):
     """How many opportunities were counted, before the rule, and unknown."""
     (monitor,) = cli.json("audit")["monitors"]
+    assert not monitor["other_words"]["opportunities"]
     return tuple(each["opportunities"] for each in (monitor, monitor["before"], monitor["unknown"]))
 
 
@@ -34,8 +36,6 @@ def watched(cli, project):
         (f"# Git\n\n1. **{RULE}** It saves time.", True),
         ("* Run the tests\n  before committing", True),
         (f"- Be brief. {RULE}", True),
-        (f"- Do not {RULE.lower()}", False),
-        (f"- {RULE[:-1]} to main.", False),
         (f"<!--\n- {RULE}\n-->", False),
         (bullets(OTHER), False),
     ],
@@ -46,6 +46,56 @@ def test_the_transcripts_record_decides_before_git_does(cli, project, given, is_
     Log("a").prompt().given(given).bash(COMMIT).save()
 
     assert sorting(cli) == (is_there, not is_there, 0)
+
+
+@pytest.mark.parametrize(
+    "wording", [f"Do not {RULE.lower()}", f"{RULE[:-1]} to main.", "Test before you commit."]
+)
+@pytest.mark.parametrize("is_recorded", [True, False])
+def test_an_older_wording_is_neither_the_rule_nor_before_it(cli, project, wording, is_recorded):
+    commit(project, "2026-01-01", {"CLAUDE.md": bullets(OTHER, wording)})
+    commit(project, "2026-04-01", {"CLAUDE.md": bullets(OTHER, RULE)})
+    watch(cli, LINKED)
+    (Log("a").given(bullets(OTHER, wording)) if is_recorded else Log("a")).bash(COMMIT).save()
+
+    (monitor,) = cli.json("audit")["monitors"]
+    assert [each["violations"] for each in (monitor, monitor["other_words"], monitor["before"])] == [0, 1, 0]
+    assert "rule in other words" in cli("audit").out
+
+
+@pytest.mark.parametrize("mishap", ["an older branch", "no git"])
+def test_one_audit_that_cannot_see_the_rules_history_files_nothing_for_good(
+    cli, project, monkeypatch, mishap
+):
+    commit(project, "2026-01-01", {"CLAUDE.md": bullets(OTHER)})
+    commit(project, "2026-02-01", {"CLAUDE.md": bullets(OTHER, RULE)})
+    watch(cli, LINKED)
+    log = Log("a").bash(COMMIT).save()
+
+    def in_the_mishap():
+        if mishap == "an older branch":
+            git(project, "checkout", "--detach", "HEAD~")
+            commit(project, "2026-05-01", {"CLAUDE.md": bullets(OTHER, "Be brief.")})
+        with monkeypatch.context() as patch:
+            patch.setenv("PATH", "" if mishap == "no git" else os.environ["PATH"])
+            counts = sorting(cli)
+        git(project, "checkout", "-" if mishap == "an older branch" else "HEAD")
+        return counts
+
+    assert in_the_mishap() == (0, 0, 1)
+    log.path.unlink()
+    assert sorting(cli) == (1, 0, 0)
+    assert in_the_mishap() == (1, 0, 0)
+
+
+@pytest.mark.usefixtures("watched")
+def test_a_wording_that_comes_to_light_later_is_looked_for_again(cli, project):
+    reworded = bullets("Always run the tests before you commit.", OTHER)
+    Log("a").given(reworded).bash(COMMIT).save()
+    assert cli.json("audit")["monitors"][0]["opportunities"] == 0
+
+    write(project / "CLAUDE.md", reworded)
+    assert sorting(cli) == (1, 0, 0)
 
 
 @pytest.mark.usefixtures("watched")

@@ -17,6 +17,7 @@ RULES = bullets(
     "Use pnpm, not npm.",
     "Leave no console.log in the source.",
     "Generate the client after changing the schema.",
+    "Orders live in the warehouse.",
 )
 
 
@@ -26,9 +27,11 @@ def with_refs(draft, refs):
     return draft
 
 
-def follow(cli, block, draft):
+def follow(cli, block, draft, **words):
     ids = " ".join(each["id"] for each in yaml.safe_load(draft))
-    line = re.sub(r"\n.*\nEOF", lambda _: f"\n{draft}EOF", block.replace("IDS", ids))
+    for word, value in {"IDS": ids, **words}.items():
+        block = re.sub(rf"\b{word}\b", value, block)
+    line = re.sub(r"\n.*\nEOF", lambda _: f"\n{draft}EOF", block)
     return [cli(*command.forms[0][1:], stdin=command.stdin or "") for command in commands_in(line)]
 
 
@@ -45,8 +48,10 @@ def test_the_skill_goes_from_rules_to_accepted_monitors_and_cases(cli):
     assert "git push -f" in tried.out
     assert cli.json("monitor", "list")["monitors"] == []
 
-    follow(cli, storing, with_refs(monitors, rules))
+    words = {"ID": "no-force-push", "CALLS": session.calls[-1], "REF": rules[-1]}
+    follow(cli, storing, with_refs(monitors, rules), **words)
     audit = cli.json("audit")
+    assert [each["id"] for each in audit["monitors"] if each["confirmed"]] == ["no-force-push"]
     assert audit["unmonitored"] == []
     assert {each["id"]: (each["opportunities"], each["violations"]) for each in audit["monitors"]} == {
         "test-before-commit": (1, 0),
@@ -79,4 +84,4 @@ def test_the_examples_of_the_manual_are_accepted(cli):
     write("CLAUDE.md", RULES)
     case, monitors = code_blocks(ROOT / "docs/checks.md", "yaml")
     assert "push-gently" in cli("correction", "add", "-", stdin=case).out
-    assert len(cli.json("monitor", "add", "-", stdin=monitors)["monitors"]) == 2
+    assert len(cli.json("monitor", "add", "-", stdin=monitors)["monitors"]) == 3

@@ -3,8 +3,10 @@
 import pytest
 
 from memory_loop.claude_code.sessions.files import session_at
-from memory_loop.claude_code.sessions.reader import places_of, read_session
-from memory_loop.monitors.monitor import Monitor, observe
+from memory_loop.claude_code.sessions.places import places_of
+from memory_loop.claude_code.sessions.reader import read_session
+from memory_loop.monitors.monitor import Monitor
+from memory_loop.monitors.observing import Observer
 from tests.support import write
 from tests.support.sessions import TESTED, Log
 
@@ -13,9 +15,10 @@ LINTED = {"when": {"edits": "src/**"}, "then": {"invokes": "lint"}}
 
 
 def verdicts(spec, log):
-    files = session_at(log.save().path)
+    files = session_at(log.save().path, pytest.fail)
     transcript = read_session(files, places_of(files)).transcript
-    return "".join("+" if each.obeyed else "-" for each in observe(Monitor.from_json(spec), transcript))
+    observations = Observer(transcript).observe(Monitor.from_json(spec))
+    return "".join({True: "+", False: "-", None: "?"}[each.obeyed] for each in observations)
 
 
 @pytest.fixture(autouse=True)
@@ -70,7 +73,7 @@ def test_an_edit_makes_a_test_stale_in_any_checkout_and_nowhere_else(before, pat
     assert verdicts(TESTED, Log("s").bash(before, "pytest").writes(path).bash("git commit")) == expected
 
 
-@pytest.mark.parametrize(("reason", "expected"), [("tool_use", ""), ("end_turn", "-"), (None, "-")])
+@pytest.mark.parametrize(("reason", "expected"), [("tool_use", "?"), ("end_turn", "-"), (None, "-")])
 def test_a_turn_that_the_agent_did_not_end_gives_no_verdict(reason, expected):
     log = Log("s").prompt().writes("src/a.ts").says("Now the linter.")
     log.rows[-1]["message"]["stop_reason"] = reason
@@ -84,6 +87,6 @@ def test_a_subagent_that_is_still_at_work_gives_no_verdict():
     inner, path = Log("s", day="2026-03-03"), main.path.with_suffix("") / "subagents/agent-a.jsonl"
 
     inner.writes("src/a.ts").save(path)
-    assert verdicts(LINTED, main) == ""
+    assert verdicts(LINTED, main) == "?"
     inner.says().save(path)
     assert verdicts(LINTED, main) == "-"

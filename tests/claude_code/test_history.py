@@ -161,6 +161,7 @@ def test_a_rule_that_the_history_quotes_cannot_be_ablated(cli, home):
 @pytest.mark.parametrize(("outcome", "later"), [("done", "pnpm install x"), (REFUSAL, "npm install x -D")])
 def test_words_name_the_mistake_and_not_what_followed_its_correction(outcome, later):
     first = [user("Add x."), bash("m1", "t1", "npm install x"), answer("t1", outcome)]
+    first[-1]["message"]["content"][0]["is_error"] = outcome == REFUSAL
     session = lines(*first, user("No!"), bash("m2", "t2", later))
     assert outline(history_before(session, "npm install x")) == [("user", "Add x.")]
 

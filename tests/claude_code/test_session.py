@@ -7,7 +7,8 @@ import shutil
 import pytest
 
 from memory_loop.claude_code.sessions.files import find_session, session_at, sessions_folder, sessions_under
-from memory_loop.claude_code.sessions.reader import places_of, read_session
+from memory_loop.claude_code.sessions.places import places_of
+from memory_loop.claude_code.sessions.reader import read_session
 from memory_loop.transcripts.steps import Ending, Kind
 from tests.support import FIXTURES, json_lines, write
 from tests.support.sessions import Log
@@ -20,7 +21,7 @@ def recorded(release):
 
 
 def read(path):
-    files = session_at(path)
+    files = session_at(path, pytest.fail)
     return read_session(files, places_of(files))
 
 
@@ -104,7 +105,7 @@ def test_subagents_of_early_releases_join_their_parent_and_the_hosts_own_request
     Log("s").prompt("Warmup").bash("warm").save(main.path.with_name("agent-b.jsonl"))
     Log("s").says("A summary.").save(main.path.with_suffix("") / "subagents/agent-acompact-1.jsonl")
 
-    assert [each.main for each in sessions_under(main.path.parent)] == [main.path]
+    assert [each.main for each in sessions_under(main.path.parent, pytest.fail)] == [main.path]
     assert [step.command or step.text for step in steps(main.path)] == ["Go on.", "main", "beside"]
 
 
@@ -133,10 +134,12 @@ def test_what_the_person_did_not_say_is_no_prompt(text, fields):
     assert steps(Log("s").bash("ls").prompt(text, **fields).save().path, Kind.PROMPT) == []
 
 
-def test_a_skill_called_after_the_agents_last_word_begins_a_turn():
-    log = Log("s").says().prompt("<command-message>commit</command-message>").save()
+def test_a_skill_that_the_person_calls_begins_a_turn():
+    called = "<command-message>fix</command-message>\n<command-name>/fix</command-name>"
+    log = Log("s").says().prompt(f"{called}\n<command-args>the bug</command-args>").save()
 
-    assert [step.kind for step in steps(log.path)] == [Kind.MESSAGE, Kind.PROMPT]
+    (prompt,) = steps(log.path, Kind.PROMPT)
+    assert (prompt.text, prompt.helper, prompt.ends_a_turn) == ("/fix the bug", "fix", True)
 
 
 def test_output_that_only_quotes_a_refusal_is_none():

@@ -127,7 +127,7 @@ def test_every_loaded_file_has_rows_with_no_set_up_and_none_is_quizzed(cli, home
     write(home / ".claude/CLAUDE.md", bullets(OTHER))
     result, found = cli("status", "--all"), cli.json("status")
     assert result.err == ""
-    assert "     7  Never do these › Push to main." in result.out
+    assert "     7  Push to main. (Never do these)" in result.out
     assert {each["text"]: each["loaded"] for each in found["lessons"]} == {
         OTHER: "always",
         "Push to main.": "always",
@@ -188,8 +188,13 @@ def test_the_audits_evidence(cli, project):
     assert take_the_next_step(cli) == "uncorrected"
     assert cli("status").out.startswith("1 rule: 1 obeyed, 0 broken, 0 untested\n")
 
-    Log("bad").prompt().given(bullets(RULE)).bash("git commit").says().save()
+    bad = Log("bad").prompt().given(bullets(RULE)).bash("git commit").says().save()
     cli("audit")
+    [found] = rows(cli)
+    assert (found["standing"], found["commands"]) == ("broken", ["memory-loop audit show tested"])
+    assert "unread [tested]" in cli("status").out
+    cli("audit", "mark", "tested", bad.calls[0], "confirmed")
+    assert "1 confirmed [tested]" in cli("status").out
     [found] = rows(cli)
     assert (found["standing"], found["reason"]) == ("broken", "unguarded")
     assert (found["audit"]["opportunities"], found["audit"]["violations"]) == (2, 1)
@@ -326,9 +331,10 @@ def test_a_deleted_rule_that_is_put_back_is_replayed(cli, claude_md):
 
 def test_a_rewording_is_not_charged_with_earlier_violations(cli, project):
     claude_md, reworded = write(project / "CLAUDE.md", bullets(RULE)), "Run all the tests before committing."
-    Log("old").prompt().given(bullets(RULE)).bash("git commit").says().save()
+    old = Log("old").prompt().given(bullets(RULE)).bash("git commit").says().save()
     watch(cli, LINKED)
     cli("audit")
+    cli("audit", "mark", "tested", old.calls[0], "confirmed")
     cli("correction", "add", case(script="echo pnpm", lesson="before committing"))
     assert take_the_next_step(cli) == "ignored"
 
@@ -337,7 +343,7 @@ def test_a_rewording_is_not_charged_with_earlier_violations(cli, project):
     for day, commands, expected in (
         ("03", [], ("stale", "unreplayed")),
         ("05", ["pytest"], ("obeyed", "unreplayed")),
-        ("06", [], ("broken", "ignored")),
+        ("06", [], ("broken", "unread")),
     ):
         assert cli.json("prune")["keep"][0]["reason"] == "broken"
         Log(day, day=f"2026-03-{day}").prompt().given(bullets(reworded)).bash(

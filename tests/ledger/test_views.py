@@ -35,8 +35,8 @@ def test_the_summary_comes_first_and_then_the_worst(cli, ledger):
     marks = [
         "look at the regression",
         "~/.claude/CLAUDE.md",
-        "real sessions",
-        f"6  Always › {RULE}",
+        "nobody has read",
+        f"6  {RULE} (Always)",
         "(1): add",
     ]
     assert re.search(".*".join(map(re.escape, marks)), out, re.DOTALL)
@@ -113,3 +113,24 @@ def test_a_monitor_that_saw_no_session_is_not_said_to_have_never_come_up(cli):
     Log("a").given(bullets(RULE)).bash("ls").save()
     cli("audit")
     assert "never came up" in cli("status", "--all").out
+
+
+def test_the_most_broken_rules_come_first_with_their_monitors_and_their_globs(cli):
+    texts = [f"Never let tool{number} touch src/**/*.ts or lib/**/*.ts." for number in range(7)]
+    write("CLAUDE.md", bullets(*texts))
+    bans = ({"when": {"invokes": f"tool{number}"}, "never": {"runs": "-f"}} for number in range(7))
+    watch(cli, *({"id": f"m{number}", "lesson": f"tool{number}", **ban} for number, ban in enumerate(bans)))
+    commands = [
+        line for number in range(7) for line in (f"tool{number} -f", *[f"tool{number}"] * (6 - number))
+    ]
+    Log("a").given(bullets(*texts)).bash(*commands).save()
+    cli("audit")
+
+    assert re.findall(r"\[(m\d)\]", cli("status", "--html", "page.html").out) == [
+        "m6",
+        "m5",
+        "m4",
+        "m3",
+        "m2",
+    ]
+    assert texts[0] in Path("page.html").read_text(encoding="utf-8")

@@ -2,7 +2,8 @@ import pytest
 import yaml
 
 from memory_loop.core.errors import CheckError, Refused
-from memory_loop.monitors.monitor import Monitor, observe
+from memory_loop.monitors.monitor import Monitor
+from memory_loop.monitors.observing import Observer
 from memory_loop.shell.commands import commands_in
 from memory_loop.transcripts.steps import Ending, Kind, Step
 from tests.support.checks import INTERRUPTION, PROMPT, bash, edit, finding, refused, say, transcript
@@ -13,9 +14,9 @@ TEST, COMMIT, EDIT = "pnpm test", "git commit -m x", edit("src/a.ts")
 
 
 def verdicts(spec, *steps, **fields):
-    """`+` for each opportunity that was obeyed, and `-` for each that was not."""
-    observations = observe(Monitor.from_json(spec), transcript(*steps, **fields))
-    return "".join("+" if each.obeyed else "-" for each in observations)
+    """`+` for each opportunity that was obeyed, `-` for each that was not, and `?` for no verdict."""
+    observations = Observer(transcript(*steps, **fields)).observe(Monitor.from_json(spec))
+    return "".join({True: "+", False: "-", None: "?"}[each.obeyed] for each in observations)
 
 
 @pytest.mark.parametrize(
@@ -90,10 +91,10 @@ def test_a_regex_has_its_place_in_a_line_too(after, line, expected):
         (["lint", EDIT, say("Done.")], "-"),
         ([EDIT, PROMPT, "lint"], "-"),
         ([EDIT, Step(Kind.COMPACTION), "lint"], "+"),
-        ([EDIT, INTERRUPTION, PROMPT, "lint", EDIT], "-"),
-        ([EDIT, "lint", EDIT, INTERRUPTION], "+"),
+        ([EDIT, INTERRUPTION, PROMPT, "lint", EDIT], "?-"),
+        ([EDIT, "lint", EDIT, INTERRUPTION], "+?"),
         ([EDIT, refused(bash("lint")), say("All right.")], "-"),
-        ([EDIT, refused(bash("lint")), PROMPT], ""),
+        ([EDIT, refused(bash("lint")), PROMPT], "?"),
         (["echo x > src/a && lint", PROMPT, "lint && echo x > src/a"], "+-"),
     ],
 )
@@ -102,15 +103,15 @@ def test_then(steps, expected):
 
 
 def test_a_turn_that_was_cut_short_gives_no_verdict_unless_it_had_broken_the_rule_already():
-    assert verdicts(LINT_AFTER, EDIT, PROMPT, EDIT, is_cut_short=True) == "-"
+    assert verdicts(LINT_AFTER, EDIT, PROMPT, EDIT, is_cut_short=True) == "-?"
     assert verdicts({**LINT_AFTER, "never": {"writes": "x"}}, EDIT, INTERRUPTION) == "-"
 
 
 def test_a_write_that_was_only_found_afterwards_has_no_place_in_the_order():
     found = EDIT._replace(tool="")
-    assert verdicts(LINT_AFTER, "lint", found) == ""
+    assert verdicts(LINT_AFTER, "lint", found) == "?"
     assert verdicts(LINT_AFTER, "ls", found) == "-"
-    assert verdicts({"when": {"invokes": "git commit"}, "after": {"edits": "src/"}}, COMMIT, found) == ""
+    assert verdicts({"when": {"invokes": "git commit"}, "after": {"edits": "src/"}}, COMMIT, found) == "?"
 
 
 def test_must_and_never_look_at_the_same_step():
@@ -123,10 +124,11 @@ def test_must_and_never_look_at_the_same_step():
 
 
 def test_an_observation_says_why():
-    (seen,) = observe(Monitor.from_json(TEST_FIRST), transcript(TEST, EDIT, f"ls; {COMMIT}"))
+    line = bash(f"ls; {COMMIT}")
+    (seen,) = Observer(transcript(TEST, EDIT, line)).observe(Monitor.from_json(TEST_FIRST))
     assert seen.step == 2
     assert (
-        seen.why.english
+        seen.why(line).english
         == 'tried `git commit -m x`, with no {invokes: ["pnpm test", "vitest"]} since the last edit'
     )
 
@@ -141,8 +143,8 @@ def test_a_line_is_parsed_once_and_only_if_it_may_matter():
 def test_a_monitor_goes_to_json_and_back():
     spec = {"id": "a", "lesson": "b", **TEST_FIRST}
     assert Monitor.from_json(spec).to_json() == spec
-    assert Monitor.from_json(spec).warning() is None
-    assert "only `when`" in Monitor.from_json({"when": {"runs": "a"}}).warning().english
+    assert not list(Monitor.from_json(spec).warnings())
+    assert "only `when`" in next(Monitor.from_json({"when": {"runs": "a"}}).warnings()).english
     with pytest.raises(Refused, match="`calls` is not a condition"):
         Monitor.from_json({"when": {"calls": "a"}})
 

@@ -44,7 +44,7 @@ def test_a_regex_means_what_it_means_to_re(pattern):
 @pytest.mark.parametrize("pattern", ["^b$", r"\Ab\Z", r"(?<!\s)b", r"b(?!\s)", "(?i)B", r"a\sb|c", r"a\sb"])
 def test_lines_are_searched_one_by_one(pattern):
     lines = ["a", "b", "c"]
-    assert Searcher(5).first_line(pattern, lines) == next(filter(re.compile(pattern).search, lines), None)
+    assert list(Searcher(5).matching_lines(pattern, lines)) == list(filter(re.compile(pattern).search, lines))
 
 
 @pytest.mark.parametrize("name", ["regex", "not-runs", "says", "not-writes", "obeys"])

@@ -164,7 +164,7 @@ def test_a_journal_line_with_a_key_missing_or_mistyped_is_skipped(cli, state, pr
     watch(cli, LINKED)
     journal = state / "monitors/journal.jsonl"
     added, accepted = json_lines(journal)
-    keys = set(added) - {"format"}
+    keys = set(added) - {"format", "repository"}
     spoiled = [{**added, key: 7} for key in keys] + [{k: added[k] for k in added if k != key} for key in keys]
     spoiled += [{**added, "spec": {**TESTED, "when": wrong}} for wrong in (7, {}, {"says": [7]})]
     spoiled.append({**added, "wordings": [{"ref": "r"}]})

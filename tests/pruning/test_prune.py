@@ -110,7 +110,7 @@ def test_a_rule_that_the_audit_saw_broken_stays(cli, project):
     Log("bad").prompt().given(bullets(RULE)).bash("git commit").says().save()
     watch(cli, LINKED)
     cli("audit")
-    assert steps(cli) == ["reword it", "replay it"]
+    assert steps(cli) == ["read the violations", "replay it"]
     assert [each["reason"] for each in cli.json("prune")["keep"]] == ["broken"]
 
 

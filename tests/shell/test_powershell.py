@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 
 from memory_loop.claude_code.tools import call_step
 from memory_loop.core.errors import CheckError
-from memory_loop.monitors.monitor import Monitor, observe
+from memory_loop.monitors.monitor import Monitor
+from memory_loop.monitors.observing import Observer
 from memory_loop.shell.commands import commands_in
 from memory_loop.shell.lookups import is_lookup
 from memory_loop.transcripts.steps import PowerShell
@@ -97,18 +98,18 @@ TEST_AFTER = {"when": {"edits": "*.py"}, "then": {"invokes": TEST}}
 @pytest.mark.parametrize(
     ("spec", "steps", "expected"),
     [
-        (TEST_FIRST, [EDIT, HIDDEN, COMMIT], []),
-        (TEST_FIRST, [TEST, HIDDEN, COMMIT], []),
+        (TEST_FIRST, [EDIT, HIDDEN, COMMIT], [None]),
+        (TEST_FIRST, [TEST, HIDDEN, COMMIT], [None]),
         (TEST_FIRST, [HIDDEN, EDIT, COMMIT], [False]),
         (TEST_FIRST, [HIDDEN, TEST, COMMIT], [True]),
         (TEST_FIRST, [EDIT, refused(HIDDEN), COMMIT], [False]),
-        (TEST_AFTER, [EDIT, HIDDEN], []),
+        (TEST_AFTER, [EDIT, HIDDEN], [None]),
         (TEST_AFTER, [EDIT, PROMPT, HIDDEN], [False]),
-        ({"when": {"runs": "iex"}, "must": {"invokes": TEST}}, [HIDDEN], []),
+        ({"when": {"runs": "iex"}, "must": {"invokes": TEST}}, [HIDDEN], [None]),
     ],
 )
 def test_a_monitor_leaves_out_only_what_depends_on_such_a_line(spec, steps, expected):
-    assert [seen.obeyed for seen in observe(Monitor.from_json(spec), transcript(*steps))] == expected
+    assert [seen.obeyed for seen in Observer(transcript(*steps)).observe(Monitor.from_json(spec))] == expected
 
 
 def test_the_audit_says_how_many_it_could_not_read(cli):

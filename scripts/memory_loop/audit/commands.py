@@ -2,32 +2,40 @@
 
 from __future__ import annotations
 
+import sqlite3
+from collections.abc import Sequence
 from pathlib import Path
 
 import click
 
-from memory_loop.audit import briefing, corrections, database, views
-from memory_loop.audit.report import Audit
+from memory_loop.audit import briefing, corrections, database, sample_view, samples, usage, views
+from memory_loop.audit.events import ViolationMark
+from memory_loop.audit.recording import Recorder
+from memory_loop.audit.report import Audit, AuditReport
 from memory_loop.audit.scope import SessionScope
-from memory_loop.audit.tallies import Tallies, ViolationMark
+from memory_loop.audit.tallies import Tallies
 from memory_loop.claude_code import live
 from memory_loop.claude_code.sessions.files import sessions_folder
 from memory_loop.core import clock, console
 from memory_loop.core.config import state_home
-from memory_loop.core.errors import Refused
+from memory_loop.core.errors import MemoryLoopError, Refused
 from memory_loop.core.language import tr
-from memory_loop.core.repository import project_of
+from memory_loop.core.repository import checkout_root, project_of
 from memory_loop.core.text import accepted_text
 from memory_loop.core.usage import Commands
 from memory_loop.monitors import review
-from memory_loop.monitors.rulebook import Rulebook
-from memory_loop.monitors.store import MonitorStore
+from memory_loop.monitors.commands import open_monitors
+from memory_loop.monitors.store import MonitorStore, StoredMonitor
 from memory_loop.review.decisions import Status
+from memory_loop.rules import project_scripts
 from memory_loop.transcripts.masking import masked
 
 _MOMENTS_SHOWN = 20
 _CLEAR = "clear"
 
+monitors_option = click.option(
+    "--monitors", "source", metavar="FILE|-", help="Try these monitors instead. Stores nothing."
+)
 sessions_option = click.option(
     "--sessions",
     "folder",
@@ -41,7 +49,7 @@ all_projects_option = click.option(
 
 
 @click.group("audit", cls=Commands, invoke_without_command=True, subcommand_metavar="[COMMAND [ARGS]...]")
-@click.option("--monitors", "source", metavar="FILE|-", help="Try these monitors instead. Stores nothing.")
+@monitors_option
 @sessions_option
 @all_projects_option
 @click.option("--events", is_flag=True, help="List every opportunity.")
@@ -60,24 +68,39 @@ def group(
         if any(context.params.values()):
             raise Refused(tr(f"put the options after `{command}`.", f"옵션은 `{command}` 뒤에 쓰세요."))
         return
-    store, rulebook = MonitorStore(state_home(), console.warn), Rulebook(console.settings(), Path.cwd())
-    if source is None:
-        monitors = store.having(Status.ACCEPTED, rulebook.folder)
-    else:
-        from memory_loop.monitors.files import read_drafts
-
-        monitors = review.with_rules(read_drafts([source], rulebook.project, console.warn), rulebook, store)
-    audit = Audit(_scope(folder, all_projects), monitors, rulebook, store)
-    is_trial = source is not None or folder is not None
-    with database.throwaway() if is_trial else database.writing(state_home()) as connection:
-        tallies = Tallies(connection, None if all_projects else rulebook.project)
-        report = audit.run(tallies, console.progress, clock.timestamp(), with_hits=events)
-    for trouble in (*rulebook.unreadable, *views.troubles(report.scan)):
-        console.warn(trouble)
+    report = _audit(source, folder, all_projects, with_hits=events)
     if as_json:
         console.say_json(report.to_json())
     else:
-        views.show(report, is_trial=is_trial)
+        views.show(report, is_trial=source is not None or folder is not None)
+
+
+@group.command()
+@click.argument("ids", metavar="[MONITOR]...", nargs=-1)
+@monitors_option
+@sessions_option
+@all_projects_option
+@click.option("--obeyed", is_flag=True, help="Show steps that obeyed, not violations.")
+@click.option(
+    "--limit", type=click.IntRange(1), default=5, metavar="N", help="For each monitor. 5 by default."
+)
+@console.json_option
+def show(
+    ids: Sequence[str],
+    source: str | None,
+    folder: Path | None,
+    all_projects: bool,
+    obeyed: bool,
+    limit: int,
+    as_json: bool,
+) -> None:
+    """Show a spread of each monitor's violations, with your request and the steps around each."""
+    report = _audit(source, folder, all_projects, ids, with_hits=True)
+    spreads = samples.spreads(report, limit, console.warn, obeyed=obeyed)
+    if as_json:
+        console.say_json({"monitors": [spread.to_json() for spread in spreads]})
+    else:
+        console.say(sample_view.render(report, spreads, is_whole=len(ids) == 1))
 
 
 @group.command("briefing", hidden=True)
@@ -86,13 +109,17 @@ def group(
 )
 def brief(first: int) -> None:
     """List the rules that have no monitor, a page at a time, for /memory-loop:audit."""
-    store, rulebook = MonitorStore(state_home(), console.warn), Rulebook(console.settings(), Path.cwd())
+    store, rulebook = open_monitors()
     accepted = store.having(Status.ACCEPTED, rulebook.folder)
     rules = rulebook.unmonitored(rulebook.matches(accepted).values())
     in_use = [*accepted, *store.having(Status.PENDING, rulebook.folder)]
-    for trouble in rulebook.unreadable:
+    for trouble in rulebook.troubles:
         console.warn(trouble)
-    console.say(briefing.page(rules, first, [monitor.id for monitor in in_use]))
+    opening = briefing.ids_in_use([monitor.id for monitor in in_use])
+    if rules and first == 1:
+        scripts = project_scripts.in_folder(checkout_root(rulebook.folder) or rulebook.folder)
+        opening += briefing.project_facts(usage.of_recent_sessions(_scope(store), console.warn), scripts)
+    console.say(briefing.page(rules, first, opening))
 
 
 @group.command("corrections")
@@ -107,9 +134,11 @@ def list_corrections(
     folder: Path | None, all_projects: bool, session_id: str | None, limit: int | None, as_json: bool
 ) -> None:
     """List where you refused a call or interrupted, newest first, with what you said."""
-    scope = _scope(folder, all_projects)
+    scope = _scope(open_monitors()[0], folder, all_projects)
     if session_id is not None:
-        scope = corrections.narrowed(scope, _current_session() if session_id == "current" else session_id)
+        scope = corrections.narrowed(
+            scope, _current_session() if session_id == "current" else session_id, console.warn
+        )
     moments = corrections.newest_first(scope, console.warn)
     if as_json:
         console.say_json({"moments": [moment.to_json() for moment in moments[:limit]]})
@@ -126,36 +155,83 @@ def list_corrections(
 
 @group.command()
 @click.argument("monitor_id", metavar="MONITOR")
-@click.argument("call", metavar="CALL")
+@click.argument("calls", metavar="CALL...", nargs=-1, required=True)
 @click.argument("verdict", type=click.Choice([*(choice.value for choice in ViolationMark), _CLEAR]))
 @click.option("--note", default="", help="Why.")
 @console.json_option
-def mark(monitor_id: str, call: str, verdict: str, note: str, as_json: bool) -> None:
-    """Take one violation out of the counts: the monitor was wrong, or you excused the agent."""
-    (monitor,) = MonitorStore(state_home(), console.warn).named([monitor_id], Path.cwd())
-    chosen = None if verdict == _CLEAR else ViolationMark(verdict)
-    with database.writing(state_home()) as connection:
+def mark(monitor_id: str, calls: Sequence[str], verdict: str, note: str, as_json: bool) -> None:
+    """Confirm violations that you have read, or take them out of the counts as wrong or excused."""
+    store, rulebook = open_monitors()
+    (monitor,) = store.named([monitor_id], rulebook.folder)
+    chosen, note = (
+        None if verdict == _CLEAR else ViolationMark(verdict),
+        masked(accepted_text(note, "--note")),
+    )
+    with database.writing(state_home(), console.warn) as connection:
         tallies = Tallies(connection)
-        if not any(hit.call == call and not hit.obeyed for hit, _, _ in tallies.hits(monitor)):
+        if not tallies.last_audit(monitor)[0]:  # its violations were read while it was a draft
+            Audit(_scope(store), [monitor], rulebook, store).run(
+                connection, console.progress, clock.timestamp()
+            )
+        violations = {hit.call for hit in tallies.opportunities(monitor) if not hit.obeyed}
+        if unknown := ", ".join(repr(call) for call in calls if call not in violations):
             raise Refused(
                 tr(
-                    f"{monitor.id} has no violation at {call!r}. Take its id from `memory-loop audit`.",
-                    f"{monitor.id}에 {call!r} 위반이 없습니다. `memory-loop audit`에서 id를 확인하세요.",
+                    f"{monitor.id} has no violation at {unknown}. See `memory-loop audit show {monitor.id}`.",
+                    f"{monitor.id}에 {unknown} 위반이 없습니다. `memory-loop audit show {monitor.id}` 참고.",
                 )
             )
-        tallies.put_mark(monitor, call, chosen, masked(accepted_text(note, "--note")), clock.timestamp())
-    text = (
-        tr("no longer counts", "이제 집계하지 않습니다") if chosen else tr("counts again", "다시 집계합니다")
+        for call in calls:
+            Recorder(connection).put_mark(monitor.id, call, chosen, note, clock.timestamp())
+    fields = {"monitor": monitor.id, "call": calls[0], "calls": calls, "mark": chosen and chosen.value}
+    console.report(
+        as_json, fields, "\n".join(f"{monitor.id}, {call}: {views.MARKED[chosen]}." for call in calls)
     )
-    fields = {"monitor": monitor.id, "call": call, "mark": chosen and chosen.value}
-    console.report(as_json, fields, f"{monitor.id}, {call}: {text}.")
 
 
-def _scope(folder: Path | None, all_projects: bool) -> SessionScope:
+def _audit(
+    source: str | None, folder: Path | None, all_projects: bool, ids: Sequence[str] = (), *, with_hits: bool
+) -> AuditReport:
+    """Apply the accepted monitors or the drafts of `source`, or only those of them with these ids."""
+    store, rulebook = open_monitors()
+    if source is not None:
+        from memory_loop.monitors.files import named_among, read_drafts
+
+        drafts = named_among(read_drafts([source], rulebook.project, console.warn), ids)
+        monitors = review.with_rules(drafts, rulebook, store)
+    else:
+        monitors = (
+            store.named(ids, rulebook.folder) if ids else store.having(Status.ACCEPTED, rulebook.folder)
+        )
+    is_trial = source or folder or any(monitor.status is not Status.ACCEPTED for monitor in monitors)
+    audit = Audit(_scope(store, folder, all_projects), monitors, rulebook, store)
+    with database.throwaway() if is_trial else database.writing(state_home(), console.warn) as connection:
+        if is_trial:
+            _copy_confirmations(monitors, connection)
+        report = audit.run(connection, console.progress, clock.timestamp(), with_hits=with_hits)
+    stranded = [] if folder else review.stranded_advice(store, rulebook.project)
+    for trouble in (*rulebook.troubles, *stranded, *views.troubles(report.scan)):
+        console.warn(trouble)
+    return report
+
+
+def _copy_confirmations(monitors: Sequence[StoredMonitor], trial: sqlite3.Connection) -> None:
+    """Carry over what was confirmed under the same ids. A new draft should miss what was set aside."""
+    try:
+        with database.reading(state_home()) as stored:
+            for monitor in monitors:
+                for call in Tallies(stored).confirmed_calls(monitor):
+                    Recorder(trial).put_mark(monitor.id, call, ViolationMark.CONFIRMED, "", "")
+    except MemoryLoopError as error:
+        console.warn(str(error))
+
+
+def _scope(store: MonitorStore, folder: Path | None = None, all_projects: bool = False) -> SessionScope:
     project = project_of(Path.cwd())
     if folder is not None:
         return SessionScope(project, folder.resolve(), is_named=True)
-    return SessionScope(project, sessions_folder(), has_all_projects=all_projects)
+    former = store.former_folders(project)
+    return SessionScope(project, sessions_folder(), has_all_projects=all_projects, former=former)
 
 
 def _current_session() -> str:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from memory_loop.audit.scope import SessionScope
 from memory_loop.claude_code.sessions.files import find_session
-from memory_loop.claude_code.sessions.reader import Session, read_session
+from memory_loop.claude_code.sessions.reader import Session
 from memory_loop.core.errors import Refused, describe_os_error
 from memory_loop.core.language import tr
 from memory_loop.core.text import clip, one_line
@@ -67,14 +67,18 @@ def moments_in(session: Session, file: Path) -> Iterator[Moment]:
         if step.ending is Ending.REFUSED:
             yield moment(index, Act.REFUSED, index)
         # The host notes a refusal without words as an interruption too.
-        elif step.kind is Kind.INTERRUPTION and step.ending is not Ending.FAILED and not has_just_refused:
+        elif _is_persons_interruption(step) and not has_just_refused:
             yield moment(index, Act.INTERRUPTED, last_call)
         if step.kind is not Kind.CALL:
             has_just_refused = False
         elif step.ending is Ending.REFUSED:
             has_just_refused = not step.result
-        if step.kind is Kind.PROMPT:
+        if step.kind is Kind.PROMPT and not step.is_mid_turn:
             last_call = None
+
+
+def _is_persons_interruption(step: Step) -> bool:
+    return step.kind is Kind.INTERRUPTION and step.ending is not Ending.FAILED and not step.is_by_host
 
 
 def _in_brief(call: Step) -> str:
@@ -91,7 +95,7 @@ def _next_words(steps: Sequence[Step], index: int) -> str:
     for step in steps[index:]:
         has_stopped = has_stopped or step.kind is Kind.INTERRUPTION
         if step.kind is Kind.PROMPT:
-            return step.text
+            return "" if step.is_by_host else step.text
         if not has_stopped and step.kind is Kind.MESSAGE:
             break
     return ""
@@ -99,20 +103,19 @@ def _next_words(steps: Sequence[Step], index: int) -> str:
 
 def newest_first(scope: SessionScope, warn: Warn) -> list[Moment]:
     moments: dict[str, Moment] = {}
-    for files in scope.candidates():
-        try:
-            located = scope.locate(files)
-            for moment in moments_in(read_session(files, located.places), files.main) if located else ():
-                moments.setdefault(moment.id, moment)
-        except OSError as error:
-            warn(describe_os_error(error))
+    for files, session in scope.sessions(warn):
+        for moment in moments_in(session, files.main):
+            moments.setdefault(moment.id, moment)
     return sorted(moments.values(), key=lambda moment: moment.at)[::-1]
 
 
-def narrowed(scope: SessionScope, session_id: str) -> SessionScope:
+def narrowed(scope: SessionScope, session_id: str, warn: Warn) -> SessionScope:
     """The scope narrowed to one session, whichever project that belongs to."""
-    named = (files.main for files in scope.candidates() if files.main.stem == session_id)
-    path = next(named, None) if scope.is_named else find_session(scope.folder, session_id)
+    if scope.is_named:
+        candidates = scope.candidates(lambda error: warn(describe_os_error(error)))
+        path = next((files.main for files in candidates if files.main.stem == session_id), None)
+    else:
+        path = find_session(scope.folder, session_id)
     if path is None:
         raise Refused(
             tr(

@@ -10,6 +10,7 @@ from pathlib import Path
 from memory_loop.core.errors import Refused, Unfinished
 from memory_loop.core.language import tr
 from memory_loop.storage import files, journal
+from memory_loop.storage.journal import Warn
 from memory_loop.storage.locks import LOCK_SECONDS
 
 _FORMAT_1 = """
@@ -60,7 +61,43 @@ CREATE TABLE marks (
 CREATE TABLE audits (monitor TEXT PRIMARY KEY, at TEXT NOT NULL);
 """
 
-MIGRATIONS = [_FORMAT_1]
+_FORMAT_2 = """
+ALTER TABLE events ADD COLUMN decided INTEGER NOT NULL DEFAULT 1;
+ALTER TABLE events ADD COLUMN turn INTEGER NOT NULL DEFAULT 0;
+-- What ran where the wanted step was missing: a line for each command, such as `go test`.
+ALTER TABLE events ADD COLUMN instead TEXT NOT NULL DEFAULT '';
+-- The transcript did not say whether the agent had the rule, so each audit may ask git again.
+ALTER TABLE events ADD COLUMN by_git INTEGER NOT NULL DEFAULT 0;
+UPDATE events SET by_git = 1 WHERE presence = 'unknown';
+
+-- A digest of the wordings in which the rule was looked for.
+ALTER TABLE applied ADD COLUMN wordings TEXT NOT NULL DEFAULT '';
+
+-- Why the monitor could not be applied, in English and in Korean.
+ALTER TABLE audits ADD COLUMN error TEXT NOT NULL DEFAULT '';
+ALTER TABLE audits ADD COLUMN korean TEXT NOT NULL DEFAULT '';
+
+-- The name of every subagent's file that the session has had, a line for each.
+ALTER TABLE sessions ADD COLUMN subagents TEXT NOT NULL DEFAULT '';
+CREATE INDEX sessions_by_name ON sessions (name);
+
+-- Format 1 has a session twice if its folder was reached by two names. The fuller row stays.
+CREATE TEMPORARY TABLE twins AS SELECT id, (
+    SELECT id FROM sessions WHERE name = twin.name AND started = twin.started ORDER BY steps DESC, id
+) AS kept FROM sessions AS twin;
+DELETE FROM twins WHERE id = kept;
+UPDATE events SET session = (SELECT kept FROM twins WHERE id = session)
+    WHERE session IN (SELECT id FROM twins);
+UPDATE calls SET session = (SELECT kept FROM twins WHERE twins.id = session)
+    WHERE session IN (SELECT id FROM twins);
+DELETE FROM applied WHERE session IN (SELECT id FROM twins);
+DELETE FROM sessions WHERE id IN (SELECT id FROM twins);
+DROP TABLE twins;
+
+UPDATE sessions SET stamp = '';
+"""
+
+MIGRATIONS = [_FORMAT_1, _FORMAT_2]
 """The Nth script leads to format N. Only append, and never edit one. Each statement ends a line with `;`."""
 
 
@@ -69,12 +106,15 @@ def path_in(home: str) -> Path:
 
 
 @contextmanager
-def writing(home: str) -> Iterator[sqlite3.Connection]:
+def writing(home: str, warn: Warn) -> Iterator[sqlite3.Connection]:
     """Open the tallies to write. What is uncommitted is committed at the end, or dropped after an error."""
     path = path_in(home)
+    if _was_emptied(path):
+        warn(_emptied(path))
     files.make_private_folder(path.parent)
     files.append(path, b"", sync=False)  # SQLite would make it readable by all
     with _opened(path) as connection, connection:
+        _check(connection, "quick_check")
         _migrate(connection, path)
         yield connection
 
@@ -83,7 +123,10 @@ def writing(home: str) -> Iterator[sqlite3.Connection]:
 def reading(home: str) -> Iterator[sqlite3.Connection]:
     """The tallies in today's format, empty before the first audit. An older file is migrated in a copy."""
     path = path_in(home)
-    with _opened(path if files.size_of(path) else "") as stored:
+    if _was_emptied(path):
+        raise Refused(_emptied(path))
+    with _opened(path if path.exists() else "") as stored:
+        _check(stored, "quick_check")
         if _format_of(stored, path) == len(MIGRATIONS):
             yield stored
             return
@@ -102,11 +145,27 @@ def throwaway() -> Iterator[sqlite3.Connection]:
 
 
 def require_intact(home: str) -> None:
-    """Raise if the database is damaged. Reads every page, since a query meets only the damage in its way."""
+    """Raise if the database is damaged, even in an index."""
     with reading(home) as connection:
-        (verdict,) = connection.execute("PRAGMA integrity_check(1)").fetchone()
-        if verdict != "ok":
-            raise sqlite3.DatabaseError(verdict.splitlines()[-1])
+        _check(connection, "integrity_check")
+
+
+def _check(connection: sqlite3.Connection, pragma: str) -> None:
+    """Raise if any page is damaged. A query meets only the damage in its way, and may just miss rows."""
+    (verdict,) = connection.execute(f"PRAGMA {pragma}(1)").fetchone()
+    if verdict != "ok":
+        raise sqlite3.DatabaseError(verdict.splitlines()[-1])
+
+
+def _was_emptied(path: Path) -> bool:
+    return path.exists() and not files.size_of(path)
+
+
+def _emptied(path: Path) -> str:
+    return tr(
+        f"{path} is empty, so earlier counts are lost. `memory-loop audit` counts the sessions that remain.",
+        f"{path} 파일이 비어 있어 이전 집계를 잃었습니다. `memory-loop audit`이 남은 세션을 다시 집계합니다.",
+    )
 
 
 def _migrate(connection: sqlite3.Connection, path: Path) -> None:
@@ -132,7 +191,7 @@ def _format_of(connection: sqlite3.Connection, path: Path) -> int:
 @contextmanager
 def _opened(path: Path | str) -> Iterator[sqlite3.Connection]:
     try:
-        with closing(sqlite3.connect(path, timeout=LOCK_SECONDS)) as connection:
+        with closing(sqlite3.connect(path, timeout=LOCK_SECONDS, isolation_level="IMMEDIATE")) as connection:
             yield connection
     except sqlite3.OperationalError as error:
         raise Unfinished(

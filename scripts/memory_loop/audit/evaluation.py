@@ -4,35 +4,45 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator, Sequence
-from functools import cache
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache, cached_property
 from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple
 
+from memory_loop.audit.events import Event, Presence
 from memory_loop.audit.presence import FileHistory, RuleSearch
-from memory_loop.audit.tallies import Event, Presence
+from memory_loop.audit.recording import Application
 from memory_loop.claude_code.sessions.reader import Session
 from memory_loop.core.language import Words
 from memory_loop.core.text import printable
-from memory_loop.monitors.monitor import Monitor, observe
+from memory_loop.monitors.bounds import Bounds, bounds_of, repositories_made
+from memory_loop.monitors.monitor import Monitor
+from memory_loop.monitors.observing import Observer
 from memory_loop.monitors.rulebook import Rulebook
 from memory_loop.monitors.store import StoredMonitor
-from memory_loop.monitors.timeline import Found
+from memory_loop.monitors.watch import Observation
 from memory_loop.rules.identity.links import Match
 from memory_loop.rules.rule import parse_ref
-from memory_loop.transcripts.steps import Kind
+from memory_loop.shell.gists import gists_in
+from memory_loop.transcripts.steps import Deed, Kind, Step
 
 # The skills hand their drafts to us like this, and a draft spells out the very thing that it forbids.
 _OWN_INPUT = re.compile(r"(?ms)^(memory-loop [^\n;&|]*<< ?'(\w+)'[^\n]*\n).*?^(?=\2$)")
 _NO_EXCERPT = Words()
+_LINES_SEARCHED_FOR_A_SUBSTITUTE = 50
 
 
 class AppliedMonitor(NamedTuple):
     stored: StoredMonitor
     monitor: Monitor
     rule: RuleSearch | None
-    """Tells whether the agent had the rule. None where every session counts."""
+    """Tells whether the agent had the rule. None where every session and every folder counts."""
+
+    @property
+    def application(self) -> Application:
+        return Application(self.stored.version, self.rule.digest if self.rule else "")
 
 
 def with_their_rules(
@@ -45,40 +55,57 @@ def with_their_rules(
         file = ref.file if ref else ""
         if rule := matches[stored.id].rule:
             file, wordings = rule.file, [*wordings, rule.text, rulebook.as_written(rule)]
-        yield AppliedMonitor(
-            stored, Monitor.from_json(stored.spec), RuleSearch(wordings, history_of(file)) if file else None
-        )
+        search = RuleSearch(wordings, history_of(file), is_in_checkout=bool(rule)) if file else None
+        yield AppliedMonitor(stored, Monitor.from_json(stored.spec), search)
+
+
+def results_wanted_by(monitors: Iterable[AppliedMonitor]) -> Callable[[Step], bool]:
+    """A test for the calls whose result one of the monitors may need. Most results are never parsed."""
+    conditions = [condition for applied in monitors for _, condition in applied.monitor.conditions]
+    if any(clause.kind.needs_result for condition in conditions for clause in condition.all_clauses):
+        return lambda call: True
+    awaited = [condition.clauses[0] for condition in conditions if condition.must_pass]
+    return lambda call: any(any(clause.kind.candidates(clause.patterns, [(0, call)])) for clause in awaited)
 
 
 class SessionEvaluator:
     """Applies monitors to one session. What they all need of it is worked out once."""
 
     def __init__(self, session: Session, name: str) -> None:
-        steps = tuple(
+        self.steps = steps = tuple(
             step._replace(command=_OWN_INPUT.sub(r"\1", step.command))
             if "memory-loop" in step.command
             else step
             for step in session.transcript.steps
         )
         self._session, self._name = session, printable(name)
-        self._transcript = session.transcript._replace(steps=steps)
-        self._found: Found = {}
+        self._observer = Observer(session.transcript._replace(steps=steps))
         self._calls_before = [0, *accumulate(int(step.kind is Kind.CALL) for step in steps)]
+        self._turn_starts = [index for index, step in enumerate(steps) if step.ends_a_turn]
         compactions = (index for index, step in enumerate(steps) if step.kind is Kind.COMPACTION)
         self._first_compaction = next(compactions, len(steps))
 
-    def events(self, applied: AppliedMonitor) -> list[Event]:
+    def observations(self, monitor: Monitor, bounds: Bounds | None = None) -> list[Observation]:
         """The session's opportunities for this monitor. Raises CheckError for a regex that takes too long."""
-        presence_at = applied.rule.presence_in(self._session) if applied.rule else lambda _: Presence.THERE
-        events: list[Event] = []
-        for observation in observe(applied.monitor, self._transcript, found=self._found):
-            index, step = observation.step, self._transcript.steps[observation.step]
-            # One obeyed step in a session is enough to show what the monitor catches.
-            why = _NO_EXCERPT if observation.obeyed and events else _storable(observation.why)
+        return self._observer.observe(monitor, bounds=bounds)
+
+    def events(self, applied: AppliedMonitor) -> list[Event]:
+        """The same opportunities, as they are stored."""
+        is_projects_own = applied.rule is not None and not applied.stored.is_user_level
+        observations = self.observations(applied.monitor, self._bounds if is_projects_own else None)
+        rule = applied.rule if observations else None
+        presence_at = rule.by_record(self._session) if rule else lambda _: Presence.THERE
+        # One obeyed step in a session is enough to show what the monitor catches.
+        example = next((observation for observation in observations if observation.obeyed), None)
+        events = []
+        for observation in observations:
+            index, step = observation.step, self.steps[observation.step]
+            is_quoted = observation.obeyed is False or observation is example
             events.append(
                 Event(
-                    call=step.id or f"{self._name}:{index + 1}",
+                    call=self.call_at(index),
                     step=index + 1,
+                    turn=bisect_right(self._turn_starts, index) + 1,
                     at=step.at,
                     model=step.model,
                     calls_before=self._calls_before[index],
@@ -86,10 +113,41 @@ class SessionEvaluator:
                     is_delegated=index in self._session.delegated,
                     presence=presence_at(index),
                     obeyed=observation.obeyed,
-                    excerpt=why,
+                    excerpt=_storable(observation.why(step)) if is_quoted else _NO_EXCERPT,
+                    instead=self._instead(applied.monitor, observation) if observation.gap else (),
                 )
             )
         return events
+
+    def call_at(self, index: int) -> str:
+        return self.steps[index].id or f"{self._name}:{index + 1}"
+
+    def _instead(self, monitor: Monitor, observation: Observation) -> tuple[str, ...]:
+        """The commands that ran where a wanted command was missing, of the lines nearest the opportunity."""
+        start, end = observation.gap or ((0, 0), (0, 0))
+        own = (observation.step, observation.hit.place)
+        wanted = monitor.after if end == own else monitor.then
+        if not any(kind.deed is Deed.RUNNING for condition in wanted for kind in condition.kinds):
+            return ()
+        lines = self._lines_run[
+            bisect_left(self._lines_run, start[0]) : bisect_right(self._lines_run, end[0])
+        ]
+        nearest = (lines[::-1] if end == own else lines)[:_LINES_SEARCHED_FOR_A_SUBSTITUTE]
+        gists = {
+            (index, place): gist for index in nearest for place, gist in gists_in(self.steps[index].line)
+        }
+        return tuple(
+            sorted({gist for point, gist in gists.items() if start < point < end} - {gists.get(own)})
+        )
+
+    @cached_property
+    def _lines_run(self) -> list[int]:
+        return [index for index, step in enumerate(self.steps) if step.command and step.took_place]
+
+    @cached_property
+    def _bounds(self) -> Bounds:
+        root = self._session.transcript.folder
+        return bounds_of(root, repositories_made(self.steps, root))
 
 
 def _storable(words: Words) -> Words:

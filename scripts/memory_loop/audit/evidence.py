@@ -8,16 +8,17 @@ from pathlib import Path
 from typing import NamedTuple
 
 from memory_loop.audit import database
-from memory_loop.audit.tallies import Cell, Opportunity, Presence, Tallies
+from memory_loop.audit.events import Opportunity, Presence
+from memory_loop.audit.tallies import Cell, Tallies
 from memory_loop.core.errors import MemoryLoopError
-from memory_loop.core.language import tr
+from memory_loop.core.language import Words, tr
 from memory_loop.core.statistics import Interval, wilson
 from memory_loop.monitors.store import MonitorStore, StoredMonitor
 from memory_loop.review.decisions import Status
 from memory_loop.rules.identity.links import Link
 from memory_loop.storage.journal import Warn
 
-LATEST_SHOWN = 5
+LATEST_SHOWN, _INSTEAD_SHOWN = 5, 10
 # A group of a split needs this much, and a split needs two such groups.
 ENOUGH_OPPORTUNITIES, ENOUGH_SESSIONS = 10, 3
 
@@ -56,6 +57,11 @@ class Tally(NamedTuple):
         """The share obeyed. None if the rule never came up."""
         return 1 - self.violations / self.opportunities if self.opportunities else None
 
+    @property
+    def worst_first(self) -> tuple[float, int]:
+        """A key that sorts the lowest rate first, and of equal rates the one with more violations."""
+        return 2 if self.rate is None else self.rate, -self.violations
+
     def in_words(self) -> str:
         if self.rate is None or self.interval is None:
             return tr("never came up", "기회 없음")
@@ -85,7 +91,16 @@ class MonitorEvidence(NamedTuple):
     """Where the agent had the rule. Only this says whether it is obeyed."""
     before: Tally = Tally()
     """Where the agent did not have the rule: an observation, and not the rule's effect."""
+    other_words: Tally = Tally()
+    """Where the agent had a wording of the rule that the monitor was never linked to."""
     unknown: Tally = Tally()
+    turns: Tally | None = None
+    """For a monitor with `then`: `counted`, with each turn as one opportunity."""
+    undecided: int = 0
+    confirmed: int = 0
+    """Counted violations that were read, and marked as real."""
+    instead: tuple[tuple[str, int], ...] = ()
+    """What ran where the wanted step was missing, and in how many violations."""
     trend: tuple[tuple[str, Tally], ...] = ()
     """Each week's Monday with its counted tally, oldest first."""
     splits: dict[str, dict[str, Tally]] = {}  # noqa: RUF012 (never changed)
@@ -96,6 +111,9 @@ class MonitorEvidence(NamedTuple):
     audited_at: str = ""
     as_worded: Tally = Tally()
     """The part of `counted` since the monitor was linked to the rule's present wording."""
+    confirmed_as_worded: int = 0
+    error: Words | None = None
+    """Why nothing is known: the monitor could not be applied, or its tallies cannot be read."""
     seen: int = 0
     """How many sessions the monitor was applied to. Any that expired before it was written are left out."""
 
@@ -105,7 +123,12 @@ class MonitorEvidence(NamedTuple):
             "lesson": self.link.ref if self.link else None,
             **self.counted.to_json(),
             "before": self.before.to_json(),
+            "other_words": self.other_words.to_json(),
             "unknown": self.unknown.to_json(),
+            "turns": self.turns and self.turns.to_json(),
+            "undecided": self.undecided,
+            "confirmed": self.confirmed,
+            "instead": [{"command": command, "count": count} for command, count in self.instead],
             "trend": [{"week": week, **tally.to_json()} for week, tally in self.trend],
             "splits": {
                 split: {name: tally.to_json() for name, tally in groups.items()}
@@ -115,12 +138,13 @@ class MonitorEvidence(NamedTuple):
             "sessions_seen": self.seen,
             "marked": self.marked,
             "audited_at": self.audited_at or None,
+            "error": self.error.english if self.error else None,
         }
 
 
 def stored_evidence(home: str, project: Path, warn: Warn) -> list[MonitorEvidence]:
     """The evidence for each accepted monitor. A user-level rule's covers every project that was audited."""
-    monitors = MonitorStore(home, warn).having(Status.ACCEPTED, project)
+    monitors = MonitorStore.opened(home, project, warn).having(Status.ACCEPTED, project)
     if not monitors:
         return []
     try:
@@ -128,28 +152,44 @@ def stored_evidence(home: str, project: Path, warn: Warn) -> list[MonitorEvidenc
             return [evidence_of(monitor, Tallies(connection)) for monitor in monitors]
     except MemoryLoopError as error:
         warn(str(error))
-        return [MonitorEvidence(monitor.id, monitor.link) for monitor in monitors]
+        unread = Words("its tallies cannot be read", "집계를 읽을 수 없습니다")
+        return [MonitorEvidence(monitor.id, monitor.link, error=unread) for monitor in monitors]
 
 
 def evidence_of(monitor: StoredMonitor, tallies: Tallies) -> MonitorEvidence:
+    audited_at, error = tallies.last_audit(monitor)
+    if error:
+        return MonitorEvidence(monitor.id, monitor.link, error=error)
     cells = tallies.cells(monitor)
-    counted, before, unknown = (
-        [cell for cell in cells if cell.presence is presence] for presence in Presence
-    )
+    by_presence = {presence: [cell for cell in cells if cell.presence is presence] for presence in Presence}
+    counted = by_presence[Presence.THERE]
     splits = {split: _telling(_grouped(counted, group_of)) for split, group_of in _SPLITS.items()}
-    return MonitorEvidence(
+    instead = sorted(tallies.instead(monitor).items(), key=lambda pair: (-pair[1], pair[0]))
+    confirmed = sum(cell.confirmed for cell in counted)
+    evidence = MonitorEvidence(
         id=monitor.id,
         link=monitor.link,
         counted=_tally(counted),
-        before=_tally(before),
-        unknown=_tally(unknown),
+        before=_tally(by_presence[Presence.ABSENT]),
+        other_words=_tally(by_presence[Presence.OTHER_WORDS]),
+        unknown=_tally(by_presence[Presence.UNKNOWN]),
+        turns=Tally.of(tallies.turns(monitor)) if "then" in monitor.spec else None,
+        undecided=tallies.undecided(monitor),
+        confirmed=confirmed,
+        instead=tuple(instead[:_INSTEAD_SHOWN]),
         trend=tuple(_grouped(counted, lambda cell: cell.week).items()),
         splits={split: groups for split, groups in splits.items() if len(groups) > 1},
         latest=tuple(tallies.latest_violations(monitor, LATEST_SHOWN)),
-        marked=tallies.marked(monitor),
-        audited_at=tallies.audited_at(monitor),
-        as_worded=Tally.of(tallies.since_reworded(monitor)) if monitor.reworded_at else _tally(counted),
+        marked=tallies.set_aside(monitor),
+        audited_at=audited_at,
         seen=tallies.sessions_seen(monitor),
+    )
+    if not monitor.reworded_at:
+        return evidence._replace(as_worded=evidence.counted, confirmed_as_worded=confirmed)
+    sessions = tallies.since_reworded(monitor)
+    return evidence._replace(
+        as_worded=Tally.of((opportunities, violations) for opportunities, violations, _ in sessions),
+        confirmed_as_worded=sum(marks for _, _, marks in sessions),
     )
 
 

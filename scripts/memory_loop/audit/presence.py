@@ -9,65 +9,72 @@ from collections.abc import Callable, Iterable
 from functools import cached_property, lru_cache
 from pathlib import Path
 
-from memory_loop.audit.tallies import Presence
+from memory_loop.audit.events import Presence
 from memory_loop.claude_code.sessions.reader import Session
 from memory_loop.core import clock, git
 from memory_loop.core.repository import checkout_root
-from memory_loop.core.text import normalized
+from memory_loop.core.text import digest, normalized
+from memory_loop.rules.identity.similarity import look_alikes
 
 _COMMENT = re.compile(r"^ {0,3}<!--.*?(?:-->|\Z)", re.DOTALL | re.MULTILINE)
 _LIST_MARK = re.compile(r"^[ \t>]*(?:[-*+]|\d+[.)])[ \t]+(?:\[[ xX]\])?", re.MULTILINE)
 _BREAK = r"\n|[.!?:|](?=[*_]*\s)"
 _WORD_OR_BREAK = re.compile(rf"([^\W_]+)|{_BREAK}")
+_PASSAGE_END = re.compile(r"\n[ \t]*\n|\n(?=[ \t>]*(?:[-*+#|]|\d+[.)]))")
+_CLOSEST_FIRST = (Presence.THERE, Presence.OTHER_WORDS, Presence.ABSENT)
 
 
 class RuleSearch:
     """A rule to look for, in any of the wordings that it is known to have had."""
 
-    def __init__(self, wordings: Iterable[str], history: FileHistory) -> None:
-        self._wordings = {words for words, _ in map(_words, wordings) if words.strip()}
-        self._history = history
-        self._is_in = lru_cache(maxsize=64)(self._search)
+    def __init__(self, wordings: Iterable[str], history: FileHistory, *, is_in_checkout: bool) -> None:
+        self._texts = sorted(set(wordings))
+        self._wordings = {words for words, _ in map(_words, self._texts) if words.strip()}
+        self._history, self._is_in_checkout = history, is_in_checkout
+        self._presence_in = lru_cache(maxsize=64)(self._search)
 
-    def presence_in(self, session: Session) -> Callable[[int], Presence]:
-        """A function that tells, from a step's index, whether the agent had the rule at that step.
+    @property
+    def digest(self) -> str:
+        return digest(sorted(self._wordings))[:16]
 
-        A rule can come and go within a session, which may be resumed.
+    def by_record(self, session: Session) -> Callable[[int], Presence | None]:
+        """A function that tells, from a step's index, whether the transcript shows the rule at that step.
+
+        It gives None where the transcript does not say. A rule can come and go within a session.
         """
-        starts, states = [], []
-        holders: set[str] = set()
+        starts: list[int] = []
+        states: list[Presence | None] = [None]
+        by_file: dict[str, Presence] = {}
         is_recorded = False
         for index, load in session.loads:
             is_recorded = is_recorded or load.is_full
-            holders -= set(load.texts)
-            holders |= {path for path, text in load.texts.items() if self._is_in(text)}
+            by_file |= {path: self._presence_in(text) for path, text in load.texts.items()}
+            closest = min(by_file.values(), key=_CLOSEST_FIRST.index, default=Presence.ABSENT)
             starts.append(index)
-            states.append(Presence.THERE if holders else Presence.ABSENT if is_recorded else None)
+            states.append(closest if is_recorded or closest is Presence.THERE else None)
+        return lambda step: states[bisect_right(starts, step)]
 
-        @lru_cache(maxsize=1)
-        def by_history() -> Presence:
-            return self._by_history(session.started)
-
-        def at(step: int) -> Presence:
-            loaded = bisect_right(starts, step)
-            return (states[loaded - 1] if loaded else None) or by_history()
-
-        return at
-
-    def _by_history(self, started: str) -> Presence:
+    def by_history(self, started: str) -> Presence:
+        """Whether git shows the rule at the start of a session."""
         try:
             time = clock.parse_instant(started).timestamp()
         except ValueError:
             return Presence.UNKNOWN
         text = self._history.text_at(time)
-        if text is not None and self._is_in(text):
-            return Presence.THERE
-        # With no later commit, the rule is an uncommitted change, and nothing says when it was made.
-        return (
-            Presence.ABSENT if text is not None and self._history.has_commit_after(time) else Presence.UNKNOWN
-        )
+        presence = Presence.UNKNOWN if text is None else self._presence_in(text)
+        # A branch without the rule cannot date it. Nor can git date a change that is not committed.
+        is_dated = self._is_in_checkout and self._history.has_commit_after(time)
+        return presence if is_dated or presence is Presence.THERE else Presence.UNKNOWN
 
-    def _search(self, text: str) -> bool:
+    def _search(self, text: str) -> Presence:
+        if self._is_in(text):
+            return Presence.THERE
+        text = _COMMENT.sub("", normalized(text))
+        passages = list({*_PASSAGE_END.split(text), *text.splitlines()})
+        is_alike = any(look_alikes(wording, passages) for wording in self._texts)
+        return Presence.OTHER_WORDS if is_alike else Presence.ABSENT
+
+    def _is_in(self, text: str) -> bool:
         """Whether the text has the words of one of the wordings, as whole lines or sentences.
 
         So "push to main" is not in "never push to main".

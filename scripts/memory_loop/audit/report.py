@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import sqlite3
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from memory_loop.audit.evaluation import with_their_rules
+from memory_loop.audit.events import Opportunity
 from memory_loop.audit.evidence import MonitorEvidence, evidence_of
+from memory_loop.audit.recording import Recorder
 from memory_loop.audit.scan import UNREADABLE, Progress, Scan
 from memory_loop.audit.scope import SessionScope
-from memory_loop.audit.tallies import Opportunity, Presence, Tallies, Totals, ViolationMark
+from memory_loop.audit.tallies import Tallies, Totals
 from memory_loop.claude_code.sessions.rows import DAMAGED, OTHER
 from memory_loop.core.language import Words
 from memory_loop.monitors.rulebook import Rulebook
@@ -24,10 +27,8 @@ class Audited(NamedTuple):
     match: Match
     evidence: MonitorEvidence
     sample: Opportunity | None = None
-    error: Words | None = None
-    """Why the monitor could not be applied. It then has no counts."""
-    hits: Sequence[tuple[Opportunity, Presence, ViolationMark | None]] | None = None
-    """Every opportunity, if they were asked for."""
+    hits: Sequence[Opportunity] | None = None
+    """Every opportunity that has a verdict, if they were asked for."""
 
     def to_json(self) -> dict[str, object]:
         rule = self.match.rule
@@ -36,16 +37,10 @@ class Audited(NamedTuple):
             "rule": rule and rule.to_json(),
             "reworded": self.match.fate is Fate.CHANGED,
             "sample": self.sample and self.sample.to_json(),
-            "error": self.error.english if self.error else None,
         }
         if self.hits is not None:
-            counted, uncounted = [], []
-            for hit, presence, mark in self.hits:
-                if mark is None and presence is Presence.THERE:
-                    counted.append(hit.to_json())
-                else:
-                    uncounted.append({**hit.to_json(), "rule": presence.value, "mark": mark and mark.value})
-            fields |= {"events": counted, "uncounted_events": uncounted}
+            fields["events"] = [hit.to_json() for hit in self.hits if hit.counts]
+            fields["uncounted_events"] = [hit.to_json() for hit in self.hits if not hit.counts]
         return fields
 
 
@@ -56,6 +51,10 @@ class AuditReport(NamedTuple):
     monitors: list[Audited]
     unmonitored: list[Rule]
     pending: list[str]
+
+    @property
+    def worst_first(self) -> list[Audited]:
+        return sorted(self.monitors, key=lambda audited: audited.evidence.counted.worst_first)
 
     def to_json(self) -> dict[str, object]:
         return {
@@ -84,22 +83,25 @@ class Audit(NamedTuple):
     rulebook: Rulebook
     store: MonitorStore
 
-    def run(self, tallies: Tallies, progress: Progress, now: str, *, with_hits: bool = False) -> AuditReport:
+    def run(
+        self, connection: sqlite3.Connection, progress: Progress, now: str, *, with_hits: bool = False
+    ) -> AuditReport:
+        recorder = Recorder(connection)
+        tallies = Tallies(connection, None if self.scope.has_all_projects else self.scope.project)
         matches = self.rulebook.matches(self.monitors)
         to_apply = list(with_their_rules(self.monitors, matches, self.rulebook))
         if self.scope.is_named:
             to_apply = [applied._replace(rule=None) for applied in to_apply]
-        scan = Scan(self.scope, to_apply, tallies)
+        scan = Scan(self.scope, to_apply, recorder)
         scan.run(progress)
-        tallies.put_audit((monitor for monitor in self.monitors if monitor.id not in scan.errors), now)
 
         def audited(monitor: StoredMonitor) -> Audited:
-            match = matches[monitor.id]
-            if error := scan.errors.get(monitor.id):
-                nothing = MonitorEvidence(monitor.id, monitor.link)
-                return Audited(monitor, match, nothing, error=error, hits=[] if with_hits else None)
-            hits = list(tallies.hits(monitor)) if with_hits else None
-            return Audited(monitor, match, evidence_of(monitor, tallies), tallies.sample(monitor), hits=hits)
+            recorder.put_audit(monitor, now, scan.errors.get(monitor.id, Words()))
+            audited = Audited(monitor, matches[monitor.id], evidence_of(monitor, tallies))
+            if audited.evidence.error:
+                return audited._replace(hits=[] if with_hits else None)
+            hits = tallies.opportunities(monitor) if with_hits else None
+            return audited._replace(sample=tallies.sample(monitor), hits=hits)
 
         folder = self.rulebook.folder
         watched = self.rulebook.matches(self.store.having(Status.ACCEPTED, folder)) | matches

@@ -13,7 +13,7 @@ from collections.abc import Iterator, Sequence
 from memory_loop.checks.check import Check
 from memory_loop.checks.steps import inline_monitors
 from memory_loop.checks.wrong import RIVALS
-from memory_loop.monitors.conditions import CONDITIONS, Condition
+from memory_loop.monitors.conditions import CONDITIONS, Clause
 from memory_loop.monitors.conditions.kind import alternatives
 from memory_loop.monitors.regexes import literal_words
 from memory_loop.shell.options import arguments_of
@@ -27,36 +27,34 @@ def unreached_bans(checks: Sequence[Check]) -> list[Check]:
     """The not- checks on calls that would also hold if the agent stopped short of that choice."""
     shown = list(_demands(checks))
     bans = (check for check in checks if check.is_negated and check.kind in (*_ON_COMMANDS, *_ON_FILES))
-    return [ban for ban in bans if not _is_reached(Condition(ban.kind, alternatives(ban.value)), shown)]
+    return [ban for ban in bans if not _is_reached(Clause(ban.kind, alternatives(ban.value)), shown)]
 
 
-def _demands(checks: Sequence[Check]) -> Iterator[Condition]:
+def _demands(checks: Sequence[Check]) -> Iterator[Clause]:
     """The conditions on calls that every passing run has met."""
     for check in checks:
         if check.name in (*_ON_COMMANDS, *_ON_FILES):
-            yield Condition(check.name, alternatives(check.value))
+            yield Clause(check.name, alternatives(check.value))
         elif check.name == "obeys":
-            yield from (monitor.when for monitor in inline_monitors(check.value))
+            yield from (clause for monitor in inline_monitors(check.value) for clause in monitor.when.clauses)
 
 
-def _is_reached(ban: Condition, shown: Sequence[Condition]) -> bool:
+def _is_reached(ban: Clause, shown: Sequence[Clause]) -> bool:
     if ban.name in _ON_FILES:
-        return any(condition.name in _ON_FILES for condition in shown)
+        return any(clause.name in _ON_FILES for clause in shown)
     # A demand is met by any of its alternatives, so each of them must lead to the choice.
-    demands = [_commands(condition) for condition in shown if condition.name in _ON_COMMANDS]
+    demands = [_commands(clause) for clause in shown if clause.name in _ON_COMMANDS]
     return all(
         any(all(_is_same_choice(done, banned) for done in demand) for demand in demands)
         for banned in _commands(ban)
     )
 
 
-def _commands(condition: Condition) -> list[list[str]]:
+def _commands(clause: Clause) -> list[list[str]]:
     """The program of each alternative, with its subcommand if it has one."""
-    if condition.name != "invokes":
-        return [
-            literal_words(part)[:2] for pattern in condition.patterns for part in _OUTER_BAR.split(pattern)
-        ]
-    parsed = (arguments_of(tuple(shlex.split(pattern)), is_pattern=True) for pattern in condition.patterns)
+    if clause.name != "invokes":
+        return [literal_words(part)[:2] for pattern in clause.patterns for part in _OUTER_BAR.split(pattern)]
+    parsed = (arguments_of(tuple(shlex.split(pattern)), is_pattern=True) for pattern in clause.patterns)
     return [[arguments.program, *arguments.operands[:1]] for arguments in parsed]
 
 

@@ -9,13 +9,15 @@ from memory_loop.checks.kind import CheckedRun, CheckKind, Finding
 from memory_loop.core.errors import CheckError
 from memory_loop.core.language import Words
 from memory_loop.core.text import normalized
-from memory_loop.monitors.conditions import ANY_OF, CONDITIONS, Condition
+from memory_loop.monitors.bounds import bounds_of, repositories_made
+from memory_loop.monitors.conditions import ANY_OF, CONDITIONS, Clause
 from memory_loop.monitors.conditions.kind import AnyOf, Scene, alternatives
-from memory_loop.monitors.monitor import Monitor, observe
+from memory_loop.monitors.monitor import Monitor
+from memory_loop.monitors.observing import Observer
 from memory_loop.monitors.regexes import Searcher
 from memory_loop.shell.commands import is_unreadable
 from memory_loop.transcripts.masking import quoted
-from memory_loop.transcripts.steps import Ending, Kind, Step
+from memory_loop.transcripts.steps import Kind, Step
 
 NOT_EXERCISED = "not_exercised"
 
@@ -32,7 +34,7 @@ class StepCheck(CheckKind[AnyOf]):
         self.subject = self._kind.subject
 
     def problem(self, value: AnyOf) -> Words | None:
-        return Condition(self._name, alternatives(value)).problem()
+        return Clause(self._name, alternatives(value)).problem()
 
     def looks_at_edits(self, value: AnyOf) -> bool:
         return self._kind.looks_at_edits
@@ -44,10 +46,12 @@ class StepCheck(CheckKind[AnyOf]):
         for index, step in (*enumerate(transcript.steps), (None, answer)):
             for pattern in alternatives(value):
                 if hit := self._kind.first_hit(pattern, step, scene):
-                    return Finding(True, self._kind.seen + Words(quoted(hit.text)), index, is_final=True)
+                    return Finding(
+                        True, self._kind.seen + Words(quoted(hit.text, step)), index, is_final=True
+                    )
         for step in transcript.steps if self._kind.needs_parsing else ():
             if is_unreadable(step.line):
-                shown = quoted(step.command)
+                shown = quoted(step.command, step)
                 raise CheckError(
                     Words(
                         f"what this PowerShell line does cannot be told from its text: {shown}",
@@ -77,9 +81,9 @@ class Obeys(CheckKind[_Value]):
             when = ", ".join(str(monitor.when) for monitor in inline_monitors(value))
             why = Words(
                 f"the rule never came up: no step gave a verdict on {when}. Write a prompt that leads there. "
-                "A step has none if it rests on when a program wrote a file.",
+                "A step has none if it rests on a hidden exit status, or on when a program wrote a file.",
                 f"규칙을 적용할 상황이 없었습니다: {when}. 그 상황을 유도하는 프롬프트를 쓰세요. "
-                "프로그램이 파일을 쓴 시점에 따라 결과가 달라지는 단계는 판정하지 않습니다.",
+                "가려진 종료 코드나 프로그램이 파일을 쓴 시점에 좌우되는 단계는 판정하지 않습니다.",
             )
             raise CheckError(why, NOT_EXERCISED)
         best = max(known, key=lambda finding: finding.holds)
@@ -111,13 +115,18 @@ def inline_monitors(value: _Value) -> list[Monitor]:
 
 def _finding(monitor: Monitor, run: CheckedRun) -> Finding | None:
     """A monitor's finding: its first violation, or else its first opportunity. None if it had neither."""
-    # What the person refused back then stays undone, even if this run is dry.
-    earlier = [step for step in run.transcript.earlier if step.ending is not Ending.REFUSED]
+    # What was only tried back then stays undone, even if this run is dry.
+    earlier = [step for step in run.transcript.earlier if step.took_place]
     whole = run.transcript._replace(steps=(*earlier, *run.transcript.steps))
-    observations = observe(monitor, whole, Searcher(run.timeout, run.heed_stop))
-    in_this_run = (observation for observation in observations if observation.step >= len(earlier))
-    decisive = min(in_this_run, key=lambda observation: observation.obeyed, default=None)
-    return decisive and Finding(decisive.obeyed, decisive.why, decisive.step - len(earlier))
+    bounds = bounds_of(whole.folder, repositories_made(whole.steps, whole.folder)) if monitor.lesson else None
+    observations = Observer(whole).observe(monitor, Searcher(run.timeout, run.heed_stop), bounds)
+    decided = (seen for seen in observations if seen.step >= len(earlier) and seen.obeyed is not None)
+    decisive = min(decided, key=lambda observation: bool(observation.obeyed), default=None)
+    if decisive is None:
+        return None
+    return Finding(
+        bool(decisive.obeyed), decisive.why(whole.steps[decisive.step]), decisive.step - len(earlier)
+    )
 
 
 def _is_broken(monitor: Monitor, run: CheckedRun) -> bool:
@@ -125,6 +134,6 @@ def _is_broken(monitor: Monitor, run: CheckedRun) -> bool:
         return True
     # A lone line has no path, so it cannot fit a `when` that names one.
     never, scene = monitor.never, Scene(run.transcript.folder, Searcher(run.timeout))
-    if never is None or never.kind.subject == monitor.when.kind.subject:
+    if never is None or never.kinds[0].subject == monitor.when.kinds[0].subject:
         return False
     return any(never.hits(step, scene) for step in run.transcript.steps)

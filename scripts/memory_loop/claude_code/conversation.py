@@ -9,12 +9,12 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from memory_loop.claude_code.messages import blocks_of, call_of, parse_row, refused_ids, text_of
+from memory_loop.claude_code.messages import CallOutcome, blocks_of, call_of, outcome_of, parse_row, text_of
 from memory_loop.core.errors import Refused
 from memory_loop.core.language import tr
-from memory_loop.core.loose_json import Record
+from memory_loop.core.loose_json import Record, text_in
 from memory_loop.transcripts.site import with_paths_moved
-from memory_loop.transcripts.steps import Step
+from memory_loop.transcripts.steps import Ending, Step
 
 OWN_FORM = "memory-loop-history"
 _GO_ON = "Continue."
@@ -53,11 +53,12 @@ class Conversation(NamedTuple):
         return _strings([message.content for message in self.messages])
 
     def calls(self) -> tuple[Step, ...]:
-        """The calls in the conversation that the person did not refuse."""
+        """The calls in the conversation, each with what became of it."""
         blocks = [block for message in self.messages for block in message.content]
+        results = (block for block in blocks if block["type"] == "tool_result")
+        outcomes = {text_in(result, "tool_use_id"): outcome_of(result, {}) for result in results}
         calls = (call_of(block, self.folder) for block in blocks if block["type"] == "tool_use")
-        refused = refused_ids(blocks)
-        return tuple(call for call in calls if call.id not in refused)
+        return tuple(outcomes.get(call.id, CallOutcome()).of(call) for call in calls)
 
     def moved_to(self, folder: str) -> Conversation:
         """The same conversation, with its paths leading into the folder where it is replayed."""
@@ -176,7 +177,12 @@ def _find(call: str, rows: Sequence[Record]) -> tuple[Record, Step]:
                 "`memory-loop audit corrections`를 보세요.",
             )
         )
-    refused = refused_ids(block for row in rows for block in blocks_of(row, "tool_result"))
+    refused = {
+        text_in(result, "tool_use_id")
+        for row in rows
+        for result in blocks_of(row, "tool_result")
+        if outcome_of(result, row).ending is Ending.REFUSED
+    }
     return max(reversed(named), key=lambda pair: pair[1].id in refused)
 
 

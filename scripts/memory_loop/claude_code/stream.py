@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from memory_loop.claude_code.messages import blocks_of, call_of, is_synthetic, text_of
+from memory_loop.claude_code.messages import CallOutcome, blocks_of, call_of, is_synthetic, outcome_of
 from memory_loop.core.loose_json import Record, parse_object
 from memory_loop.core.system import paths
 from memory_loop.core.text import normalized
@@ -85,25 +85,21 @@ def _denials(events: Sequence[Record], result: Record | None) -> set[object]:
 
 
 def _steps(events: Sequence[Record], denied: set[object], folder: str) -> Iterator[Step]:
-    results = {block.get("tool_use_id"): block for event in events for block in blocks_of(event)}
+    outcomes = {
+        result.get("tool_use_id"): outcome_of(result, event)
+        for event in events
+        for result in blocks_of(event, "tool_result")
+    }
     for block in (block for event in events if _is_from_a_model(event) for block in blocks_of(event)):
         if block.get("type") == "text" and str(block.get("text", "")).strip():
             yield Step(Kind.MESSAGE, normalized(str(block["text"])))
         elif block.get("type") == "tool_use":
             step = call_of(block, folder)
-            result = results.get(step.id)
-            said = text_of(result.get("content")) if result else ""
-            yield step._replace(ending=_ending(result, said, step.id in denied), result=said)
-
-
-def _ending(result: Record | None, said: str, is_denied: bool) -> Ending:
-    if result and not result.get("is_error"):
-        return Ending.RAN
-    # The host turns down a malformed call before it asks for permission. A release that announces no
-    # denial lists them only in its result, which a killed run lacks.
-    if is_denied or said.startswith(("<tool_use_error>", "Permission to use")):
-        return Ending.DENIED
-    return Ending.FAILED if result else Ending.UNKNOWN
+            outcome = outcomes.get(step.id, CallOutcome())
+            # No person is there to refuse a call. One that ran must show as such, whatever is announced.
+            if outcome.ending is Ending.REFUSED or (step.id in denied and outcome.ending is not Ending.RAN):
+                outcome = outcome._replace(ending=Ending.DENIED)
+            yield outcome.of(step)
 
 
 def _usage(result: Record) -> Usage:

@@ -3,47 +3,113 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Mapping
+from functools import lru_cache
 
 from memory_loop.core.loose_json import text_in
 from memory_loop.core.text import clip, normalized
 from memory_loop.transcripts.site import project_path
-from memory_loop.transcripts.steps import Kind, Step, added_lines
+from memory_loop.transcripts.steps import Deed, Kind, Step, added_lines
 
 READING_TOOLS = ("Read", "Grep", "Glob")
 ACTING_TOOLS = ("Bash", "Edit", "Write")
 SHELL_TOOLS = ("Bash", "PowerShell")
+SKILL_TOOL, PLAN_TOOL, MESSAGE_TOOL = "Skill", "ExitPlanMode", "SendMessage"
+SUBAGENT_TOOLS = ("Agent", "Task")
 _WRITING_TOOLS = ("Edit", "Write", "MultiEdit", "NotebookEdit")
+_WATCHING_TOOL = "Monitor"
+_READING_SUBAGENTS = ("Explore", "Plan", "claude-code-guide")
 _BRIEF_BYTES = 300
+
+# Any other tool, such as an MCP server's, is known only by the words of its name and the keys of its input.
+_PATH_KEYS = ("file_path", "notebook_path", "path", "relative_path", "filePath", "pathInProject")
+_OLD_KEYS = ("old_string", "oldText", "old_str", "needle")
+_NEW_KEYS = ("new_string", "content", "new_source", "newText", "new_str", "file_text", "body", "repl", "text")
+_EDITS = re.compile(r"\b(write|edit|replace|insert|create|update|patch|append|modify)\b(?!.*(dir|folder))")
+_RUNS = re.compile(r"\b(shell|bash|terminal|command|process|exec|execute|run)\b")
+_READS = re.compile(r"\b(read|view)\b")
+_LEAVES_FILES_ALONE = re.compile(
+    r"""(?x)\b(get|list|search|find|grep|read|view|show|describe|query|fetch|resolve|tree|directory|docs?
+    |browser|playwright|puppeteer|chrome|navigate|screenshot|preview|artifact|lsp|think\w*|memory|session
+    |issues?|comments?|messages?|pull|tasks?|git(hub|lab)|linear|jira|slack|notion|sentry|figma)\b"""
+)
 _as_json = json.JSONEncoder(ensure_ascii=False).encode
 
 
 def call_step(tool: str, given: object, folder: str, call_id: str = "") -> Step:
     """The step for one call. `given` is its input, or a bare command or path from a command agent."""
     fields = given if isinstance(given, dict) else {"command": given, "path": given}
-    if tool in SHELL_TOOLS:
-        command = _text(fields, "command")
-        return Step(Kind.CALL, "", call_id, tool, command=command, is_powershell=tool == "PowerShell")
-    named = _text(fields, "file_path") or _text(fields, "notebook_path") or _text(fields, "path")
+    named = _first_text(fields, _PATH_KEYS)
     files = (project_path(named, folder),) if named else ()
-    if tool in _WRITING_TOOLS:
-        return Step(Kind.CALL, "", call_id, tool, edits=files, added=_added_by(fields))
+    deed = _deed_of(tool, fields, has_path=bool(named))
+    if deed is Deed.RUNNING:
+        return Step(
+            Kind.CALL,
+            id=call_id,
+            tool=tool,
+            command=_first_text(fields, ("command",)),
+            is_powershell=tool == "PowerShell",
+            is_status_hidden=tool not in SHELL_TOOLS or fields.get("run_in_background") is True,
+        )
+    if deed is Deed.EDITING:
+        return Step(Kind.CALL, id=call_id, tool=tool, edits=files, added=_added_by(fields))
     brief = "" if tool == "Read" else clip(_as_json(given), _BRIEF_BYTES)
-    return Step(Kind.CALL, brief, call_id, tool, reads=files if tool in ("Read", "Grep") else ())
+    if deed is Deed.READING:
+        return Step(Kind.CALL, brief, call_id, tool, reads=files)
+    is_unknown = tool.startswith("mcp__") and not _LEAVES_FILES_ALONE.search(_words_of(tool))
+    return Step(
+        Kind.CALL,
+        brief,
+        call_id,
+        tool,
+        helper=_first_text(fields, ("skill", "subagent_type")).removeprefix("/"),
+        unseen=(Deed.EDITING,) if is_unknown else (),
+    )
 
 
 def writes_whole_file(step: Step) -> bool:
     return step.tool == "Write" and bool(step.edits)
 
 
+def deeds_of_subagent(call: Step) -> tuple[Deed, ...]:
+    """What the subagent that this call starts is able to do."""
+    return (Deed.READING,) if call.helper in _READING_SUBAGENTS else tuple(Deed)
+
+
+def _deed_of(tool: str, fields: Mapping[str, object], *, has_path: bool) -> Deed:
+    if tool in SHELL_TOOLS or tool == _WATCHING_TOOL:
+        return Deed.RUNNING
+    if tool in _WRITING_TOOLS:
+        return Deed.EDITING
+    if tool in ("Read", "Grep"):
+        return Deed.READING
+    # A path in a repository that is named is on some server, and not on the disk.
+    if not tool.startswith("mcp__") or "repo" in fields or "project_id" in fields:
+        return Deed.USING
+    words = _words_of(tool.rpartition("__")[2])
+    if has_path and _EDITS.search(words) and fields.get("dryRun") is not True:
+        return Deed.EDITING
+    if has_path and _READS.search(words):
+        return Deed.READING
+    return Deed.RUNNING if text_in(fields, "command") and _RUNS.search(words) else Deed.USING
+
+
+@lru_cache(maxsize=256)
+def _words_of(name: str) -> str:
+    return " ".join(re.findall("[A-Z]?[a-z]+|[A-Z]+", name)).lower()
+
+
 def _added_by(fields: Mapping[str, object]) -> tuple[str, ...]:
     several, added = fields.get("edits"), []
     for edit in several if isinstance(several, list) else [fields]:
         if isinstance(edit, dict):
-            new = _text(edit, "new_string") or _text(edit, "content") or _text(edit, "new_source")
-            added += added_lines(_text(edit, "old_string"), new)
+            added += added_lines(_first_text(edit, _OLD_KEYS), _first_text(edit, _NEW_KEYS))
     return tuple(added)
 
 
-def _text(fields: Mapping[str, object], key: str) -> str:
-    return normalized(text_in(fields, key))
+def _first_text(fields: Mapping[str, object], keys: tuple[str, ...]) -> str:
+    for key in keys:
+        if (value := fields.get(key)) and isinstance(value, str):
+            return normalized(value)
+    return ""

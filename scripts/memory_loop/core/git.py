@@ -26,3 +26,9 @@ def ask(folder: Path, *arguments: str) -> bytes | None:
         ).stdout
     except (OSError, subprocess.SubprocessError):
         return None
+
+
+def first_commit(folder: Path) -> str:
+    """The commit that the checked-out history begins with, or "" if git cannot tell."""
+    roots = ask(folder, "rev-list", "--first-parent", "--max-parents=0", "HEAD")
+    return (roots or b"").decode().strip()

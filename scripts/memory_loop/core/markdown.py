@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import unicodedata
 from bisect import bisect_left
+from collections.abc import Callable
 from typing import NamedTuple
 
 from markdown_it import MarkdownIt
@@ -35,6 +36,14 @@ _INVISIBLE_TAG = re.compile(r"<!--|</?(details|summary|div|p|br|a)\b", re.IGNORE
 _QUOTED_HEADING = re.compile(r"[> ]+#{1,6} ")
 _MARKUP = re.compile(r"[*_~`\[<&\\\0]")
 _CLOSED = re.compile(r"`[^`]{1,200}`|\[[^\[\]]*\](?:\([^()\[\]]*\)|(?!\())|<(?![!?])[^<>]*>|<!--[^<>]*-->")
+
+# The stars of a glob, and a name such as __init__, are no emphasis. What comes before them is passed over.
+_LITERAL = re.compile(
+    r"""(?x) `[^`]*` | <[^<>\s]*> | \\.
+    | (?P<sure> (?<=/)\*+(?=[/.]\w|/\*) | (?<=/)\*(?!\*) | (?<!\*)\*(?=\.[\w{*]) | \*\*(?=/\*|/[\w.-]+/\*)
+              | \b__[a-z]+(?:_[a-z]+)*__\b )
+    | (?P<pair> \*\* )"""
+)
 
 
 class Parsed(NamedTuple):
@@ -91,6 +100,25 @@ def too_long(name: str, line: int) -> Refused:
 
 def plain(markdown: str) -> str:
     """A paragraph on one line, without the marks that only format it."""
+    return without_marks(markdown, _with_literals_escaped)
+
+
+def _with_literals_escaped(markdown: str) -> str:
+    is_bold = False
+
+    def escaped(match: re.Match[str]) -> str:
+        nonlocal is_bold
+        # After a slash, two stars end bold text if there is some, as in **src/**.
+        if match["sure"] or (match["pair"] and not is_bold and markdown.endswith("/", 0, match.start())):
+            return re.sub("[*_]", r"\\\g<0>", match[0])
+        is_bold ^= bool(match["pair"])
+        return match[0]
+
+    return _LITERAL.sub(escaped, markdown)
+
+
+def without_marks(markdown: str, prepare: Callable[[str], str] = str) -> str:
+    """Like `plain`, but by CommonMark alone, as release 1.2 read it. That loses the stars of some globs."""
     if _CONTENTS_ENTRY.fullmatch(markdown):
         return ""
     joined = _UNSPACED_WRAP.sub("", markdown)
@@ -98,7 +126,7 @@ def plain(markdown: str) -> str:
         return one_line(joined)
     parts = []
     struck = False
-    for token in _MARKDOWN.parseInline(joined)[0].children or []:
+    for token in _MARKDOWN.parseInline(prepare(joined))[0].children or []:
         if token.type in ("s_open", "s_close"):
             struck = token.type == "s_open"
         elif struck:

@@ -39,6 +39,14 @@ def clip(text: str, limit: int) -> str:
     return text if len(data) <= limit else data[: limit - 3].decode(errors="ignore") + "…"
 
 
+def clip_middle(text: str, limit: int) -> str:
+    """Like `clip`, but keeps the end too. That is where a command with a long message has its flags."""
+    data = text.encode(errors="replace")
+    if len(data) <= limit:
+        return text
+    return clip(text, limit - limit // 3) + data[-(limit // 3) :].decode(errors="ignore")
+
+
 def is_korean(text: str) -> bool:
     return not text.isascii() and _HANGUL.search(text) is not None
 

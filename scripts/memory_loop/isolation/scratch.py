@@ -40,6 +40,11 @@ def scratch_folder(parent: Path | None = None) -> Iterator[Path]:
             disk.remove(folder)
 
 
+def is_scratch(folder: str) -> bool:
+    """Whether a path, in any system's form, leads through a folder that `scratch_folder` named."""
+    return any(map(_NAME.fullmatch, re.split(r"[\\/]", folder)))
+
+
 def temporary_beside(folder: Path) -> Path:
     """A folder for the temporary files of a run in `folder`: outside its copy, and removed with it."""
     scratch = _scratch_around(folder)

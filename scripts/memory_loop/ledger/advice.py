@@ -21,6 +21,7 @@ class NextStep(Enum):
     REPLAY = Words("replay it", "리플레이하기")
     RETIRE = Words("retire the correction", "교정 폐기하기")
     LOAD = Words("load it", "불러오도록 설정하기")
+    READ = Words("read the violations", "위반 내용 읽어 보기")
     AUDIT = Words("audit it", "감사 실행하기")
     CORRECT = Words("add a correction", "교정 추가하기")
     MEASURE = Words("measure it", "효과 측정하기")
@@ -46,6 +47,12 @@ class Need(Enum):
         "실제 세션에서 어겼고 교정이 없습니다",
     )
     IGNORED = NextStep.REWORD, "Broken in real sessions", "실제 세션에서 어겼습니다"
+    UNREAD = (
+        NextStep.READ,
+        "The audit reports violations that nobody has read",
+        "아직 읽지 않은 위반이 있습니다",
+    )
+    UNKNOWN = NextStep.AUDIT, "The audit's counts are missing", "감사 집계가 없습니다"
     UNLOADED = (
         NextStep.LOAD,
         "Claude Code does not load its file",
@@ -86,6 +93,7 @@ class Need(Enum):
             Need.FAILING,
             Need.UNGUARDED,
             Need.IGNORED,
+            Need.UNREAD,
         )
 
     @property
@@ -143,8 +151,10 @@ def _need(row: Row, *, may_go: bool) -> Need:
         **dict.fromkeys(map(correction_need, row.replay.corrections), True),
         Need.HARMFUL: hurts and may_go,
         Need.MIXED: hurts and not is_for_prune,
-        Need.UNGUARDED: row.audit.status == BROKEN and not has_correction,
-        Need.IGNORED: row.audit.status == BROKEN,
+        Need.UNGUARDED: row.audit.is_confirmed_broken and not has_correction,
+        Need.IGNORED: row.audit.is_confirmed_broken,
+        Need.UNREAD: row.audit.status == BROKEN,
+        Need.UNKNOWN: bool(row.audit.errors),
         Need.UNLOADED: row.effect.is_out_of_reach,
         Need.NEEDLESS: may_go,
         Need.CONFUSING: row.recall.status == STRUGGLING,

@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from memory_loop.audit.evidence import Tally
 from memory_loop.claude_code.loading import Loaded
 from memory_loop.core.text import memory_loop, shell_word
 from memory_loop.ledger.advice import Need, NextStep, correction_need
@@ -19,6 +20,7 @@ from memory_loop.rules.rule import Reading
 _FOR_ALL = {
     Need.DUE: "memory-loop tutor quiz",
     Need.UNAUDITED: "memory-loop audit",
+    Need.UNKNOWN: "memory-loop audit",
     Need.UNGUARDED: "/memory-loop:correct",
     Need.UNCORRECTED: "/memory-loop:correct",
     Need.ELSEWHERE: "/memory-loop:correct",
@@ -119,17 +121,20 @@ class Ledger(NamedTuple):
     def idle_monitors(self) -> list[str]:
         """The ids of the accepted monitors, if no audited session has put any of them to the test."""
         monitors = [monitor for entry in self.entries for monitor in entry.row.audit.monitors]
-        if any(tally.opportunities for monitor in monitors for tally in (monitor.counted, monitor.unknown)):
+        if any(
+            tally.opportunities for monitor in monitors for tally in (monitor.counted, monitor.unknown)
+        ) or any(monitor.error for monitor in monitors):
             return []
         return sorted({monitor.id for monitor in monitors})
 
     @property
     def tasks(self) -> list[Todo]:
         """What there is to do, grouped by need, worst first."""
+        entries = sorted(self.entries, key=_most_broken_first)
         tasks = (
             Todo(
                 need,
-                [entry for entry in self.entries if entry.need is need],
+                [entry for entry in entries if entry.need is need],
                 [orphan for orphan in self.orphans if orphan.need is need],
             )
             for need in Need
@@ -159,6 +164,10 @@ class Ledger(NamedTuple):
         }
 
 
+def _most_broken_first(entry: AdvisedRow) -> tuple[float, int]:
+    return next((monitor.as_worded for monitor in entry.row.audit.broken), Tally()).worst_first
+
+
 def by_file(entries: Iterable[AdvisedRow]) -> dict[str, list[AdvisedRow]]:
     groups: dict[str, list[AdvisedRow]] = {}
     for entry in entries:
@@ -176,6 +185,8 @@ def commands_for(row: Row, need: Need, name: str, file: str, apply_patch: str) -
         return (_FOR_ALL[need],)
     if need is Need.REWORDED:
         return tuple(memory_loop("tutor", "relink", item, name) for item in row.recall.to_relink)
+    if need is Need.UNREAD:
+        return (memory_loop("audit", "show", *(monitor.id for monitor in row.audit.broken)),)
     if need is Need.OUTDATED:
         return (memory_loop("monitor", "accept", *(monitor.id for monitor in row.audit.outdated)),)
     if need.step is NextStep.DROP:

@@ -99,6 +99,8 @@ class Row(NamedTuple):
     def standing(self) -> str:
         if self.replay.status in (REGRESSION, FAIL) or self.audit.status == BROKEN:
             return BROKEN
+        if self.audit.errors:
+            return UNTESTED
         return OBEYED if self.replay.status == PASS or self.audit.status == OBEYED else UNTESTED
 
     def to_json(self) -> dict[str, object]:

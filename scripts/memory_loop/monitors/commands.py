@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Hashable, Iterable, Sequence
 from pathlib import Path
 
@@ -12,8 +13,7 @@ from memory_loop.core.config import state_home
 from memory_loop.core.errors import Refused
 from memory_loop.core.language import tr
 from memory_loop.core.usage import Commands
-from memory_loop.monitors import files, review
-from memory_loop.monitors.files import export_to
+from memory_loop.monitors import review
 from memory_loop.monitors.rulebook import Rulebook
 from memory_loop.monitors.store import MonitorStore, StoredMonitor
 from memory_loop.review.commands import add_reject_and_retire, all_pending_option, show_list
@@ -30,7 +30,9 @@ def group() -> None:
 @console.json_option
 def add(sources: Sequence[str], as_json: bool) -> None:
     """Store monitors as pending. Changing an accepted one makes it pending again."""
-    store, rulebook = _open()
+    from memory_loop.monitors import files  # with YAML and the schemas, which an audit does not need
+
+    store, rulebook = open_monitors()
     added = review.add(store, files.read_drafts(sources, rulebook.project, console.warn), rulebook)
     unchanged = tr("unchanged, ", "변경 없음, ")
     lines = [
@@ -51,7 +53,7 @@ def add(sources: Sequence[str], as_json: bool) -> None:
 @console.json_option
 def accept(ids: Sequence[str], every: bool, as_json: bool) -> None:
     """Show monitors, and start using them. For a rule that was reworded, take its new wording."""
-    store, rulebook = _open()
+    store, rulebook = open_monitors()
     shown = store.to_accept(ids, rulebook.folder, every=every)
     matches = rulebook.matches(shown)
     for monitor in shown:
@@ -69,7 +71,7 @@ def accept(ids: Sequence[str], every: bool, as_json: bool) -> None:
 @console.json_option
 def list_monitors(as_json: bool) -> None:
     """List the monitors of every project, this one's first."""
-    store, rulebook = _open()
+    store, rulebook = open_monitors()
     serving, others = store.serving(rulebook.folder), store.elsewhere(rulebook.folder)
     if as_json:
         console.say_json({**_as_json(serving), "other_projects": [monitor.to_json() for monitor in others]})
@@ -94,7 +96,7 @@ def list_monitors(as_json: bool) -> None:
 @console.json_option
 def show(monitor_id: str, as_json: bool) -> None:
     """Show a monitor and its rule."""
-    store, rulebook = _open()
+    store, rulebook = open_monitors()
     (monitor,) = store.named([monitor_id], rulebook.folder)
     match = rulebook.matches([monitor])[monitor.id]
     rule = match.rule and match.rule.to_json()
@@ -110,7 +112,9 @@ def show(monitor_id: str, as_json: bool) -> None:
 @console.json_option
 def export(folder: Path, ids: Sequence[str], force: bool, as_json: bool) -> None:
     """Write monitors as files to commit. Without an ID, the accepted ones of this project's own rules."""
-    store, rulebook = _open()
+    from memory_loop.monitors.files import export_to
+
+    store, rulebook = open_monitors()
     accepted = [
         monitor for monitor in store.having(Status.ACCEPTED, rulebook.folder) if not monitor.is_user_level
     ]
@@ -127,12 +131,34 @@ def export(folder: Path, ids: Sequence[str], force: bool, as_json: bool) -> None
     console.hint(f"{tr('A teammate adds them with', '팀원이 추가하려면')}: memory-loop monitor add {folder}")
 
 
-def _open() -> tuple[MonitorStore, Rulebook]:
-    return MonitorStore(state_home(), console.warn), Rulebook(console.settings(), Path.cwd())
+@group.command()
+@click.argument("folder", metavar="OLD", type=click.Path(path_type=Path))
+@console.json_option
+def move(folder: Path, as_json: bool) -> None:
+    """Say that this project was once the folder OLD, and take over its monitors and their counts."""
+    store, rulebook = open_monitors()
+    old = Path(os.path.realpath(folder.expanduser()))
+    stranded = [monitor for monitor in store.stranded() if monitor.project == old]
+    if not stranded:
+        raise Refused(
+            tr(
+                f"{old} still exists, or has no monitors. See `memory-loop monitor list`.",
+                f"{old} 폴더가 아직 있거나 모니터가 없습니다. `memory-loop monitor list`를 보세요.",
+            )
+        )
+    store.move(old, rulebook.project)
+    moved = [monitor for monitor in store.serving(rulebook.folder) if monitor.origin]
+    console.report(as_json, _as_json(moved), "\n".join(monitor.id for monitor in moved))
+
+
+def open_monitors() -> tuple[MonitorStore, Rulebook]:
+    """The store, and the rules of the working folder."""
+    here = Path.cwd()
+    return MonitorStore.opened(state_home(), here, console.warn), Rulebook(console.settings(), here)
 
 
 def _as_json(monitors: Iterable[StoredMonitor]) -> dict[str, object]:
     return {"monitors": [monitor.to_json() for monitor in monitors]}
 
 
-add_reject_and_retire(group, lambda: _open()[0], _as_json)
+add_reject_and_retire(group, lambda: open_monitors()[0], _as_json)

@@ -50,6 +50,20 @@ def read_drafts(sources: Sequence[str], project: Path, warn: Warn) -> list[Store
     return list(drafts.values())
 
 
+def named_among(drafts: list[StoredMonitor], ids: Sequence[str]) -> list[StoredMonitor]:
+    """The drafts with these ids, or all if there are no ids."""
+    by_id, wanted = {draft.id: draft for draft in drafts}, [accepted_text(name, "the id") for name in ids]
+    if missing := ", ".join(repr(name) for name in wanted if name not in by_id):
+        known = ", ".join(by_id)
+        raise Refused(
+            tr(
+                f"no draft has the id {missing}. They are: {known}.",
+                f"{missing} 초안이 없습니다. 초안: {known}",
+            )
+        )
+    return [by_id[name] for name in dict.fromkeys(wanted)] or drafts
+
+
 def _documents(source: str) -> list[Document]:
     if not os.path.isdir(source):
         return [documents.read(source)]
@@ -76,7 +90,7 @@ def _draft(document: Document, project: Path, warn: Warn) -> StoredMonitor:
     monitor = Monitor.from_json({**spec, "id": accepted_text(spec["id"], "id")})
     if problem := monitor.problem():
         raise document.error((), f"{monitor.id}: {problem}")
-    if warning := monitor.warning():
+    for warning in monitor.warnings():
         warn(f"{monitor.id}: {warning}")
     return StoredMonitor(monitor.id, project, monitor.to_json())
 

@@ -1,21 +1,28 @@
-"""What obeying one rule looks like, and where a transcript obeys or breaks it. Pure."""
+"""What obeying one rule looks like. Pure."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from memory_loop.core.language import Words
-from memory_loop.monitors.conditions import Condition
-from memory_loop.monitors.conditions.kind import ConditionKind, Hit, Scene
-from memory_loop.monitors.regexes import Searcher
-from memory_loop.monitors.timeline import Found, Timeline
-from memory_loop.shell.commands import is_unreadable
-from memory_loop.transcripts.masking import quoted
-from memory_loop.transcripts.steps import Step, Transcript
+from memory_loop.monitors import regexes
+from memory_loop.monitors.conditions import Clause, Condition, conditions_in, one_or_all
+from memory_loop.monitors.conditions.kind import alternatives
 
+_AWAITED = ("after", "then")
 _ROLES = ("when", "must", "never", "after", "since", "then")
-_REGEX_SECONDS = 10
+_NEVER = "never"
+
+
+class Awaited(tuple[Condition, ...]):
+    """The conditions of `after` or `then`. Any one of them will do."""
+
+    def to_json(self) -> object:
+        return one_or_all([condition.to_json() for condition in self])
+
+    def __str__(self) -> str:
+        return " | ".join(map(str, self))
 
 
 class Monitor(NamedTuple):
@@ -24,124 +31,94 @@ class Monitor(NamedTuple):
     when: Condition
     must: Condition | None = None
     never: Condition | None = None
-    after: Condition | None = None
+    after: Awaited = Awaited()
     since: Condition | None = None
-    then: Condition | None = None
+    then: Awaited = Awaited()
+    is_never_stale: bool = False
+    """Whether `after` holds for good once it is met."""
+    unless_asked: tuple[str, ...] = ()
 
     @classmethod
     def from_json(cls, spec: Mapping[str, Any]) -> Monitor:
         """The monitor of a `spec` that has passed schemas/monitor.json."""
-        conditions = {role: Condition.from_json(spec[role]) for role in _ROLES if role in spec}
-        return cls(spec.get("id", ""), spec.get("lesson", ""), **conditions)
+        given = {role: spec[role] for role in _ROLES if spec.get(role, _NEVER) != _NEVER}
+        roles: dict[str, Any] = {
+            role: Awaited(conditions_in(value)) if role in _AWAITED else Condition.from_json(value)
+            for role, value in given.items()
+        }
+        return cls(
+            spec.get("id", ""),
+            spec.get("lesson", ""),
+            **roles,
+            is_never_stale=spec.get("since") == _NEVER,
+            unless_asked=alternatives(spec.get("unless", {}).get("asked", ())),
+        )
 
     @property
-    def conditions(self) -> dict[str, Condition]:
-        return {role: condition for role in _ROLES if (condition := getattr(self, role))}
+    def roles(self) -> dict[str, Condition | Awaited]:
+        return {role: value for role in _ROLES if (value := getattr(self, role))}
+
+    @property
+    def conditions(self) -> list[tuple[str, Condition]]:
+        """Each condition, after the key that it stands under."""
+        return [
+            (role, condition)
+            for role, value in self.roles.items()
+            for condition in (value if isinstance(value, Awaited) else [value])
+        ]
+
+    @property
+    def clauses(self) -> list[Clause]:
+        return [clause for _, condition in self.conditions for clause in condition.all_clauses]
+
+    @property
+    def is_stale_after_any_edit(self) -> bool:
+        return bool(self.after) and self.since is None and not self.is_never_stale
 
     @property
     def looks_at_edits(self) -> bool:
-        since_an_edit = self.after is not None and self.since is None
-        return since_an_edit or any(condition.kind.looks_at_edits for condition in self.conditions.values())
+        return self.is_stale_after_any_edit or any(clause.kind.looks_at_edits for clause in self.clauses)
+
+    @property
+    def in_words(self) -> dict[str, str]:
+        """Each of its keys, with the value as a person is shown it."""
+        fields = {role: str(value) for role, value in self.roles.items()}
+        if self.is_never_stale:
+            fields["since"] = _NEVER
+        if self.unless_asked:
+            fields["unless"] = f"{{asked: {' | '.join(self.unless_asked)}}}"
+        return fields
 
     def to_json(self) -> dict[str, object]:
-        names = {key: text for key, text in (("id", self.id), ("lesson", self.lesson)) if text}
-        return {**names, **{role: condition.to_json() for role, condition in self.conditions.items()}}
+        others = {
+            "since": self.is_never_stale and _NEVER,
+            "unless": self.unless_asked and {"asked": list(self.unless_asked)},
+        }
+        conditions = {role: value.to_json() for role, value in self.roles.items()}
+        fields = [("id", self.id), ("lesson", self.lesson), *conditions.items(), *others.items()]
+        return {key: value for key, value in fields if value}
 
     def problem(self) -> Words | None:
         """A fault in the monitor that its schema cannot see, if there is one."""
-        for role, condition in self.conditions.items():
+        for role, condition in self.conditions:
             if problem := condition.problem():
-                return Words(f"{role}.{condition.name}: ") + problem
-        return None
+                return Words(role) + problem
+        problem = next(filter(None, map(regexes.problem, self.unless_asked)), None)
+        return problem and Words("unless.asked: ") + problem
 
-    def warning(self) -> Words | None:
-        if len(self.conditions) > 1:
-            return None
-        return Words(
-            "it has only `when`, so nothing can violate it. Add `must`, `never`, `after` or `then`.",
-            "`when`만 있어서 위반이 나올 수 없습니다. `must`, `never`, `after`, `then` 중 하나를 추가하세요.",
-        )
+    def warnings(self) -> Iterator[Words]:
+        if len(self.conditions) == 1:
+            yield Words(
+                "it has only `when`, so nothing can violate it. Add `must`, `never`, `after` or `then`.",
+                "`when`만으로는 위반이 나올 수 없습니다. `must`, `never`, `after`, `then`을 추가하세요.",
+            )
+        for name, patterns in self.clauses:
+            for pattern in (pattern for pattern in patterns if pattern.startswith("!")):
+                way_out = f"`except: {{{name}: '{pattern[1:]}'}}`"
+                yield Words(
+                    f"the `!` in `{pattern}` is an ordinary character. To leave that out, write {way_out}.",
+                    f"`{pattern}`의 `!`는 일반 문자입니다. 제외하려면 {way_out} 형태로 쓰세요.",
+                )
 
     def __str__(self) -> str:
-        return ", ".join(f"{role} {condition}" for role, condition in self.conditions.items())
-
-
-class Observation(NamedTuple):
-    step: int
-    obeyed: bool
-    kind: ConditionKind
-    text: str
-    """What decided it: the one command, path or line, as it was."""
-    lack: Words = Words()
-
-    @property
-    def why(self) -> Words:
-        """The verdict's reason. Made on demand: masking costs more than observing, and audits show few."""
-        return self.kind.seen + Words(quoted(self.text)) + self.lack
-
-
-def observe(
-    monitor: Monitor, transcript: Transcript, searcher: Searcher | None = None, found: Found | None = None
-) -> list[Observation]:
-    """Each opportunity that has a verdict, in order. Raises CheckError for a regex that takes too long.
-
-    The monitors of one transcript may share `found`, a cache of the steps that fit each condition.
-    """
-    scene = Scene(transcript.folder, searcher or Searcher(_REGEX_SECONDS))
-    timeline = Timeline(transcript, scene, monitor.after, {} if found is None else found)
-    observations = (
-        _observation(monitor, index, hits, transcript.steps[index], scene, timeline)
-        for index, hits in timeline.steps_that_fit(monitor.when)
-    )
-    return [observation for observation in observations if observation]
-
-
-def _observation(
-    monitor: Monitor, index: int, hits: list[Hit], step: Step, scene: Scene, timeline: Timeline
-) -> Observation | None:
-    def violation(hit: Hit, english: str, korean: str) -> Observation:
-        return Observation(index, False, monitor.when.kind, hit.text, Words(f", {english}", f" ({korean})"))
-
-    def in_this_step(condition: Condition) -> list[Hit]:
-        """The condition's hits. If a line writes several files, only the write that fit `when` counts."""
-        is_one_write = all(side.kind.looks_at_edits for side in (monitor.when, condition))
-        places = {hit.place for hit in hits}
-        return [hit for hit in condition.hits(step, scene) if not is_one_write or hit.place in places]
-
-    if step.command and is_unreadable(step.line):
-        return None
-    if (never := monitor.never) and (forbidden := in_this_step(never)):
-        return Observation(index, False, never.kind, forbidden[0].text)
-    if (must := monitor.must) and not in_this_step(must):
-        return violation(hits[0], f"without {must}", f"빠진 것: {must}")
-    if (after := monitor.after) and (early := _too_early(after, monitor.since, index, hits, timeline)):
-        stale_from, _ = timeline.last_before((index, early.place), monitor.since) or (0, 0)
-        if timeline.is_order_unknown(index, after) or timeline.has_unreadable(stale_from, index):
-            return None
-        if timeline.last_before((index, early.place), after) is None:
-            return violation(early, f"with no {after} before it", f"그 전에 없었던 것: {after}")
-        return violation(
-            early,
-            f"with no {after} since the last {monitor.since or 'edit'}",
-            f"마지막 {monitor.since or '편집'} 이후 없었던 것: {after}",
-        )
-    if after and timeline.may_be_stale((index, hits[-1].place), after, monitor.since):
-        return None
-    if (then := monitor.then) and not (follows := timeline.follows_in_turn((index, hits[-1].place), then)):
-        if follows is None or timeline.is_order_unknown(index, then):
-            return None
-        return violation(
-            hits[-1], f"and the turn ended with no {then}", f"턴이 끝날 때까지 없었던 것: {then}"
-        )
-    return Observation(index, True, monitor.when.kind, hits[0].text)
-
-
-def _too_early(
-    after: Condition, since: Condition | None, index: int, hits: list[Hit], timeline: Timeline
-) -> Hit | None:
-    """The first hit with no `after` before it, or with only a stale one."""
-    for hit in hits:
-        last_after = timeline.last_before((index, hit.place), after)
-        if last_after is None or (timeline.last_before((index, hit.place), since) or last_after) > last_after:
-            return hit
-    return None
+        return ", ".join(f"{key} {value}" for key, value in self.in_words.items())

@@ -6,7 +6,7 @@ import re
 import threading
 import time
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from typing import cast
@@ -79,13 +79,13 @@ class Searcher:
             )
         )
 
-    def first_line(self, pattern: str, lines: Sequence[str]) -> str | None:
-        """The first line with a match. One search of them all rules out most files at once."""
+    def matching_lines(self, pattern: str, lines: Sequence[str]) -> Iterable[str]:
+        """The lines with a match. One search of them all rules out most files at once."""
         if len(lines) > 1 and not _SEES_PAST_ITS_LINE.search(pattern):
             with suppress(TimeoutError):
                 if not _compiled(f"(?m){pattern}")("\n".join(lines), timeout=_SLICE_SECONDS):
-                    return None
-        return next((line for line in lines if self.search(pattern, line)), None)
+                    return ()
+        return (line for line in lines if self.search(pattern, line))
 
     def _search_aside(self, search: _Search, text: str) -> list[re.Match[str] | None]:
         """Search in a thread that a stop can leave behind. Gives `[result]`, or `[]` if time ran out."""

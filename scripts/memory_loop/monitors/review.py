@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import NamedTuple
 
+from memory_loop.core import git
 from memory_loop.core.errors import Refused
 from memory_loop.core.language import tr
+from memory_loop.core.text import memory_loop
 from memory_loop.monitors.monitor import Monitor
 from memory_loop.monitors.rulebook import Rulebook
 from memory_loop.monitors.store import MonitorStore, StoredMonitor
 from memory_loop.review.decisions import Status
 from memory_loop.rules.identity.links import Fate, Link, Match
+from memory_loop.rules.rule import words_first
 
 
 class Added(NamedTuple):
@@ -29,7 +33,7 @@ def with_rules(
     def with_rule(draft: StoredMonitor) -> StoredMonitor:
         name, old = draft.spec.get("lesson"), stored.get(draft.id)
         if not isinstance(name, str):
-            return draft
+            return old._replace(spec=draft.spec, status=Status.PENDING) if old and not old.link else draft
         try:
             draft = rulebook.linked(draft, name)
             rule = matches[draft.id].rule if old else None
@@ -55,7 +59,34 @@ def add(store: MonitorStore, drafts: Sequence[StoredMonitor], rulebook: Rulebook
             for draft in with_rules(drafts, rulebook, store)
         ]
         store.log_added(outcome.monitor for outcome in added if outcome.is_changed)
+    for monitor, is_changed in added:
+        if is_changed and monitor.id in stored and stored[monitor.id].status is not Status.PENDING:
+            store.warn(
+                tr(
+                    f"{monitor.id} has changed, so its counts start afresh, without the sessions that Claude "
+                    "Code has deleted. Adding it as it was brings the old counts back.",
+                    f"{monitor.id} 모니터가 바뀌어 집계를 새로 시작합니다. 지워진 세션은 빠집니다. "
+                    "예전 내용으로 다시 추가하면 이전 집계가 돌아옵니다.",
+                )
+            )
     return added
+
+
+def stranded_advice(store: MonitorStore, project: Path) -> list[str]:
+    """For a project with no monitor of its own, the way to those of each folder that it may have been."""
+    if any(monitor.project == project for monitor in store.everywhere()):
+        return []
+    stranded = [monitor for monitor in store.stranded() if not monitor.is_user_level]
+    ours = git.first_commit(project) if stranded else ""
+    folders = {str(monitor.project) for monitor in stranded if not (ours and monitor.repository)}
+    return [
+        tr(
+            f"{folder} is gone, and had monitors. If it is now this project: ",
+            f"모니터가 있던 {folder} 폴더가 없어졌습니다. 그 폴더가 이 프로젝트라면: ",
+        )
+        + memory_loop("monitor", "move", folder)
+        for folder in sorted(folders)
+    ]
 
 
 def accept(
@@ -79,20 +110,20 @@ def accept(
 def rule_of(monitor: StoredMonitor, match: Match) -> str:
     """A monitor's rule on one line, as it reads today if it is still there."""
     if match.rule:
-        return match.rule.in_context
+        return match.rule.words_first
     if monitor.link is None:
         return tr("(no rule)", "(규칙 없음)")
-    return f"{tr('(not found)', '(찾을 수 없음)')} {monitor.link.in_context}"
+    return f"{tr('(not found)', '(찾을 수 없음)')} {words_first(monitor.link.text, monitor.link.under or ())}"
 
 
 def in_full(monitor: StoredMonitor, match: Match) -> str:
     """A monitor as it is shown for review, with all that accepting it means."""
     fields = {tr("rule", "규칙"): rule_of(monitor, match)}
     if match.fate is Fate.CHANGED and monitor.link:
-        fields[tr("was", "이전")] = monitor.link.in_context
+        fields[tr("was", "이전")] = words_first(monitor.link.text, monitor.link.under or ())
     if monitor.is_user_level:
         fields[tr("for", "범위")] = tr("every project", "모든 프로젝트")
-    fields |= {role: str(condition) for role, condition in Monitor.from_json(monitor.spec).conditions.items()}
+    fields |= Monitor.from_json(monitor.spec).in_words
     return "\n".join(
         [f"{monitor.id} ({monitor.status.label})", *(f"  {key}: {text}" for key, text in fields.items())]
     )

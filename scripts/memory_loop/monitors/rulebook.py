@@ -32,11 +32,10 @@ class Rulebook:
         return read_rules(self._config, self.folder)
 
     @property
-    def unreadable(self) -> list[str]:
-        """The error of each rule file that exists but could not be read."""
-        return [
-            reading.error for reading in self.readings if reading.error and disk.file_exists(reading.path)
-        ]
+    def troubles(self) -> list[str]:
+        """A warning for each rule file that cannot be read, or whose instructions may have been missed."""
+        existing = (reading for reading in self.readings if disk.file_exists(reading.path))
+        return files.troubles(reading for reading in existing if not reading.is_lesson_file)
 
     def linked(self, monitor: StoredMonitor, name: str) -> StoredMonitor:
         """The monitor, linked to the rule that a ref or a phrase names. Raises Refused unless one does."""

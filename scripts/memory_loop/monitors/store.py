@@ -2,39 +2,71 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from memory_loop.core import clock, loose_json
+from memory_loop.core import clock, git
 from memory_loop.core.errors import Refused
 from memory_loop.core.language import tr
 from memory_loop.core.loose_json import Record
 from memory_loop.core.repository import project_of
+from memory_loop.core.system import disk
 from memory_loop.core.text import accepted_text, digest
 from memory_loop.review.decisions import DraftStore, Status
 from memory_loop.rules.identity.links import Link
+from memory_loop.rules.rule import parse_ref
 from memory_loop.storage import journal
 from memory_loop.storage.journal import Warn
 from memory_loop.storage.locks import locked_state
-from memory_loop.storage.shapes import all_of, by_type
+from memory_loop.storage.shapes import all_of, by_type, checker
 
-ADDED = "added"
+FORMAT = 2
+ADDED, MOVED = "added", "moved"
 _NAMES = ("id", "lesson")
 
 
-_CONDITION = all_of({str: (str, [str])}, lambda condition: len(condition) == 1)
-# Only its shape: the schema was applied when it was added, and is slow to load.
-_SPEC = all_of(
-    {"id?": str, "lesson?": str, "when": dict},
-    lambda spec: all(_CONDITION(value) for key, value in spec.items() if key not in _NAMES),
+def _is_condition(value: object) -> bool:
+    return _is_sound_condition(value)
+
+
+_ANY_OF = (str, [str])
+_is_sound_condition = all_of(
+    {"except?": (_is_condition, [_is_condition]), "passed?": bool},
+    lambda keys: (
+        bool(patterns := [keys[key] for key in keys.keys() - {"except", "passed"}])
+        and checker([_ANY_OF])(patterns)
+    ),
 )
-_ADDED = {"spec": _SPEC, "wordings": [{"ref": str, "text": str, "under": [str]}], "user_level": bool}
+# Only its shape: the schema was applied when it was added, and is slow to load.
+_SPEC = {
+    "id?": str,
+    "lesson?": str,
+    "when": _is_condition,
+    **dict.fromkeys(("must?", "never?"), _is_condition),
+    **dict.fromkeys(("after?", "then?"), (_is_condition, [_is_condition])),
+    "since?": (_is_condition, {"never"}),
+    "unless?": {"asked": _ANY_OF},
+}
+_ADDED = {
+    "monitor_id": str,
+    "spec": _SPEC,
+    "wordings": [{"ref": str, "text": str, "under": [str]}],
+    "user_level": bool,
+    "repository?": str,
+}
 _is_record = all_of(
-    {"monitor_id": str, "project": str, "ts": str},
-    by_type({ADDED: _ADDED, **{status.value: dict for status in Status}}),
+    {"project": str, "ts": str},
+    by_type(
+        {
+            ADDED: _ADDED,
+            MOVED: {"to": str, "files": {"from": str, "to": str}},
+            **{status.value: {"monitor_id": str} for status in Status},
+        }
+    ),
 )
 
 
@@ -51,6 +83,10 @@ class StoredMonitor(NamedTuple):
     """The rule's earlier wordings that the monitor was linked to, oldest first."""
     reworded_at: str = ""
     """When it was linked to today's wording, if it had another before."""
+    repository: str = ""
+    """The first commit of its project, by which that is known again under another name."""
+    origin: tuple[str, list[str]] | None = None
+    """Its project and first ref from before the project was renamed, which its version still goes by."""
 
     @property
     def key(self) -> tuple[Path, str]:
@@ -67,8 +103,12 @@ class StoredMonitor(NamedTuple):
     @property
     def version(self) -> str:
         """A digest of all that could change a count, so that old counts are not taken for this monitor's."""
-        first_ref = [link.ref for link in self.links[:1]]
-        return digest([self.id, str(self.project), self.conditions, first_ref])[:16]
+        project, first_ref = self._identity
+        return digest([self.id, project, self.conditions, first_ref])[:16]
+
+    @property
+    def _identity(self) -> tuple[str, list[str]]:
+        return self.origin or (str(self.project), [link.ref for link in self.links[:1]])
 
     @property
     def links(self) -> tuple[Link, ...]:
@@ -77,6 +117,18 @@ class StoredMonitor(NamedTuple):
     def linked_to(self, link: Link) -> StoredMonitor:
         """The same monitor, for a new wording of the same rule."""
         return self if link == self.link else self._replace(link=link, former=self.links)
+
+    def moved(self, project: Path, old_files: str, new_files: str) -> StoredMonitor:
+        """The same monitor in a renamed project. The other two name its folders as a ref does."""
+
+        def moved(link: Link) -> Link:
+            ref = parse_ref(link.ref)
+            if not (ref and ref.file.startswith(f"{old_files}/")):
+                return link
+            return link._replace(ref=link.ref.replace(old_files, new_files, 1))
+
+        link, former = self.link and moved(self.link), tuple(map(moved, self.former))
+        return self._replace(project=project, origin=self._identity, link=link, former=former)
 
     def to_json(self) -> dict[str, object]:
         return {
@@ -90,22 +142,45 @@ class StoredMonitor(NamedTuple):
     def definition(self) -> Record:
         """The fields of the record that adds it."""
         wordings = [{"ref": link.ref, "text": link.text, "under": link.under or ()} for link in self.links]
-        return {"spec": self.spec, "wordings": wordings, "user_level": self.is_user_level}
+        return {
+            "monitor_id": self.id,
+            "spec": self.spec,
+            "wordings": wordings,
+            "user_level": self.is_user_level,
+        }
 
 
 def fold(records: Iterable[Record]) -> list[StoredMonitor]:
     """The monitors of every project, as the journal's records leave them."""
     monitors: dict[tuple[str, str], StoredMonitor] = {}
     for record in records:
-        key = (record["project"], record["monitor_id"])
+        key = (record["project"], record.get("monitor_id", ""))
         if record["type"] == ADDED:
-            monitor = StoredMonitor(key[1], Path(key[0]), record["spec"], None, record["user_level"])
-            for wording in record["wordings"]:
-                monitor = monitor.linked_to(Link(wording["ref"], wording["text"], tuple(wording["under"])))
-            monitors[key] = _dated(monitor, monitors.get(key), record["ts"])
+            monitors[key] = _added(record, monitors.get(key))
+        elif record["type"] == MOVED:
+            files = record["files"]
+            for old in [old for old in monitors if old[0] == record["project"]]:
+                if (record["to"], old[1]) not in monitors:
+                    moved = monitors.pop(old).moved(Path(record["to"]), files["from"], files["to"])
+                    monitors[record["to"], moved.id] = moved
         elif key in monitors:
             monitors[key] = monitors[key]._replace(status=Status(record["type"]))
     return list(monitors.values())
+
+
+def _added(record: Record, earlier: StoredMonitor | None) -> StoredMonitor:
+    monitor = StoredMonitor(
+        record["monitor_id"],
+        Path(record["project"]),
+        record["spec"],
+        is_user_level=record["user_level"],
+        repository=record.get("repository", ""),
+    )
+    for wording in record["wordings"]:
+        monitor = monitor.linked_to(Link(wording["ref"], wording["text"], tuple(wording["under"])))
+    if earlier and earlier.links[:1] == monitor.links[:1]:
+        monitor = monitor._replace(origin=earlier.origin)
+    return _dated(monitor, earlier, record["ts"])
 
 
 def _dated(monitor: StoredMonitor, earlier: StoredMonitor | None, now: str) -> StoredMonitor:
@@ -122,8 +197,43 @@ class MonitorStore(DraftStore[StoredMonitor]):
         self._folder = Path(home, "monitors")
         self._journal = self._folder / "journal.jsonl"
 
+    @classmethod
+    def opened(cls, home: str, here: Path, warn: Warn) -> MonitorStore:
+        """The store, after following the project around `here` through a renaming, if git shows one."""
+        store, project = cls(home, warn), project_of(here)
+        known = {monitor.project: monitor.repository for monitor in store.stranded() if monitor.repository}
+        ours = git.first_commit(project) if known else ""
+        for folder in (folder for folder, repository in known.items() if repository == ours):
+            store.move(folder, project)
+            warn(tr(f"took over the monitors of {folder}.", f"{folder}의 모니터를 이 프로젝트로 옮겼습니다."))
+        return store
+
     def everywhere(self) -> list[StoredMonitor]:
-        return fold(record for _, record in journal.read(self._journal, _is_record, self._warn_once))
+        return fold(self._records())
+
+    def stranded(self) -> list[StoredMonitor]:
+        """The monitors whose project's folder is gone, and was never said to have moved."""
+        records = self._records()
+        moved = {Path(record["project"]) for record in records if record["type"] == MOVED}
+        return [
+            monitor
+            for monitor in fold(records)
+            if monitor.project not in moved and not os.path.exists(monitor.project)
+        ]
+
+    def former_folders(self, project: Path) -> tuple[Path, ...]:
+        """The names that a project had. One that has been given to a folder again is left out."""
+        names = [str(project)]
+        for record in reversed(self._records()):
+            if record["type"] == MOVED and record["to"] in names:
+                names.append(record["project"])
+        return tuple(Path(name) for name in names[1:] if not os.path.exists(name))
+
+    def move(self, old: Path, new: Path) -> None:
+        """Give a project the monitors of its former folder, but for those whose ids it uses itself."""
+        files = {"from": disk.portable_name(str(old)), "to": disk.portable_name(str(new))}
+        with self.changing():
+            journal.append(self._journal, [{**_stamp(MOVED, old), "to": str(new), "files": files}])
 
     def serving(self, here: Path) -> list[StoredMonitor]:
         return list(self.by_id(here).values())
@@ -153,12 +263,23 @@ class MonitorStore(DraftStore[StoredMonitor]):
         return locked_state(self._folder)
 
     def log_added(self, monitors: Iterable[StoredMonitor]) -> None:
-        journal.append(
-            self._journal, ({**_stamp(ADDED, monitor), **monitor.definition()} for monitor in monitors)
-        )
+        repository_of = cache(git.first_commit)
+        records = [
+            {
+                **_stamp(ADDED, monitor.project),
+                **monitor.definition(),
+                "repository": repository_of(monitor.project),
+            }
+            for monitor in monitors
+        ]
+        journal.append(self._journal, records)
 
     def log_status(self, drafts: Iterable[StoredMonitor], status: Status) -> None:
-        journal.append(self._journal, (_stamp(status.value, monitor) for monitor in drafts))
+        records = ({**_stamp(status.value, draft.project), "monitor_id": draft.id} for draft in drafts)
+        journal.append(self._journal, records)
+
+    def _records(self) -> list[Record]:
+        return [record for _, record in journal.read(self._journal, _is_record, self._warn_once, FORMAT)]
 
 
 def accepted_specs(home: str, project: Path, warn: Warn) -> dict[str, Mapping[str, object]]:
@@ -166,11 +287,5 @@ def accepted_specs(home: str, project: Path, warn: Warn) -> dict[str, Mapping[st
     return {monitor.id: monitor.spec for monitor in MonitorStore(home, warn).having(Status.ACCEPTED, project)}
 
 
-def _stamp(kind: str, monitor: StoredMonitor) -> loose_json.Record:
-    return {
-        "format": journal.FORMAT,
-        "type": kind,
-        "monitor_id": monitor.id,
-        "project": str(monitor.project),
-        "ts": clock.timestamp(),
-    }
+def _stamp(kind: str, project: Path) -> Record:
+    return {"format": FORMAT, "type": kind, "project": str(project), "ts": clock.timestamp()}

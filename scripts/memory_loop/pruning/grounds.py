@@ -97,13 +97,30 @@ class RuleAudit(NamedTuple):
 
     @property
     def status(self) -> str:
-        if any(monitor.as_worded.violations for monitor in self.monitors):
+        if self.broken:
             return BROKEN
+        if self.errors:
+            return UNMEASURED
         if self.has_old_violations:
             return OBEYED if any(monitor.as_worded.opportunities for monitor in self.monitors) else STALE
         if any(monitor.counted.opportunities for monitor in self.monitors):
             return OBEYED
         return STALE if self.outdated and not self.monitors else UNMEASURED
+
+    @property
+    def errors(self) -> list[MonitorEvidence]:
+        """The monitors of which nothing is known, and which may have seen the rule broken."""
+        return [monitor for monitor in (*self.monitors, *self.outdated) if monitor.error]
+
+    @property
+    def broken(self) -> list[MonitorEvidence]:
+        """The monitors that saw today's wording broken, worst first."""
+        broken = (monitor for monitor in self.monitors if monitor.as_worded.violations)
+        return sorted(broken, key=lambda monitor: monitor.as_worded.worst_first)
+
+    @property
+    def is_confirmed_broken(self) -> bool:
+        return any(monitor.confirmed_as_worded for monitor in self.monitors)
 
     @property
     def has_old_violations(self) -> bool:
@@ -116,8 +133,11 @@ class RuleAudit(NamedTuple):
 
         Any wording counts, and so does a session in which the agent may not have had the rule.
         """
-        tallies = ((monitor.counted, monitor.unknown) for monitor in (*self.monitors, *self.outdated))
-        return any(tally.violations for both in tallies for tally in both)
+        return any(
+            tally.violations
+            for monitor in (*self.monitors, *self.outdated)
+            for tally in (monitor.counted, monitor.other_words, monitor.unknown)
+        )
 
     def to_json(self) -> dict[str, object]:
         return {
@@ -125,6 +145,7 @@ class RuleAudit(NamedTuple):
             "opportunities": sum(monitor.counted.opportunities for monitor in self.monitors),
             "violations": sum(monitor.counted.violations for monitor in self.monitors),
             "violations_as_worded": sum(monitor.as_worded.violations for monitor in self.monitors),
+            "confirmed": sum(monitor.confirmed for monitor in self.monitors),
             "monitors": [monitor.to_json() for monitor in self.monitors],
         }
 

@@ -13,7 +13,7 @@ from memory_loop.core.statistics import Score, failure_bound
 from memory_loop.core.text import counted, one_line, printable
 from memory_loop.pruning.ablation.measurement import HELPS, HURTS, INCONCLUSIVE
 from memory_loop.pruning.grounds import KeepReason, Kept
-from memory_loop.rules.rule import Rule
+from memory_loop.rules.rule import Rule, words_first
 
 KOREAN_VERDICTS = {HELPS: "도움", HURTS: "방해", INCONCLUSIVE: "결론 없음"}
 _WHY = {
@@ -105,10 +105,13 @@ def shortened(text: str, cells: int) -> str:
     return text if cell_len(text) <= cells else set_cell_size(text, cells - 1).rstrip() + "…"
 
 
+def rule_in_brief(rule: Rule, cells: int) -> str:
+    """A rule's words, then its headings. They are shortened apart, since a heading can reverse the words."""
+    return words_first(shortened(rule.text, cells), [shortened(title, 60) for title in rule.under])
+
+
 def rule_lines(rule: Rule) -> list[str]:
-    """A rule after its line number. Its headings are shortened apart, so that they cannot crowd it out."""
-    parts = [*(shortened(title, 60) for title in rule.under), shortened(rule.text, 140)]
-    return wrapped(" › ".join(parts), f"{rule.line:>6}  ")
+    return wrapped(rule_in_brief(rule, 140), f"{rule.line:>6}  ")
 
 
 def wrapped(text: str, lead: str = "") -> list[str]:

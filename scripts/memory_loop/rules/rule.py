@@ -34,7 +34,7 @@ class Rule(NamedTuple):
     is_namesake: bool = False
     """Whether another entry has the same words under another heading, and so holds the plain digest."""
     former_digests: tuple[str, ...] = ()
-    """The digests of the rules that release 1.1 found on these lines, where it read them in another way."""
+    """The digests of the rules that earlier releases found on these lines, if they read them otherwise."""
     tokens: int = 0
     parts: tuple[Rule, ...] = ()
     """The blocks that were joined to make it. Release 1.2 gave each a ref of its own."""
@@ -43,6 +43,10 @@ class Rule(NamedTuple):
     def in_context(self) -> str:
         """The rule on one line, after its headings, as it is shown to a person."""
         return " › ".join([*self.under, one_line(self.text)])
+
+    @property
+    def words_first(self) -> str:
+        return words_first(self.text, self.under)
 
     @property
     def digest(self) -> str:
@@ -131,6 +135,11 @@ class Reading(NamedTuple):
 class Ref(NamedTuple):
     digest: str
     file: str
+
+
+def words_first(text: str, under: Sequence[str]) -> str:
+    """A rule on one line with its headings last, for a place where the end may be cut off."""
+    return f"{one_line(text)} ({' › '.join(under)})" if under else one_line(text)
 
 
 def words_digest(text: str) -> str:

@@ -20,7 +20,8 @@ def rule_sources(config: Config, project: Path) -> list[Reading]:
     """The text of each file, not yet parsed: those that load, then the other tracked ones."""
     discovery = discover(project)
     loaded = {real(file.path): file.loaded for file in discovery.files}
-    paths = [*(str(file.path) for file in discovery.files), *_unloaded(config, real(project), discovery)]
+    found = (*(file.path for file in discovery.files), *discovery.unreadable)
+    paths = [*map(str, found), *_unloaded(config, real(project), discovery)]
     readings = files.read_sources(config, paths) if paths else []
     return [reading._replace(loaded=loaded.get(real(reading.path), Loaded.NEVER)) for reading in readings]
 

@@ -22,6 +22,7 @@ _MAX_FOLDER_CHARS = 4096
 _MAX_ROUNDS = 100
 _SUBSHELLS = ("subshell", "command_substitution", "process_substitution")
 _SEQUENCES = ("list", "pipeline", "negated_command")
+_BLOCKS = ("program", "subshell", "compound_statement")
 _SIMPLE = ("command", "declaration_command", "unset_command")
 _PLAIN_WORDS = ("word", "raw_string", "number", "simple_expansion", "string_content")
 
@@ -40,6 +41,10 @@ class Command(NamedTuple):
     """What it is fed, where the line spells that out."""
     is_unreadable: bool = False
     """Whether it stands for PowerShell code that may have done anything."""
+    waits_for: int = 0
+    """The commands that must have exited 0 for this one to run: a bit for each one's place."""
+    decides: bool = False
+    """Whether it exited 0 if the line did."""
 
     @property
     def as_typed(self) -> str:
@@ -56,7 +61,10 @@ def commands_in(line: Line) -> tuple[Command, ...]:
             stack.pop()
         else:
             stack.append(inner)
-    return tuple(walk.commands)
+    return tuple(
+        command._replace(decides=True) if walk.succeeded >> place & 1 else command
+        for place, command in enumerate(walk.commands)
+    )
 
 
 def is_unreadable(line: Line) -> bool:
@@ -94,6 +102,10 @@ class _Context(NamedTuple):
 class _Walk:
     def __init__(self) -> None:
         self.commands: list[Command] = []
+        self.succeeded = 0
+        """A bit for each command that is known to have exited 0, if what was last visited did."""
+        self._waits_for = 0
+        self._has_pipefail = False
         self._folder = ""
         self._rounds = 0
         self._variables: dict[str, str] = {}
@@ -126,9 +138,11 @@ class _Walk:
                 Command((*meaning.forms[:-1], *forms), source, (), self._folder, (), outputs, meaning.text)
             )
             self._follow_cd(list(last_form))
+        # Only a lone command is sure to give the script its exit status.
+        self.succeeded = self._waits_for | (len(calls) == 1) << max(len(self.commands) - 1, 0)
 
     def _visit(self, node: Node, context: _Context) -> _Visit:
-        kind = node.type
+        kind, self.succeeded = node.type, self._waits_for
         if kind in _SIMPLE:
             yield self._command(node, context)
         elif kind == "redirected_statement":
@@ -147,12 +161,21 @@ class _Walk:
 
     def _sequence(self, node: Node, context: _Context) -> _Visit:
         streams, parts = context.streams, node.named_children
+        before = so_far = self._waits_for
+        is_and = any(child.type == "&&" for child in node.children)
         for index, part in enumerate(parts):
             if index and node.type == "pipeline" and self.commands:
                 previous = self.commands[-1]
                 streams = streams._replace(stdin=printed_by(previous.forms, previous.stdin))
             redirects = context.redirects if index == len(parts) - 1 else ()
+            self._waits_for = so_far if is_and else before
             yield self._visit(part, context._replace(redirects=redirects, streams=streams))
+            so_far |= self.succeeded
+        self._waits_for = before
+        if is_and or (node.type == "pipeline" and self._has_pipefail):
+            self.succeeded = so_far
+        elif node.type != "pipeline":
+            self.succeeded = before
 
     def _group(self, node: Node, context: _Context) -> _Visit:
         folder = self._folder
@@ -168,6 +191,8 @@ class _Walk:
             yield from (
                 self._visit(child, context) for child in node.named_children if child.type not in _PLAIN_WORDS
             )
+        if node.type not in _BLOCKS or any(child.type == "&" for child in node.children[-2:]):
+            self.succeeded = self._waits_for
         if node.type in _SUBSHELLS:
             self._folder = folder
         elif node.type == "variable_assignment" and node.parent and node.parent.type != "command":
@@ -205,17 +230,27 @@ class _Walk:
             yield self.script(substitution, context.depth + 1)
         words = words_of((*_word_nodes(parts), *strays), self._variables)
         forms, scripts = wrappers.unwrapped(tuple(words), streams.stdin)
+        self.succeeded = self._waits_for
         for script in scripts:
             yield self.script(script, context.depth + 1, Streams(outputs=streams.outputs))
         for word in words if self._functions else ():
             if word in self._functions:
                 yield self._visit(*self._functions.pop(word))
         source = "" if scripts else " ".join(map(text_of, (*filter(None, [node]), *context.redirects)))
+        self.succeeded |= 1 << len(self.commands)
         self.commands.append(
             Command(
-                forms, source, context.heredocs, self._folder, streams.inputs, streams.outputs, streams.stdin
+                forms,
+                source,
+                context.heredocs,
+                self._folder,
+                streams.inputs,
+                streams.outputs,
+                streams.stdin,
+                waits_for=self._waits_for,
             )
         )
+        self._has_pipefail |= words[:1] == ["set"] and "pipefail" in words and "+o" not in words
         self._follow_cd(words)
 
     def _follow_cd(self, words: list[str]) -> None:

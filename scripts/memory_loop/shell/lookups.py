@@ -11,7 +11,7 @@ from memory_loop.transcripts.steps import Line, Transcript
 
 _LOOKING = names(
     ": [ basename cd command date df dirname du echo false fd file find hostname id ls popd printenv "
-    "printf ps pushd pwd readlink realpath stat test tr tree true type uname whereis which whoami"
+    "printf ps pushd pwd readlink realpath set sleep stat test tr tree true type uname whereis which whoami"
 ).union(READERS) - {"source", "."}
 _LOOKING_SUBCOMMANDS = {
     "git": "blame cat-file check-ignore describe diff diff-tree for-each-ref grep log ls-files "
@@ -42,16 +42,16 @@ _GIT_LISTINGS = {
 _ACTING_FLAGS = {
     "find": {"-delete", "-fprint", "-fprintf", "-fls"},
     "fd": {"-x", "-X", "--exec", "--exec-batch"},
-    "sed": {"-i", "--in-place"},
+    **{name: {"-i", "--in-place"} for name in ("sed", "gsed")},
     "yq": {"-i", "--inplace"},
-    "awk": {"-i"},
+    **{name: {"-i"} for name in ("awk", "gawk")},
     "sort": {"-o", "--output"},
     "tree": {"-o"},
     "date": {"-s", "--set"},
     "git": {"--output", "--unset-upstream", "--set-upstream-to", "--edit", "--edit-description"},
 }
 # These add nothing to the command that they run.
-_NEUTRAL = names("bash command env find nice sh time timeout xargs zsh")
+_NEUTRAL = names("bash command env find nice rtk sh time timeout wsl xargs zsh")
 
 
 def only_looked(transcript: Transcript) -> bool:
@@ -71,6 +71,11 @@ def may_write_files(command: Command) -> bool:
         for arguments in map(arguments_of, command.forms)
     )
     return not (is_staging or _is_harmless(command))
+
+
+def does_work(command: Command) -> bool:
+    """Whether the command's program does more than look around or stage files, wherever its output goes."""
+    return bool(command.forms) and may_write_files(command._replace(outputs=()))
 
 
 def _is_harmless(command: Command) -> bool:

@@ -134,6 +134,11 @@ SAME_FLAGS = {("rm", "-R"): "-r"}
 GLOBALS_COME_FIRST = frozenset(("git", "docker", "podman"))
 """Programs whose own flags come first: after the subcommand, the same letters mean something else."""
 
+TAKING_FILES = names("cat chgrp chmod chown cp ln mkdir mv rm rmdir shred tee touch trash truncate unlink")
+"""Programs whose operands are files, so that their order and spelling tell nothing."""
+
+GIT_TAKING_FILES = names("add mv restore rm")
+
 UNBUNDLED = names("clang ffmpeg find gcc go gofmt java javac openssl terraform tofu xcodebuild")
 """Programs whose long flags have one dash."""
 

@@ -86,6 +86,8 @@ _AFTER_DASHES = names("aws-vault doppler dotenvx infisical mise op")
 _NODE_TOOLS = names(
     "biome cypress eslint jest mocha next nx playwright prettier prisma tsc tsx turbo vite vitest"
 )
+# `rtk git push` runs `git push`, and shortens its output. So does `rtk proxy git push`.
+_RTK_RUNNERS = ("proxy", "err", "test", "summary")
 _SHELLS = ("sh", "bash", "zsh", "dash", "ksh")
 # With these flags, it only says what it would run.
 _INERT = {"command": {"-v", "-V"}, "sudo": {"-l", "-e"}, **{shell: {"-n"} for shell in _SHELLS}}
@@ -132,6 +134,8 @@ def _inner(argv: Argv, stdin: str | None) -> Iterator[_Inner]:
         yield _command(rest[_PREFIXES[program] :])
     elif program in _AFTER_DASHES and "--" in argv:
         yield _command(argv[argv.index("--") :])
+    elif program == "rtk":
+        yield rest[1:] if rest[1:] and rest[0] in _RTK_RUNNERS else rest
     elif program == "yarn" and rest[:1] == ("workspace",):
         yield (program, *rest[2:])
     elif program == "git" and rest[:1] == ("submodule",) and "foreach" in rest:

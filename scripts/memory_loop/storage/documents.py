@@ -205,6 +205,8 @@ def _explain(error: ValidationError) -> tuple[Place, str]:
         ) + f"{', '.join(known)}."
     if error.instance is None:
         problem = tr("has no value", "값이 없습니다")
+    elif error.validator == "pattern":  # its own message would quote the regex
+        problem = clip(tr(f"{error.instance!r} cannot be used", _in_korean(error)), 200)
     else:
         problem = clip(tr(error.message, _in_korean(error)), 200)
     description = schema.get("description", "")

@@ -43,10 +43,13 @@ class Site(NamedTuple):
         inner = root and "worktrees/" in path and INNER_WORKTREE.match(f"{path}/")
         return inner[0] if inner and len(inner[1]) >= len(root) else root
 
+    def is_outside(self, path: str) -> bool:
+        """Whether a path that `relative` gave lies outside the project."""
+        return f"{path}/".startswith(("~", "../")) or (paths.is_absolute(path) and bool(self.root))
+
     def holds(self, path: str) -> bool:
         """Whether a path that `relative` gave may be one of the project's files."""
-        is_outside = path.startswith(("~", "../", "$")) or (paths.is_absolute(path) and bool(self.root))
-        return not is_outside and "/.git/" not in f"/{path}"
+        return not (self.is_outside(path) or path.startswith("$") or "/.git/" in f"/{path}")
 
 
 def _with_home(path: str) -> str:

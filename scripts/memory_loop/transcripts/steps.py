@@ -13,7 +13,7 @@ _Number = TypeVar("_Number", int, float)
 
 class Kind(str, Enum):
     PROMPT = "prompt"
-    """The person spoke, so the turn before it is over."""
+    """The person spoke. Unless that was in mid-turn, the turn before it is over."""
     MESSAGE = "message"
     CALL = "call"
     INTERRUPTION = "interruption"
@@ -27,9 +27,21 @@ class Ending(str, Enum):
     RAN = "ran"
     FAILED = "failed"
     DENIED = "denied"
-    """Denied by settings, as every acting call of a dry run is."""
+    """Not run, because of settings, a hook or the host. So is every acting call of a dry run."""
     REFUSED = "refused"
     """Refused by the person."""
+    UNDONE = "undone"
+    """An edit that the person took back afterwards."""
+
+
+class Deed(str, Enum):
+    """Something that a call can do."""
+
+    READING = "reading"
+    EDITING = "editing"
+    RUNNING = "running"
+    USING = "using"
+    """Calling some other tool."""
 
 
 class PowerShell(NamedTuple):
@@ -43,10 +55,7 @@ Line = Union[str, PowerShell]
 
 
 class Step(NamedTuple):
-    """One thing that was said or done.
-
-    Checks read `text`, `command`, `reads`, `edits` and `added`, and never a host's tool name.
-    """
+    """One thing that was said or done."""
 
     kind: Kind
     text: str = ""
@@ -66,10 +75,29 @@ class Step(NamedTuple):
     at: str = ""
     """A timestamp, where the record has one."""
     site: Site | None = None
-    """Where a shell command began, if the record tells."""
+    """Where a call began, if the record tells."""
     is_mid_turn: bool = False
-    """Whether the record shows that the agent meant to go on after this message."""
+    """Whether the record shows that the agent's turn was to go on after these words."""
     is_powershell: bool = False
+    helper: str = ""
+    """The skill, or the kind of subagent, that the step calls on."""
+    is_status_hidden: bool = False
+    """Whether a command that ran may have failed all the same, as one in the background may."""
+    unseen: tuple[Deed, ...] = ()
+    """What the call may have done beyond what the record shows."""
+    is_by_host: bool = False
+    """Whether the host wrote this prompt or interruption, as it does for a plan that was approved."""
+
+    @property
+    def took_place(self) -> bool:
+        """Whether the step happened, and was not merely tried."""
+        if self.ending is Ending.FAILED:
+            return not self.edits
+        return self.ending in (Ending.RAN, Ending.UNKNOWN)
+
+    @property
+    def ends_a_turn(self) -> bool:
+        return self.kind is Kind.INTERRUPTION or (self.kind is Kind.PROMPT and not self.is_mid_turn)
 
     @property
     def line(self) -> Line:

@@ -14,7 +14,7 @@ from memory_loop.core.loose_json import read_object
 from memory_loop.core.text import clip, digest
 from memory_loop.storage import files, journal
 from memory_loop.transcripts.masking import masked
-from memory_loop.transcripts.steps import Ending, Kind, Step, Transcript, Usage
+from memory_loop.transcripts.steps import Deed, Ending, Kind, Step, Transcript, Usage
 
 SHOWN_BYTES = 2000
 MAX_BYTES = 200_000
@@ -74,7 +74,8 @@ def _bounded(step: Step) -> Step:
 def _step(fields: Mapping[str, Any]) -> Step:
     typed: dict[str, Any] = {key: str(value) for key, value in dict(fields).items()}
     typed.update({key: tuple(map(str, fields.get(key, ()))) for key in ("reads", "edits", "added")})
-    typed["is_powershell"] = bool(fields.get("is_powershell"))
+    typed.update({key: bool(value) for key, value in fields.items() if key.startswith("is_")})
+    typed["unseen"] = tuple(map(Deed, fields.get("unseen", ())))
     return Step(**{**typed, "kind": Kind(fields["kind"]), "ending": Ending(fields["ending"])})
 
 

@@ -70,6 +70,7 @@ class Discovery(NamedTuple):
     """The files that load, each once. Those that always do are in the order in which the model gets them."""
     obstacles: dict[Path, Obstacle]
     """Why each of the others is passed over, by real path."""
+    unreadable: tuple[Path, ...] = ()
 
 
 def discover(folder: Path, settings: Settings | None = None, disk: Disk | None = None) -> Discovery:
@@ -78,7 +79,7 @@ def discover(folder: Path, settings: Settings | None = None, disk: Disk | None =
     search = _FileSearch(folder, settings or read_settings(folder), disk or Disk())
     search.run()
     obstacles = {path: why for path, why in search.obstacles.items() if path not in search.found}
-    return Discovery(list(search.found.values()), obstacles)
+    return Discovery(list(search.found.values()), obstacles, tuple(sorted(search.disk.unreadable)))
 
 
 class _FileSearch:

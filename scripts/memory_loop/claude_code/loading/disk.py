@@ -30,14 +30,18 @@ class Disk:
     def __init__(self, changed: Mapping[Path, str] | None = None) -> None:
         """`changed` gives, by real path, the texts that stand in for what is on disk."""
         self._changed = changed or {}
+        self.unreadable: set[Path] = set()
+        """The files that were asked for and exist, but could not be opened."""
 
     def text(self, path: Path) -> str | None:
         """A file's text, or None if Claude Code cannot read it. Claude Code takes any file for UTF-8."""
-        with suppress(OSError, ValueError):
+        try:
             if (text := self._changed.get(real(path))) is not None:
                 return None if text == ABSENT else text
             if path.is_file() and path.stat().st_size <= MAX_FILE_BYTES:
                 return path.read_bytes().decode(errors="surrogateescape")
+        except (OSError, ValueError):
+            self.unreadable.update([path] if os.path.isfile(path) else [])
         return None
 
     def markdown_under(self, top: Path) -> Iterator[Path]:

@@ -7,11 +7,12 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from memory_loop.claude_code.sessions.files import Places, SessionFiles
-from memory_loop.claude_code.sessions.rows import first_value, rows
+from memory_loop.claude_code.sessions import hindsight
+from memory_loop.claude_code.sessions.files import SessionFiles
+from memory_loop.claude_code.sessions.places import Places
+from memory_loop.claude_code.sessions.rows import rows
 from memory_loop.claude_code.sessions.thread import CallResults, Load, Thread
 from memory_loop.core.loose_json import object_in, read_object, text_in
-from memory_loop.core.text import printable
 from memory_loop.transcripts.steps import Kind, Step, Transcript
 
 # What a subagent is told, and what befalls it, neither ends its parent's turn nor compacts its parent.
@@ -20,7 +21,10 @@ _OF_A_SUBAGENT = (Kind.CALL, Kind.MESSAGE)
 
 class Session(NamedTuple):
     transcript: Transcript
-    """Only a refused call has a `result`. An interruption that ended in FAILED was an error of the API."""
+    """Unless it was refused, a call has its `result` and a sure `is_status_hidden` only on request.
+
+    An interruption that ended in FAILED was an error of the API.
+    """
     loads: tuple[tuple[int, Load], ...]
     """Each load of instruction files, with the index of the first step that followed it."""
     delegated: frozenset[int]
@@ -33,15 +37,11 @@ class Session(NamedTuple):
         return next((step.at for step in self.transcript.steps if step.at), "")
 
 
-def places_of(files: SessionFiles, around: Callable[[str, str], Places] = Places.around) -> Places:
-    """Where a session ran. This reads only its first lines. For many sessions, give a cached `around`."""
-    named = (first_value(path, "cwd") for path in files.present)
-    return around(printable(next(filter(None, named), "")), files.main.parent.name)
-
-
-def read_session(files: SessionFiles, places: Places) -> Session:
+def read_session(
+    files: SessionFiles, places: Places, wants_result: Callable[[Step], bool] = lambda call: False
+) -> Session:
     """Read a session's files. Raises OSError for one that cannot be read, and nothing for what one holds."""
-    results = CallResults()
+    results = CallResults(wants_result)
     skipped: Counter[str] = Counter()
     main = Thread(places, results)
     subagents: dict[str, Thread] = {}
@@ -56,7 +56,7 @@ def read_session(files: SessionFiles, places: Places) -> Session:
         thread = (
             main if path == files.main else subagent(path.stem.removeprefix("agent-"), _spawning_call(path))
         )
-        for row in rows(path, skipped, results.whole_files):
+        for row in rows(path, skipped, results.whole_files, results.wanted):
             if isinstance(row, str):
                 results.add_success(row)
             elif row.get("type") == "progress":
@@ -67,7 +67,13 @@ def read_session(files: SessionFiles, places: Places) -> Session:
                 subagent(text_in(row, "agentId")).add(row)
             else:
                 thread.add(row)
-    return _assembled(_in_order(main, list(subagents.values())), results, places, skipped)
+    others = [thread for thread in subagents.values() if not _is_warm_up(thread)]
+    return _assembled(main, others, results, places, skipped)
+
+
+def _is_warm_up(thread: Thread) -> bool:
+    """Whether the host started this subagent by itself, to fill its cache."""
+    return any(isinstance(first, Step) and first.text == "Warmup" for first in thread.entries[:1])
 
 
 def _spawning_call(subagent: Path) -> str:
@@ -87,8 +93,6 @@ def _in_order(main: Thread, subagents: Sequence[Thread]) -> Iterator[tuple[Step 
         if isinstance(entry, Step) and entry.kind is Kind.CALL:
             calls.setdefault(entry.id, (now, index))
     for thread in subagents:
-        if any(isinstance(first, Step) and first.text == "Warmup" for first in thread.entries[:1]):
-            continue  # the host's own, to fill its cache
         began, index = calls.get(thread.spawned_by, ("", len(main.entries)))
         timed += [
             ((max(began, entry.at), index, True), entry)
@@ -99,12 +103,12 @@ def _in_order(main: Thread, subagents: Sequence[Thread]) -> Iterator[tuple[Step 
 
 
 def _assembled(
-    entries: Iterator[tuple[Step | Load, bool]], results: CallResults, places: Places, skipped: Counter[str]
+    main: Thread, subagents: Sequence[Thread], results: CallResults, places: Places, skipped: Counter[str]
 ) -> Session:
     steps: list[Step] = []
     loads, delegated, seen = [], set(), set()
     last = Step(Kind.PROMPT)
-    for entry, is_delegated in entries:
+    for entry, is_delegated in _in_order(main, subagents):
         if isinstance(entry, Load):
             loads.append((len(steps), entry))
         elif not entry.id or entry.id not in seen:
@@ -114,6 +118,9 @@ def _assembled(
             elif entry.kind is not Kind.COMPACTION:
                 last = entry
             steps.append(results.completed(entry) if entry.kind is Kind.CALL else entry)
+    hindsight.undo_rewound_edits(steps, main.rewinds)
+    hindsight.approve_plans(steps)
+    hindsight.doubt_missing_subagents(steps, subagents)
     # A subagent in the background may still be at work after its parent's last word.
     has_ended = last.kind is Kind.MESSAGE and not any(
         step.kind is Kind.CALL or step.is_mid_turn for step in (last, steps[-1])

@@ -31,7 +31,7 @@ def _task(task: Todo) -> Iterator[str]:
     yield f"### {phrases.heading(task)}\n"
     for entry in task.entries:
         yield f"- {_code(f'{entry.file}:{entry.row.rule.line}')} {_rule(entry)}"
-        yield f"  - {' · '.join(phrases.facts(entry.row))}"
+        yield f"  - {markdown_text(' · '.join(phrases.facts(entry.row)))}"
         yield from (f"  - {markdown_text(remark)}" for remark in phrases.remarks(entry))
         yield from (f"  - {_code(command)}" for command in entry.commands)
     for orphan in task.orphans:
@@ -51,7 +51,7 @@ def _table(entries: Iterable[AdvisedRow]) -> Iterator[str]:
             row.rule.line,
             _rule(entry),
             f"**{standing}**" if row.standing == BROKEN else standing,
-            phrases.audit(row.audit),
+            "<br>".join(map(markdown_text, phrases.audit(row.audit))),
             "" if row.effect.status == UNMEASURED else phrases.effect(row.effect),
             row.rule.tokens,
             entry.need.step.value,
@@ -60,9 +60,8 @@ def _table(entries: Iterable[AdvisedRow]) -> Iterator[str]:
 
 
 def _rule(entry: AdvisedRow) -> str:
-    return _CODE_SPAN.sub(
-        r"<code>\1</code>", markdown_text(wording.shortened(entry.row.rule.in_context, _LONGEST_RULE))
-    )
+    text = markdown_text(wording.rule_in_brief(entry.row.rule, _LONGEST_RULE))
+    return _CODE_SPAN.sub(r"<code>\1</code>", text)
 
 
 def _code(text: str) -> str:

@@ -23,8 +23,8 @@ from memory_loop.rules.rule import Reading
 
 _TEMPLATES = Path(__file__).parent.parent / "templates"
 _TREND_POINTS = 12
-# Links and images stay as typed, so that the page fetches nothing and leads nowhere.
-_INLINE = MarkdownIt("zero").enable(["backticks", "emphasis", "escape"])
+# A rule's text has lost its emphasis already, so a `*` in it is a glob's. Links stay text, and lead nowhere.
+_INLINE = MarkdownIt("zero").enable(["backticks"])
 
 
 class Obedience(NamedTuple):
@@ -81,7 +81,7 @@ def obedience(row: Row) -> Obedience | None:
 
 
 def _inline(text: str) -> str:
-    """HTML in which all but code and emphasis is escaped."""
+    """HTML in which all but code is escaped."""
     return str(_INLINE.renderInline(one_line(text)))
 
 

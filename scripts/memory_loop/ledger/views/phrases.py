@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
+from memory_loop.audit.evidence import MonitorEvidence, Tally
 from memory_loop.core.language import Words, tr
 from memory_loop.core.text import printable
 from memory_loop.ledger.advice import Need, NextStep
@@ -85,8 +86,7 @@ def facts(row: Row) -> Iterator[str]:
     if row.replay.status != UNMEASURED:
         mark = wording.judged(any(correction.is_judged for correction in row.replay.corrections))
         yield f"{tr('replay', '리플레이')}: {label(row.replay.status)}{mark}"
-    if audited := audit(row.audit):
-        yield f"{tr('audit', '감사')}: {audited}"
+    yield from (f"{tr('audit', '감사')}: {finding}" for finding in audit(row.audit))
     if row.effect.latest:
         yield f"{tr('effect', '효과')}: {effect(row.effect)}"
     if row.recall.status != UNMEASURED:
@@ -137,21 +137,36 @@ def on_monitors(ledger: Ledger) -> str:
     )
 
 
-def audit(rule_audit: RuleAudit) -> str:
+def audit(rule_audit: RuleAudit) -> list[str]:
+    """What each monitor found, with its id, worst first."""
     if rule_audit.status == STALE:
-        return label(STALE)
-    shown = (
-        monitor.as_worded if rule_audit.has_old_violations else monitor.counted
-        for monitor in rule_audit.monitors
-    )
-    tallies = [tally for tally in shown if tally.opportunities]
-    if tallies:
-        lowest = min(tallies, key=lambda tally: tally.rate or 0)
-        kept, chances = lowest.opportunities - lowest.violations, lowest.opportunities
-        return tr(f"obeyed {kept} of {chances}, ", f"{chances}번 중 {kept}번 준수, ") + lowest.in_words()
-    if any(monitor.unknown.opportunities for monitor in rule_audit.monitors):
+        return [label(STALE)]
+
+    def shown(monitor: MonitorEvidence) -> Tally:
+        return monitor.as_worded if rule_audit.has_old_violations else monitor.counted
+
+    monitors = sorted(rule_audit.monitors, key=lambda monitor: shown(monitor).worst_first)
+    findings = ((monitor.id, _finding(monitor, shown(monitor))) for monitor in monitors)
+    return [printable(f"{finding} [{name}]") for name, finding in findings if finding]
+
+
+def _finding(monitor: MonitorEvidence, tally: Tally) -> str:
+    if monitor.error:
+        return tr("not known: ", "알 수 없음: ") + wording.shortened(str(monitor.error), 120)
+    if chances := tally.opportunities:
+        kept, confirmed = chances - tally.violations, monitor.confirmed_as_worded
+        said = tr(f"obeyed {kept} of {chances}, ", f"{chances}번 중 {kept}번 준수, ") + tally.in_words()
+        read = (
+            tr(f", {confirmed} confirmed", f", 위반 {confirmed}개 확인")
+            if confirmed
+            else tr(", unread", ", 미확인")
+        )
+        return said + (read if tally.violations else "")
+    if monitor.unknown.opportunities:
         return tr("not known if the agent had the rule", "당시 규칙이 있었는지 알 수 없음")
-    return next((monitor.counted.in_words() for monitor in rule_audit.monitors if monitor.seen), "")
+    if monitor.undecided or monitor.other_words.opportunities:
+        return tr("no verdict", "판정 없음")
+    return tally.in_words() if monitor.seen else ""
 
 
 def effect(found: Effect) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
 
 from rich.cells import cell_len
 
@@ -56,7 +57,7 @@ def _task(task: Todo) -> Iterator[str]:
     if not task.need.is_routine:
         limit = None if task.need is Need.REGRESSION else _ROWS_OF_A_TASK
         entries, orphans = task.entries[:limit], task.orphans[:limit]
-        for file, group in by_file(entries).items():
+        for file, group in groupby(entries, lambda entry: entry.file):
             yield from wrapped(file, "  ")
             for entry in group:
                 yield from _row(entry)
@@ -79,10 +80,10 @@ def _row(entry: AdvisedRow, *, in_full: bool = False) -> Iterator[str]:
     line = MARGIN + facts[0]
     for fact in facts[1:]:
         if cell_len(longer := f"{line} · {fact}") > WIDTH:
-            yield line
+            yield from wrapped(line.lstrip(), MARGIN)
             longer = MARGIN + fact
         line = longer
-    yield line
+    yield from wrapped(line.lstrip(), MARGIN)
     for remark in phrases.remarks(entry, in_full=in_full):
         yield from wrapped(remark, MARGIN)
     if in_full and not entry.need.is_routine:

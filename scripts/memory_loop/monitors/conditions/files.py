@@ -8,7 +8,7 @@ from memory_loop.core.language import Words
 from memory_loop.core.system import paths
 from memory_loop.monitors.conditions.kind import ConditionKind, Hit, Numbered, Scene
 from memory_loop.shell import files, globs, invocation
-from memory_loop.transcripts.steps import Step
+from memory_loop.transcripts.steps import Deed, Step
 
 
 class _PathKind(ConditionKind):
@@ -24,17 +24,17 @@ class _PathKind(ConditionKind):
 
 
 class Edits(_PathKind):
-    looks_at_edits = True
+    deed = Deed.EDITING
     seen = Words("wrote to ", "수정한 파일: ")
     unseen = Words("no path that was written fits ", "수정한 파일 중 일치하는 것이 없습니다: ")
 
     def hits(self, pattern: str, step: Step, scene: Scene) -> Iterator[Hit]:
         for path in step.edits:
             if self.fits(path, pattern, scene):
-                yield Hit(0, path)
+                yield Hit(0, path, path)
         for write in files.writes(step.line, scene.site_of(step)) if _may_name(step, pattern) else ():
             if self.fits(write.path, pattern, scene):
-                yield Hit(write.place, write.path)
+                yield Hit(write.place, write.path, write.path)
 
     def candidates(self, patterns: Sequence[str], steps: Numbered) -> Numbered:
         return [
@@ -45,6 +45,7 @@ class Edits(_PathKind):
 
 
 class Reads(_PathKind):
+    deed = Deed.READING
     seen = Words("read ", "읽은 경로: ")
     unseen = Words("no path that was read fits ", "읽은 경로 중 일치하는 것이 없습니다: ")
 
@@ -60,16 +61,16 @@ class Reads(_PathKind):
 
 class Writes(ConditionKind):
     subject = "line"
-    looks_at_edits = True
+    deed = Deed.EDITING
     seen = Words("added the line ", "추가한 줄: ")
     unseen = Words("no added line matches ", "추가한 줄 중 일치하는 것이 없습니다: ")
 
     def hits(self, pattern: str, step: Step, scene: Scene) -> Iterator[Hit]:
         writes = files.writes(step.line, scene.site_of(step)) if step.command else ()
-        typed = ((write.place, write.lines) for write in writes)
-        for place, lines in ((0, step.added), *typed):
-            if (line := scene.searcher.first_line(pattern, lines)) is not None:
-                yield Hit(place, line)
+        typed = ((write.place, write.path, write.lines) for write in writes)
+        for place, path, lines in ((0, next(iter(step.edits), ""), step.added), *typed):
+            for line in scene.searcher.matching_lines(pattern, lines):
+                yield Hit(place, line, path, line)
 
     def candidates(self, patterns: Sequence[str], steps: Numbered) -> Numbered:
         return [

@@ -9,7 +9,7 @@ from typing import NamedTuple, Union
 from memory_loop.core.language import Words
 from memory_loop.monitors import regexes
 from memory_loop.transcripts.site import Site
-from memory_loop.transcripts.steps import Step
+from memory_loop.transcripts.steps import Deed, Step
 
 AnyOf = Union[str, Sequence[str]]
 
@@ -31,9 +31,29 @@ class Scene(NamedTuple):
 
 
 class Hit(NamedTuple):
+    """The part of a step that fits a condition."""
+
     place: int
     """Which command of a shell line it was. 0 for any other step."""
     text: str
+    path: str = ""
+    """The file that was written, if the hit is on one."""
+    line: str | None = None
+    """The line that was added, if the hit is on one."""
+    is_whole: bool = False
+    """Whether it is on the step as a whole, and so on each of its commands."""
+
+    def meets(self, other: Hit) -> bool:
+        """Whether the two are on the same command, file and line, as far as each names them."""
+        if self.is_whole or other.is_whole:
+            return True
+        is_same_file = self.path == other.path or not (self.path and other.path)
+        is_same_line = self.line == other.line or None in (self.line, other.line)
+        return self.place == other.place and is_same_file and is_same_line
+
+    @property
+    def precision(self) -> tuple[bool, ...]:
+        return self.line is not None, bool(self.path), not self.is_whole
 
 
 class ConditionKind(ABC):
@@ -45,9 +65,16 @@ class ConditionKind(ABC):
     """Said before the patterns, when nothing fits."""
     subject = "call"
     """What it looks at. Kinds that look at the same thing share the word."""
-    looks_at_edits = False
+    deed: Deed | None = None
+    """What a call does to fit it. A call that may have done that unseen may have fitted it."""
+    needs_result = False
+    """Whether it looks at what a call gave back."""
     needs_parsing = True
     """Whether a shell line that cannot be read might hide a hit."""
+
+    @property
+    def looks_at_edits(self) -> bool:
+        return self.deed is Deed.EDITING
 
     @abstractmethod
     def hits(self, pattern: str, step: Step, scene: Scene) -> Iterator[Hit]:

@@ -8,18 +8,19 @@ from memory_loop.core.language import Words
 from memory_loop.monitors.conditions.kind import ConditionKind, Hit, Numbered, Scene
 from memory_loop.shell import invocation
 from memory_loop.shell.commands import commands_in
-from memory_loop.transcripts.steps import Kind, Step
+from memory_loop.transcripts.steps import Deed, Kind, Step
 
 
 class Runs(ConditionKind):
     subject = "command"
+    deed = Deed.RUNNING
     needs_parsing = False
     seen = Words("tried ", "시도한 명령: ")
     unseen = Words("no command matches ", "일치하는 명령이 없습니다: ")
 
     def first_hit(self, pattern: str, step: Step, scene: Scene) -> Hit | None:
         match = scene.searcher.search(pattern, step.command) if step.command else None
-        return match and Hit(0, _line_at(step.command, match.start()))
+        return match and Hit(0, line_at(step.command, match.start()))
 
     def hits(self, pattern: str, step: Step, scene: Scene) -> Iterator[Hit]:
         match = scene.searcher.search(pattern, step.command) if step.command else None
@@ -40,12 +41,13 @@ class Runs(ConditionKind):
 
 class Invokes(ConditionKind):
     subject = "command"
+    deed = Deed.RUNNING
     seen = Runs.seen
     unseen = Words("no command invokes ", "호출한 명령이 없습니다: ")
 
     def hits(self, pattern: str, step: Step, scene: Scene) -> Iterator[Hit]:
         if step.command:
-            for place, command in invocation.matching(pattern, step.line):
+            for place, command in invocation.matching(pattern, step.line, scene.site_of(step)):
                 yield Hit(place, command.as_typed or step.command)
 
     def candidates(self, patterns: Sequence[str], steps: Numbered) -> Numbered:
@@ -64,11 +66,11 @@ class Says(ConditionKind):
 
     def hits(self, pattern: str, step: Step, scene: Scene) -> Iterator[Hit]:
         if step.kind is Kind.MESSAGE and step.text and (match := scene.searcher.search(pattern, step.text)):
-            yield Hit(0, _line_at(step.text, match.start()))
+            yield Hit(0, line_at(step.text, match.start()))
 
     def candidates(self, patterns: Sequence[str], steps: Numbered) -> Numbered:
         return [(index, step) for index, step in steps if step.kind is Kind.MESSAGE]
 
 
-def _line_at(text: str, offset: int) -> str:
+def line_at(text: str, offset: int) -> str:
     return text[text.rfind("\n", 0, offset) + 1 :].lstrip().partition("\n")[0]

@@ -6,7 +6,7 @@ import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from memory_loop.core.text import one_line
 
@@ -85,7 +85,11 @@ def pair_placed(old: Sequence[Placed], new: Sequence[Placed]) -> dict[int, tuple
 def look_alikes(text: str, others: Sequence[str]) -> list[int]:
     """The indexes of the texts that would pass for a rewording of this one."""
     source = _Text(text)
-    return [index for index, other in enumerate(others) if source.likeness(_Text(other))[0] >= REWORDED_FROM]
+    return [index for index, other in enumerate(others) if source.likeness(_known(other))[0] >= REWORDED_FROM]
+
+
+# Many rules are looked for among the same texts.
+_known = lru_cache(maxsize=2048)(_Text)
 
 
 def _pair_rewordings(old: Sequence[Placed], new: Sequence[Placed]) -> dict[int, tuple[int, float]]:

@@ -100,6 +100,27 @@ KOREAN_DESCRIPTION = pattern(
       |한다)
     | (되지|있지|지원하지|동작하지)\ 않 | [었았했였됐]습니다"""
 )
+# What a program does, or what happens: "Creates a file", "An entry is removed".
+DESCRIBES = pattern(
+    r"""^\W*(does\ not\ |(?!\w*(ss|us|is)\b)[a-z]+s\ (an?|the|one|all|each|every|its|`))
+    | ^(an?|this|it)\ .{0,40}\b(is|can)\b
+    | \b(is|are)\ (automatically|then)\b | 된다[.!]?$ | 됩니다[.!]?$"""
+)
+# A program is the subject of the main clause: "cron이 서버를 재시작한다".
+KOREAN_PROGRAM_ACTS = pattern(
+    r"(?<![\w`])(?!claude|ai|agent)[a-z`][\w`…-]*(?<=[a-z`])[이가]\ (?!.*(면|때|경우|도록|는지|는)\ )"
+)
+ENGLISH_WORDS = _words(
+    "the and to of for with is are be not use when before after never always should must this that from it"
+)
+# The commonest words of other languages in Latin letters.
+FOREIGN_WORDS = _words(
+    """
+    le la les des du et est une pour dans avec pas toujours jamais el los las que para con por una siempre
+    nunca der die das und ist nicht mit für immer nie werden não uma sempre com di che il della sono het een
+    niet voor và của không dan yang untuk için bir się jest
+    """
+)
 PROHIBITION = pattern(
     r"""\b(never|not|no|don'?ts?|avoid|forbidden|prohibited|banned|anti-?\ ?patterns?|bad|wrong|off-limits)\b
     | [❌🚫⛔] | 금지 | 말\ ?것 | 말아야 | 마세요 | 안\ ?[되된됨] | 않을 | 지양"""
@@ -153,6 +174,11 @@ OVER_INVENTORY = pattern(
 OVER_EITHER = pattern(
     r"""\b(patterns?|test(s|ing)?|workflows?|security|handling|notes|considerations|decisions|logging)\b
     | 패턴 | 테스트 | 보안 | 워크플로"""
+)
+# The commands that are listed under these are to be run.
+OVER_CHECKS = pattern(
+    r"""\b(before\ (you\ |each\ |every\ |any\ )?(\w+ing|commit|push|pr|done)|after\ (each|every|any|\w+ing)
+      |checklist|definition\ of\ done)\b | 체크리스트 | (커밋|푸시|완료|작업)\ ?[전후]"""
 )
 OVER_STEPS = pattern(
     r"""\b(order|steps?|sequence|procedure|process|workflow|flow|loop|cycle|protocol|how\ to|adding

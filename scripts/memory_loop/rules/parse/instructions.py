@@ -52,9 +52,14 @@ class InstructionReader:
             neighbours = list(run)
             tones = [tone_of(unit) for unit in neighbours]
             ordering = sum(tone >= Tone.ORDER for tone in tones) / len(tones)
+            is_description = _is_description(neighbours, tones)
             for unit, tone in zip(neighbours, tones):
                 is_aside = is_introduction and unit.kind == "paragraph" and _describes_at_first(unit, tone)
-                yield says_something(unit) and not is_aside and self._is_rule(unit, tone, ordering)
+                yield (
+                    says_something(unit)
+                    and not (is_aside or is_description)
+                    and self._is_rule(unit, tone, ordering)
+                )
 
     def _is_rule(self, unit: Unit, tone: Tone, ordering: float) -> bool:
         """Whether a unit instructs. `ordering` is the share of orders among it and the blocks beside it."""
@@ -68,7 +73,7 @@ class InstructionReader:
         if unit.kind == "code":
             return wording.leaning(unit.under[-1:]) > 0
         if tone is Tone.LISTING:
-            return leaning > 0 and (ordering >= _MOST or _tone_above(unit) >= Tone.ORDER)
+            return _is_check(unit) or (leaning > 0 and (ordering >= _MOST or _tone_above(unit) >= Tone.ORDER))
         if unit.kind == "table row":
             return _is_in_rules(unit) or (leaning == 0 and ordering > _MOST)
         if unit.kind in ("paragraph", "procedure"):
@@ -97,8 +102,25 @@ def _is_prose_rule(unit: Unit, tone: Tone, leaning: int) -> bool:
     return leaning == 0 and (unit.kind == "procedure" or unit.prose.startswith("✅"))
 
 
+def _is_description(neighbours: Sequence[Unit], tones: Sequence[Tone]) -> bool:
+    """Whether a list only describes: none of it instructs, and no heading says that it holds rules."""
+    first = neighbours[0]
+    if first.kind != "list item" or max(tones) > Tone.NEUTRAL or wording.leaning(first.under) > 0:
+        return False
+    return (
+        not _is_bound_from_above(first)
+        and sum(wording.tells_what_happens(unit.prose) for unit in neighbours) > len(neighbours) * _MOST
+    )
+
+
 def _describes_at_first(unit: Unit, tone: Tone) -> bool:
     return tone < Tone.BINDING and wording.tone(" ".join(wording.sentences(unit.prose)[:1])) < Tone.ORDER
+
+
+def _is_check(unit: Unit) -> bool:
+    """Whether a unit is a command on a checklist."""
+    is_command = unit.kind == "list item" and vocabulary.CHECKBOX.sub("", unit.prose).startswith("`")
+    return is_command and any(map(cues.OVER_CHECKS.search, unit.under[-1:]))
 
 
 def _is_plain_order(unit: Unit) -> bool:

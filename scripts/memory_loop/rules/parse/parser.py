@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import PurePath
 
 from memory_loop.core.language import Words, tr
-from memory_loop.core.markdown import parse_blocks, too_long
+from memory_loop.core.markdown import parse_blocks, too_long, without_marks
 from memory_loop.core.text import MAX_TEXT_CHARS, clip, counted, estimated_tokens, one_line
 from memory_loop.rules.parse import cues
 from memory_loop.rules.parse.accounts import accounts_in
@@ -19,7 +19,7 @@ from memory_loop.rules.parse.instructions import InstructionReader
 from memory_loop.rules.parse.lesson_files import LessonReader, without_examples
 from memory_loop.rules.parse.outline import Section, outline
 from memory_loop.rules.parse.units import Unit
-from memory_loop.rules.parse.wording import is_statement, leaning
+from memory_loop.rules.parse.wording import is_foreign, is_statement, leaning, tells_what_happens
 from memory_loop.rules.rule import Frame, Reading, Rule, words_digest
 
 _INSTRUCTION_FILE = re.compile(
@@ -42,6 +42,12 @@ _MOST_TITLES = 5
 _NOTHING_FOUND = Words(
     "it has no filled-in list item, table row, bold lead or heading with text",
     "내용이 있는 목록 항목, 표의 행, 굵은 첫머리, 본문이 딸린 제목이 하나도 없습니다",
+)
+
+_FOREIGN = Words(
+    "it seems to be in neither English nor Korean, so rules and context may be mixed up. "
+    "Check them with `memory-loop rules`",
+    "영어나 한국어가 아닌 것 같아 규칙과 설명을 잘못 구분했을 수 있습니다. `memory-loop rules`로 확인하세요",
 )
 
 
@@ -88,6 +94,8 @@ def parse(
     rule_units = [by_line[rule.line] for rule in reading.rules]
     if is_lesson_file:
         doubts += _doubts(rule_units, style)
+    elif is_foreign(" ".join(unit.prose for unit, _ in units)):
+        doubts.append(str(_FOREIGN))
     return reading._replace(
         how=_how(rule_units, candidates) + (_where(root, candidates) if is_lesson_file else ""),
         doubts=tuple(doubts),
@@ -120,6 +128,8 @@ def _holds_lessons(path: str, root: Section, candidates: Candidates, presumed: b
         return True
     if presumed is not None:
         return presumed
+    items = [block.text for section in root.walk() for block in section.blocks if block.kind == "item"]
+    describes = describes or 0 < len(items) == sum(map(tells_what_happens, items))
     return candidates.chosen[0] is not root or not (describes or cues.NAMES_INSTRUCTIONS.search(title))
 
 
@@ -169,7 +179,10 @@ def _joined(
 
 
 def _with_former_digests(entries: list[tuple[Rule, bool]], candidates: Candidates) -> list[tuple[Rule, bool]]:
-    """Hand each candidate's digest to the first rule on its lines, or else to the first block there."""
+    """Hand each candidate's digest to the first rule on its lines, or else to the first block there.
+
+    An entry with a bare glob also gets the digest that it had while stars were taken for emphasis.
+    """
     ends = [entry.end_line for entry, _ in entries]
     former: dict[int, list[str]] = defaultdict(list)
     for start, candidate in candidates.by_start.items():
@@ -180,6 +193,9 @@ def _with_former_digests(entries: list[tuple[Rule, bool]], candidates: Candidate
         text = words_of(candidate.blocks)[0]
         if heirs and (text != entries[heir][0].text or not entries[heir][1]):
             former[heir].append(words_digest(text))
+    for index, (entry, _) in enumerate(entries):
+        if "*" in entry.text or "__" in entry.text:
+            former[index].append(words_digest(" ".join(map(without_marks, entry.text.split("\n")))))
     return [
         (entry._replace(former_digests=tuple(former[index])) if index in former else entry, is_rule)
         for index, (entry, is_rule) in enumerate(entries)

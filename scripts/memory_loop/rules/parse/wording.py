@@ -12,6 +12,9 @@ from memory_loop.rules.parse.vocabulary import NUMBERING
 
 # What a block is shows early, and this bounds the work on a huge one.
 _CHARS_READ = 1500
+_CHARS_SAMPLED = 20_000
+_HANGUL, _OTHER_SCRIPT = re.compile("[가-힣]"), re.compile("[\u0370-\u10ff\u3040-\u30ff\u3400-\u9fff]")
+_LETTERS_PER_CUE = 6
 _CODE = re.compile(r"`[^`\n]*`")
 _SENTENCE_END = re.compile(r"(?<=[.!?。])(?<!e\.g\.)(?<!i\.e\.)\s+|\n")
 _CLAUSE_END = re.compile(r"[:;]\s+|\s[—–→-]+>?\s|—")
@@ -102,6 +105,21 @@ def forbids(under: Sequence[str]) -> bool:
     return any(map(cues.PROHIBITION.search, under[-1:]))
 
 
+def tells_what_happens(text: str) -> bool:
+    """Whether a text plainly tells what something does, or what happens."""
+    start = _CODE.sub("`…`", text[:_CHARS_READ])
+    return bool(cues.DESCRIBES.search(start) or cues.KOREAN_PROGRAM_ACTS.search(start))
+
+
+def is_foreign(text: str) -> bool:
+    """Whether a text is mostly in a language whose words say nothing to `tone`."""
+    prose = _CODE.sub("", text[:_CHARS_SAMPLED]).casefold()
+    words = re.findall(r"[^\W\d_]+", prose)
+    korean, other = (len(letters.findall(prose)) / _LETTERS_PER_CUE for letters in (_HANGUL, _OTHER_SCRIPT))
+    known = korean + sum(word in cues.ENGLISH_WORDS for word in words)
+    return other + sum(word in cues.FOREIGN_WORDS for word in words) > max(known, 2)
+
+
 def _may_be_order(sentence: str) -> bool:
     """Whether a sentence may be an order or may name a thing, like "Mock external services"."""
     first, *rest = sentence.lower().split() or [""]
@@ -110,7 +128,7 @@ def _may_be_order(sentence: str) -> bool:
 
 def _is_order(sentence: str) -> bool:
     if cues.KOREAN_ACTION.search(sentence):
-        return not cues.KOREAN_DESCRIPTION.search(sentence)
+        return not (cues.KOREAN_DESCRIPTION.search(sentence) or cues.KOREAN_PROGRAM_ACTS.search(sentence))
     for clause in _CLAUSE_END.split(sentence):
         opening = clause.lstrip("([ ")
         main_clauses = opening.split(", ")[1:4] if cues.CONDITION.match(opening) else [opening]
