@@ -35,7 +35,7 @@ def test_the_skills_commands_ask_plainly_where_flow_style_draws_a_warning(api, s
         api.respond = steps(bash(command), text("Done."))
         screen.type("Go ahead.")
         screen.wait_for("Do you want to proceed?")
-        assert ("obfuscation" in screen.text()) is (command is control)
+        assert ("be checked before it runs" in screen.text()) is (command is control), screen.text()
         screen.tmux("send-keys", "Escape")
         screen.wait_for("Interrupted")
         screen.type("/clear")
