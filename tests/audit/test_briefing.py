@@ -50,3 +50,10 @@ def test_a_file_that_cannot_be_read_is_not_passed_over_in_silence(cli, command):
     assert cli(*command.split()).err == ""
     write("CLAUDE.md", bullets("Never " * 5000))
     assert "CLAUDE.md:1 is a block of more than" in cli(*command.split()).err
+
+
+def test_it_names_the_hooks_that_may_do_a_rules_job(cli, home):
+    write("CLAUDE.md", bullets("Prefix each command with rtk."))
+    rewriting = {"matcher": "Bash", "hooks": [{"type": "command", "command": "rtk-rewrite.sh"}, "junk"]}
+    write(home / ".claude/settings.json", {"hooks": {"PreToolUse": [rewriting], "Stop": 3}})
+    assert "PreToolUse(Bash): rtk-rewrite.sh" in cli("audit", "briefing").out

@@ -42,6 +42,12 @@ def project_facts(usage: ProjectUsage, scripts: Sequence[ProjectScript]) -> list
     )
 
 
+def host_hooks(hooks: Sequence[tuple[str, str]]) -> list[str]:
+    """What Claude Code runs by itself, which may do a rule's job for the agent."""
+    lines = [f"  {_flat(when)}: {clip(_flat(masked(command)), _SCRIPT_BYTES)}" for when, command in hooks]
+    return [clip("\n".join(["Claude Code's hooks:", *lines]), _PLACE_BYTES)] if lines else []
+
+
 def page(rules: Sequence[Rule], first: int, opening: Sequence[str]) -> str:
     """One page of the briefing: the `opening`, then the rules from number `first` on, as many as fit."""
     lines = [f"{counted(len(rules), 'rule')} without a monitor.", *opening]

@@ -16,6 +16,7 @@ from memory_loop.audit.scope import SessionScope
 from memory_loop.audit.tallies import Tallies
 from memory_loop.claude_code import live
 from memory_loop.claude_code.sessions.files import sessions_folder
+from memory_loop.claude_code.settings import tool_hooks
 from memory_loop.core import clock, console
 from memory_loop.core.config import state_home
 from memory_loop.core.errors import MemoryLoopError, Refused
@@ -119,6 +120,7 @@ def brief(first: int) -> None:
     if rules and first == 1:
         scripts = project_scripts.in_folder(checkout_root(rulebook.folder) or rulebook.folder)
         opening += briefing.project_facts(usage.of_recent_sessions(_scope(store), console.warn), scripts)
+        opening += briefing.host_hooks(tool_hooks(rulebook.folder))
     console.say(briefing.page(rules, first, opening))
 
 

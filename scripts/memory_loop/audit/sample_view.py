@@ -48,7 +48,8 @@ def _opening(spread: Spread) -> Iterator[str]:
             f"{tally.violations} of {tally.opportunities} violated",
             f"기회 {tally.opportunities}번 중 위반 {tally.violations}번",
         )
-        yield f"{label}: {counts if tally.opportunities else tally.in_words()}"
+        nothing = views.NO_VERDICT if evidence.undecided else tally.in_words()
+        yield f"{label}: {counts if tally.opportunities else nothing}"
     yield from views.remarks(evidence)
     if not spread.samples and audited.sample and audited.sample.obeyed:
         yield f"{tr('obeyed, for one', '준수한 예')}: {audited.sample.excerpt}"

@@ -24,6 +24,7 @@ MARKED: dict[ViolationMark | None, Words] = {
     ),
     None: Words("counts again, as unread", "읽지 않은 위반으로 다시 집계합니다"),
 }
+NO_VERDICT = Words("no verdict", "판정 없음")
 HOW_TO_MARK = Words("Say which are real", "실제 위반인지 표시하기") + Words(
     ": memory-loop audit mark MONITOR CALL... confirmed|wrong|excused"
 )
@@ -158,10 +159,11 @@ def _rows(evidence: MonitorEvidence, *, in_detail: bool) -> Iterator[Sequence[ob
     elif not evidence.seen:
         yield (evidence.id, "", "", "", tr("not applied", "적용 안 됨"))
     elif not evidence.counted.opportunities and (others or evidence.undecided):
-        yield (evidence.id, 0, 0, 0, tr("no verdict", "판정 없음"))
+        yield (evidence.id, 0, 0, 0, str(NO_VERDICT))
     else:
         yield row(evidence.id, evidence.counted)
-    yield from (row(f"  {label}", tally) for label, tally in others if in_detail)
+    is_all_there_is = not evidence.counted.opportunities
+    yield from (row(f"  {label}", tally) for label, tally in others if in_detail or is_all_there_is)
 
 
 def _details(audited: Audited, sessions: int, *, is_trial: bool) -> Iterator[str]:

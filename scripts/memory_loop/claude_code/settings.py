@@ -63,6 +63,19 @@ def project_settings_files(folder: Path) -> list[Path]:
     return [folder / ".claude/settings.json", *(owner / ".claude/settings.local.json" for owner in owners)]
 
 
+def tool_hooks(folder: Path) -> list[tuple[str, str]]:
+    """The commands that the person's settings run around tool calls, each after its event and matcher."""
+    layers = map(read_object, [config_folder() / "settings.json", *project_settings_files(folder)])
+    hooks = (
+        (f"{event}({_at(group, 'matcher') or '*'})", str(_at(hook, "command") or ""))
+        for layer in layers
+        for event in ("PreToolUse", "PostToolUse", "Stop")
+        for group in _listed(_at(layer, "hooks", event))
+        for hook in _listed(_at(group, "hooks"))
+    )
+    return [(occasion, command) for occasion, command in dict.fromkeys(hooks) if command]
+
+
 def read_settings(folder: Path) -> Settings:
     """The settings of a session started in `folder`. Like Claude Code, this passes over a broken file."""
     user = [read_object(config_folder() / "settings.json")]
@@ -70,16 +83,14 @@ def read_settings(folder: Path) -> Settings:
     policies += sorted(managed_folder().glob("managed-settings.d/*.json"))
     managed = [read_object(path) for path in policies]
     layers = [*user, *map(read_object, project_settings_files(folder)), *managed]
-    lists = [_at(layer, "claudeMdExcludes") for layer in layers]
+    excludes = [glob for layer in layers for glob in _listed(_at(layer, "claudeMdExcludes"))]
     plugins = (MODE_PLUGIN, f"cc-plugin-{MODE_PLUGIN}")
     configs = [_at(layer, "pluginConfigs", name) for layer in (*user, *managed) for name in plugins]
     mode = _strongest(configs, "options", MODE_OPTION)
     account = read_object(Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home(), ".claude.json"))
     approval = _at(account, "projects", spelled(project_of(folder)), "hasClaudeMdExternalIncludesApproved")
     return Settings(
-        excludes=tuple(
-            glob for globs in lists if isinstance(globs, list) for glob in globs if isinstance(glob, str)
-        ),
+        excludes=tuple(glob for glob in excludes if isinstance(glob, str)),
         memory=_memory_folder(folder, layers),
         memory_is_managed=_strongest(managed, "autoMemoryDirectory") is not None,
         mode=next((option for option in InstructionMode if option.value == mode), InstructionMode.EITHER),
@@ -118,6 +129,10 @@ def _at(value: object, *keys: str) -> object:
     for key in keys:
         value = value.get(key) if isinstance(value, dict) else None
     return value
+
+
+def _listed(value: object) -> Sequence[object]:
+    return value if isinstance(value, list) else ()
 
 
 def _short_hash(units: Iterable[int]) -> str:
