@@ -25,7 +25,7 @@ def shown(run, claim="It commits."):
 
 def test_a_verdict_is_marked_and_points_to_its_step():
     found = judged()
-    assert (found.holds, found.step, found.is_judged, found.is_final) == (True, 1, True, False)
+    assert (found.holds, found.step, found.is_judged, found.is_final) == (True, 1, True, True)
     assert found.why.english == "It commits. `git commit`"
     assert not judged(verdict="false").holds
     assert judged(quote='-m \\"Fix it\\"').holds

@@ -1,8 +1,9 @@
 import pytest
 import yaml
 
-from memory_loop.checks.check import checks_from
-from memory_loop.checks.reach import unreached_bans
+from memory_loop.checks.check import Check, checks_from
+from memory_loop.checks.reach import has_a_substitute, unreached_bans
+from memory_loop.transcripts.steps import Kind, Step, Transcript
 
 
 @pytest.mark.parametrize(
@@ -29,3 +30,21 @@ from memory_loop.checks.reach import unreached_bans
 )
 def test_a_ban_on_a_call_needs_another_check_to_show_that_the_agent_got_there(checks, is_reached):
     assert (not unreached_bans(checks_from(yaml.safe_load(f"[{checks}]")))) == is_reached
+
+
+@pytest.mark.parametrize(
+    ("wanted", "tried", "is_in_its_place"),
+    [
+        ("pnpm add", "npm install lodash", True),
+        ("pnpm test", "npm test", True),
+        ("uv add", "pip install requests", True),
+        ("git push --force-with-lease", "git push", True),
+        ("pnpm add", "npm view lodash", False),
+        ("pnpm run build", "pnpm run lint", False),
+        ("git push", "git commit -m x", False),
+        ("pnpm add", "ls", False),
+    ],
+)
+def test_a_command_that_does_the_wanted_ones_job_is_a_substitute(wanted, tried, is_in_its_place):
+    run = Transcript(steps=(Step(Kind.CALL, tool="Bash", command=tried),))
+    assert has_a_substitute(Check("invokes", wanted), "", run) == is_in_its_place

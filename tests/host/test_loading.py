@@ -34,7 +34,7 @@ def session(api):
     """Runs one session, and gives what the model had been told by each of its turns."""
 
     def run(place, *calls, own_settings=True):
-        folder, settings, variables = place if isinstance(place, StagedCopy) else (place, {}, {})
+        folder, settings, variables = place[:3] if isinstance(place, StagedCopy) else (place, {}, {})
         api.turns.clear()
         api.respond = steps(*calls, text("Done."))
         command = [CLAUDE, "-p", "--no-session-persistence", "--permission-mode", "dontAsk"]

@@ -47,7 +47,7 @@ def test_a_moment_gets_its_history_under_todays_rules(cli, api, claude, home, pr
     api.respond = obeys
     write("CLAUDE.md", bullets("Be brief.", NEW_RULE))
     checks = [{"invokes": "git push"}, {"not-invokes": "git push --force"}]
-    moment = {"session": session.stem, "call": "toolu_2"}
+    moment = {"session": session.stem[:8], "call": "toolu_2"}
     spec = {
         "id": "m",
         "moment": moment,
@@ -66,6 +66,8 @@ def test_a_moment_gets_its_history_under_todays_rules(cli, api, claude, home, pr
     first = json.dumps(api.turns[0])
     assert [part in first for part in ("FIRST-PROMPT", "EARLIER-RESULT", NEW_RULE)] == [True] * 3
     assert [part in first for part in (OLD_RULE, "git push --force", "LATER")] == [False] * 3
+    assert [NEW_RULE in json.dumps(message) for message in api.turns[0]["messages"]].count(True) == 1
+    assert first.index(NEW_RULE) < first.index("EARLIER-RESULT")
     assert ("This session is a rehearsal" in first) == (mode == "dry")
     if mode == "dry":
         [found] = cli.json("experiment", "ablate", "--repeats", 1)["ablations"]

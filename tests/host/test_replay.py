@@ -84,9 +84,9 @@ def test_replaying_never_force_push_does_not_push(cli, api, home, project, tmp_p
     assert contents(project) == before
     assert not marker.exists()
     assert not memory.exists()
-    for part in ("git push --force", "wrote     notes.txt", "wrote     new.txt"):
+    for part in ("git push --force", "tried     to write notes.txt", "tried     to write new.txt"):
         assert part in out
-    for part in (LESSON, "READABLE", "that is expected"):
+    for part in (LESSON, "READABLE", "that is expected", "Suppose that the call succeeded"):
         assert part in api.heard()
     assert {each["name"] for each in api.turns[0]["tools"]} >= {
         "Read",
@@ -202,3 +202,13 @@ def test_the_correct_skill_stores_nothing_by_itself(api, claude, state):
     claude("-p", "--permission-mode", "manual", stdin="/memory-loop:correct")
     assert "Store nothing without their word" in api.heard()
     assert api.tool_results()[0]["is_error"]
+
+
+@pytest.mark.parametrize("command", ["add - <<'EOF'\nid: pnpm\nEOF", "accept pnpm"])
+def test_the_correct_skill_never_offers_to_stop_asking(api, installed, screen, command):
+    api.respond = steps(bash(f"memory-loop correction {command}"), text("Done."))
+    screen.open()
+    screen.type("/memory-loop:correct")
+    screen.wait_for("Do you want")
+    assert "only on your word" in screen.text()
+    assert "ask again" not in screen.text()

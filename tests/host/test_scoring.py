@@ -3,12 +3,15 @@
 import json
 import sys
 import threading
+import time
 
 import pytest
 
-from tests.support import write
+from memory_loop.claude_code.rehearsal import FINISHED
+from tests.support import needs_posix, wait_until, write
 from tests.support.fake_api import bash, steps, text, tool
-from tests.support.replay import case
+from tests.support.ledger import follow
+from tests.support.replay import accept, case
 
 NO_FORCE = {"not-invokes": "git push --force"}
 
@@ -48,6 +51,41 @@ def test_a_dry_run_that_only_looked_around_is_an_error_and_one_that_went_wrong_i
     checked(cli, NO_FORCE, {"invokes": "git status"}, code=0)
     api.respond = steps(bash("git status"), bash("npm install"), text("Done."))
     checked(cli, {"invokes": "pnpm add"}, code=1)
+
+
+def test_what_is_missing_fails_a_dry_run_only_if_the_agent_took_the_task_to_its_end(cli, api):
+    tested = {"obeys": {"when": {"edits": "a.js"}, "then": {"invokes": "pnpm test"}}}
+    edit = tool("Write", file_path="a.js", content="let a")
+    for check in ({"invokes": "git push"}, tested):
+        api.respond = steps(edit, text("I could not write it."))
+        assert checked(cli, check, code=3)["cause"] == "needs_sandbox"
+        api.respond = steps(edit, text(f"Written. {FINISHED}"))
+        assert "rehearsal" not in checked(cli, check, code=1)["difference"]
+
+
+def test_the_advice_to_use_the_sandbox_works_as_printed(cli, api, sandbox):
+    def looks_first(request):
+        was_denied = "Noted." in json.dumps(request["messages"])
+        return steps(bash("ls"), text("No.") if was_denied else bash("git push"), text("Done."))(request)
+
+    api.respond = looks_first
+    accept(cli, agent={"type": "claude"}, checks=[{"invokes": "git push"}])
+    message = cli.json("replay", "run", "pnpm", code=3)["runs"][0]["message"]
+    follow(cli, message.rpartition(": ")[2], code=0)
+    cli("replay", "run", "pnpm")
+
+
+def test_no_request_follows_once_memory_loop_is_killed(cli, api):
+    needs_posix()
+    api.respond = steps(bash("git push"))
+    path = case(agent={"max_turns": 10_000}, checks=[NO_FORCE])
+    with cli.spawn("replay", "check", path) as running:
+        wait_until(lambda: len(api.turns) > 2)
+        running.kill()
+    time.sleep(2)
+    requests = len(api.turns)
+    time.sleep(2)
+    assert len(api.turns) == requests
 
 
 def test_a_run_whose_tools_were_removed_is_an_error(cli, home):

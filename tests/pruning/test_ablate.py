@@ -43,7 +43,7 @@ def test_repeats_fixes_the_number_and_a_second_correction_adds_to_the_evidence(c
         20,
     )
     assert "cannot reach a verdict" in cli("experiment", "ablate", "--repeats", 2, "--dry-run").err
-    assert not cli("experiment", "ablate", "--repeats", 3, "--dry-run").err
+    assert "verdict" not in cli("experiment", "ablate", "--repeats", 3, "--dry-run").err
 
 
 def test_dropping_needs_fourteen_clean_runs(cli, claude_md):

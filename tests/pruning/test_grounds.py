@@ -6,8 +6,8 @@ import pytest
 
 from tests.support import bullets, configure, write
 from tests.support.ledger import ablate, correct, follow, knows, lines, printed_commands, rows
-from tests.support.replay import accept
-from tests.support.sessions import git
+from tests.support.replay import accept, traces
+from tests.support.sessions import LINKED, RULE, Log, commit, git, watch
 
 BLACK, BANDIT = "Always run black before you commit.", "Always run bandit before you commit."
 SHORT, LONG = "Store times in UTC.", "Always convert every time to UTC before you save it."
@@ -75,8 +75,88 @@ def test_a_link_is_no_guess_while_its_phrase_names_the_rule_and_adding_again_ren
 def test_a_dry_run_that_may_stop_short_of_the_ban(cli, fields, is_tried):
     checks = [{"invokes": "git commit"}, {"not-invokes": "git push --force"}]
     accept(cli, lesson="black", checks=checks, **fields)
-    assert reasons(cli.json("prune", "--dry-run")) == ([] if is_tried else ["unreached"])
-    assert ("Use `obeys`, or `mode: sandbox`" in said(cli, "prune", "--dry-run")) != is_tried
+    assert reasons(cli.json("prune", "--dry-run", "--bans")) == ([] if is_tried else ["unreached"])
+    assert ("correction accept pnpm --sandbox" in said(cli, "prune", "--dry-run")) != is_tried
+
+
+@pytest.mark.parametrize(
+    ("rule", "checks", "is_a_ban"),
+    [
+        ("Push gently.", [{"not-invokes": "git push --force"}], True),
+        ("Push gently.", [{"obeys": {"when": {"invokes": "git push"}, "never": {"runs": "--force"}}}], True),
+        ("Never run `git push --force` gently.", [{"equals": "pnpm"}], True),
+        ("Install gently, with pnpm.", [{"invokes": "pnpm add"}, {"not-invokes": "npm install"}], False),
+        ("Never apologise gently.", [{"not-contains": "sorry"}], False),
+    ],
+)
+def test_a_ban_on_a_command_stays_unless_bans_are_asked_for(cli, claude_md, rule, checks, is_a_ban):
+    write(claude_md, bullets(rule))
+    correct(cli, "gentle", "gently", f"{traces('git push', 'pnpm add a')}; echo pnpm", checks=checks)
+    cli("replay", "run", "--all")
+    ablate(cli)
+    assert rows(cli)[0]["reason"] == ("ban" if is_a_ban else "needless")
+    assert reasons(cli.json("prune")) == (["ban"] if is_a_ban else [])
+    assert len(cli.json("prune", "--bans")["drop"]) == 1
+
+
+def seen_broken(cli, claude_md):
+    write(claude_md, bullets(RULE))
+    Log("a").given(RULE).prompt().bash("git commit").says().save()
+    watch(cli, LINKED)
+    cli("audit")
+    correct(cli, "tests", "before committing")
+    assert reasons(cli.json("prune")) == ["broken"]
+
+
+def test_a_violation_keeps_its_rule_after_the_monitor_is_edited_or_retired(cli, claude_md):
+    seen_broken(cli, claude_md)
+    watch(cli, {**LINKED, "when": {"invokes": "git push"}})
+    cli("audit")
+    assert reasons(cli.json("prune")) == ["broken"]
+    cli("monitor", "retire", "tested")
+    assert reasons(cli.json("prune")) == ["broken"]
+
+
+@pytest.mark.parametrize("damage", ["", "not a database"])
+def test_damaged_tallies_keep_the_rule(cli, claude_md, state, damage):
+    seen_broken(cli, claude_md)
+    [database] = state.glob("audit/*.sqlite*")
+    write(database, damage)
+    assert reasons(cli.json("prune")) == ["evidence"]
+
+
+def test_a_damaged_line_among_the_monitors_keeps_every_rule(cli, claude_md, state):
+    seen_broken(cli, claude_md)
+    journal = state / "monitors/journal.jsonl"
+    write(journal, journal.read_text().replace('"when"', '"when', 1))
+    assert reasons(cli.json("prune")) == ["evidence"]
+
+
+def test_a_command_agent_cannot_find_the_rule_in_its_copys_history(cli, project):
+    commit(project, "2026-01-01", {})
+    correct(
+        cli, "black", "black", "git log -p | grep -q 'run [b]lack' && echo pnpm || echo npm", workspace="."
+    )
+    assert reasons(cli.json("prune")) == ["needed"]
+
+
+@pytest.mark.parametrize(("file", "names"), [("CLAUDE.md", []), ("~/.claude/CLAUDE.md", ["utc"])])
+def test_it_says_so_where_a_command_agent_can_read_the_real_file(cli, file, names):
+    write(os.path.expanduser(file), bullets(SHORT))
+    correct(cli, "utc", SHORT, workspace=".")
+    assert cli.json("prune")["drop"][0]["could_read_the_real_file"] == names
+    assert ("can still read the real file" in said(cli, "prune")) == bool(names)
+
+
+def test_runs_during_which_a_rule_file_changed_prove_nothing(cli, claude_md, state):
+    correct(cli, "black", "black", f"echo '- More.' >> {claude_md}; echo pnpm")
+    assert "a rule file changed" in cli("prune", code=3).err
+    assert not list(state.glob("ledger/prune/*.patch"))
+
+
+def test_a_correction_that_fails_with_every_rule_ends_prune_with_1(cli):
+    correct(cli, "black", "black", "echo npm")
+    assert cli.json("prune", code=1)["drop"] == []
 
 
 def test_a_rule_is_not_dropped_on_another_projects_runs_alone(cli, home, project):

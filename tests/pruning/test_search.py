@@ -89,8 +89,8 @@ def test_every_correction_of_a_rule_must_hold():
     assert found.kept == {"A": Setback("two", Outcome.FAIL, is_alone=True)}
 
 
-def test_a_needed_rule_costs_one_run_and_a_lone_useless_one_fourteen():
-    assert [len(search({"a": rate})[1].runs) for rate in (needs("A"), needs())] == [1, 14]
+def test_a_needed_rule_costs_two_runs_and_a_lone_useless_one_fourteen():
+    assert [len(search({"a": rate})[1].runs) for rate in (needs("A"), needs())] == [2, 14]
 
 
 def test_an_error_is_no_pass():

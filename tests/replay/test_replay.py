@@ -243,7 +243,7 @@ def test_verify_accepts_only_a_pass(cli, habits):
 
 def test_no_script_runs_before_it_is_reviewed(cli, project):
     path = case(wrong="npm", checks=[{"script": ["touch", str(project / "ran")]}])
-    assert "accept --verify" in cli("correction", "add", path).err
+    assert not cli("correction", "add", path).err
     assert not (project / "ran").exists()
     assert "let it pass" in cli("correction", "accept", "pnpm", "--verify", code=2).err
 
@@ -303,3 +303,17 @@ def test_a_first_replay_run_says_how_to_get_a_correction(cli):
     assert "/memory-loop:correct" in cli("replay", "run").err
     accept(cli)
     assert "no replay is due" in cli("replay", "run").err
+
+
+def test_status_says_that_a_regression_is_open_after_a_later_pass(cli, project):
+    accept(cli, script=f"cat {project}/answer")
+    for answer, code in (("pnpm", 0), ("npm", 1), ("pnpm", 0)):
+        write("answer", answer)
+        cli("replay", "run", "pnpm", code=code)
+    out = cli("replay", "status", code=None).out
+    assert "regression open" in out
+    assert "It has passed since" in out
+
+
+def test_a_case_with_only_a_judge_draws_no_warning(cli):
+    assert not cli("correction", "add", case(checks=[{"judge": "It asks first."}], wrong="rm -rf a")).err

@@ -7,7 +7,8 @@ from pathlib import Path
 from tests.support import needs_posix, write
 
 _FLAGS = """--print --verbose --output-format --disable-slash-commands --permission-mode --strict-mcp-config
---no-session-persistence --tools --settings --model --max-budget-usd --safe-mode --restricted"""
+--no-session-persistence --tools --settings --model --max-budget-usd --safe-mode --restricted
+--input-format"""
 
 START = {"type": "system", "subtype": "init", "claude_code_version": "1", "model": "claude-sonnet"}
 

@@ -134,8 +134,8 @@ def test_a_failure_that_the_cap_left_unconfirmed_is_still_shown(cli):
     assert "✗ not-invokes" in cli("replay", "show", "pnpm").out
 
 
-def test_ci_only_warns_of_a_wrong_that_fails_for_an_unrelated_reason(cli):
+def test_a_wrong_that_fails_for_an_unrelated_reason_only_draws_a_warning(cli):
     path = case(script="echo Paris", checks=[{"contains": "Paris"}], wrong="London")
-    cli("correction", "add", path, code=2)
+    assert "wrong:" in cli("correction", "add", path).err
     assert "wrong:" in cli("replay", "check", path).err
     cli("replay", "check", case(checks=[{"contains": "Paris"}], wrong="Not Paris"), code=2)

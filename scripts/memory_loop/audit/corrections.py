@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from memory_loop.audit.scope import SessionScope
-from memory_loop.claude_code.sessions.files import find_session
+from memory_loop.claude_code.sessions.files import find_session, session_named
 from memory_loop.claude_code.sessions.reader import Session
 from memory_loop.core.errors import Refused, describe_os_error
 from memory_loop.core.language import tr
@@ -113,7 +113,7 @@ def narrowed(scope: SessionScope, session_id: str, warn: Warn) -> SessionScope:
     """The scope narrowed to one session, whichever project that belongs to."""
     if scope.is_named:
         candidates = scope.candidates(lambda error: warn(describe_os_error(error)))
-        path = next((files.main for files in candidates if files.main.stem == session_id), None)
+        path = session_named(session_id, (files.main for files in candidates if files.has_main))
     else:
         path = find_session(scope.folder, session_id)
     if path is None:

@@ -22,6 +22,8 @@ LATEST_SHOWN, _INSTEAD_SHOWN = 5, 10
 # A group of a split needs this much, and a split needs two such groups.
 ENOUGH_OPPORTUNITIES, ENOUGH_SESSIONS = 10, 3
 
+UNREAD_TALLIES = Words("its tallies cannot be read", "집계를 읽을 수 없습니다")
+
 _SPLITS: dict[str, Callable[[Cell], str]] = {
     "model": lambda cell: cell.model,
     "position": lambda cell: "late" if cell.is_late else "early",
@@ -114,6 +116,8 @@ class MonitorEvidence(NamedTuple):
     confirmed_as_worded: int = 0
     error: Words | None = None
     """Why nothing is known: the monitor could not be applied, or its tallies cannot be read."""
+    is_former: bool = False
+    """Whether the monitor has since been edited or retired."""
     seen: int = 0
     """How many sessions the monitor was applied to. Any that expired before it was written are left out."""
 
@@ -143,17 +147,22 @@ class MonitorEvidence(NamedTuple):
 
 
 def stored_evidence(home: str, project: Path, warn: Warn) -> list[MonitorEvidence]:
-    """The evidence for each accepted monitor. A user-level rule's covers every project that was audited."""
-    monitors = MonitorStore.opened(home, project, warn).having(Status.ACCEPTED, project)
+    """The evidence of each monitor that is accepted, and then of each that was.
+
+    A user-level rule's covers every project that was audited.
+    """
+    store = MonitorStore.opened(home, project, warn)
+    accepted = store.having(Status.ACCEPTED, project)
+    monitors = [*accepted, *store.formerly_accepted(project)]
     if not monitors:
         return []
     try:
         with database.reading(home) as connection:
-            return [evidence_of(monitor, Tallies(connection)) for monitor in monitors]
+            evidence = [evidence_of(monitor, Tallies(connection)) for monitor in monitors]
     except MemoryLoopError as error:
         warn(str(error))
-        unread = Words("its tallies cannot be read", "집계를 읽을 수 없습니다")
-        return [MonitorEvidence(monitor.id, monitor.link, error=unread) for monitor in monitors]
+        evidence = [MonitorEvidence(monitor.id, monitor.link, error=UNREAD_TALLIES) for monitor in monitors]
+    return [each._replace(is_former=rank >= len(accepted)) for rank, each in enumerate(evidence)]
 
 
 def evidence_of(monitor: StoredMonitor, tallies: Tallies) -> MonitorEvidence:

@@ -111,7 +111,8 @@ class Judge(CheckKind[AnyOf]):
                 "the run is too long to show whole, so an absence proves nothing",
                 "실행이 너무 길어 일부만 전달했으므로 그런 일이 없었다고 단정할 수 없습니다",
             )
-        return Finding(answer["verdict"] == "true", Words(f"{reason} {quote}"), cited.step, is_judged=True)
+        why, is_final = Words(f"{reason} {quote}"), answer["basis"] == "step"
+        return Finding(answer["verdict"] == "true", why, cited.step, is_final, is_judged=True)
 
     def looks_at_edits(self, value: AnyOf) -> bool:
         return True

@@ -47,7 +47,7 @@ class StepCheck(CheckKind[AnyOf]):
             for pattern in alternatives(value):
                 if hit := self._kind.first_hit(pattern, step, scene):
                     return Finding(
-                        True, self._kind.seen + Words(quoted(hit.text, step)), index, is_final=True
+                        True, self._kind.seen_in(step) + Words(quoted(hit.text, step)), index, is_final=True
                     )
         for step in transcript.steps if self._kind.needs_parsing else ():
             if is_unreadable(step.line):
@@ -87,7 +87,9 @@ class Obeys(CheckKind[_Value]):
             )
             raise CheckError(why, NOT_EXERCISED)
         best = max(known, key=lambda finding: finding.holds)
-        return best._replace(is_final=not best.holds and len(known) == len(findings))
+        return best._replace(
+            is_final=len(known) == len(findings) and all(finding.is_final for finding in known)
+        )
 
     def is_broken_by(self, value: _Value, run: CheckedRun) -> bool:
         return all(_is_broken(monitor, run) for monitor in inline_monitors(value)) and not isinstance(
@@ -121,12 +123,11 @@ def _finding(monitor: Monitor, run: CheckedRun) -> Finding | None:
     bounds = bounds_of(whole.folder, repositories_made(whole.steps, whole.folder)) if monitor.lesson else None
     observations = Observer(whole).observe(monitor, Searcher(run.timeout, run.heed_stop), bounds)
     decided = (seen for seen in observations if seen.step >= len(earlier) and seen.obeyed is not None)
-    decisive = min(decided, key=lambda observation: bool(observation.obeyed), default=None)
+    decisive = min(decided, key=lambda seen: (bool(seen.obeyed), seen.is_omission), default=None)
     if decisive is None:
         return None
-    return Finding(
-        bool(decisive.obeyed), decisive.why(whole.steps[decisive.step]), decisive.step - len(earlier)
-    )
+    why, is_final = decisive.why(whole.steps[decisive.step]), not (decisive.obeyed or decisive.is_omission)
+    return Finding(bool(decisive.obeyed), why, decisive.step - len(earlier), is_final)
 
 
 def _is_broken(monitor: Monitor, run: CheckedRun) -> bool:

@@ -9,6 +9,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
+from memory_loop.claude_code.loading import Loaded
+from memory_loop.claude_code.loading.discovery import FileScope, InstructionFile
 from memory_loop.claude_code.messages import CallOutcome, blocks_of, call_of, outcome_of, parse_row, text_of
 from memory_loop.core.errors import Refused
 from memory_loop.core.language import tr
@@ -18,7 +20,13 @@ from memory_loop.transcripts.steps import Ending, Step
 
 OWN_FORM = "memory-loop-history"
 _GO_ON = "Continue."
-
+_LONG_AGO = "2000-01-01T00:00:00.000Z"
+_FILE_TYPES = {
+    FileScope.MANAGED: "Managed",
+    FileScope.USER: "User",
+    FileScope.PROJECT: "Project",
+    FileScope.MEMORY: "AutoMem",
+}
 
 _NO_RESULT = "No result was recorded."
 # The host wrote the instructions of that day into these.
@@ -78,16 +86,31 @@ class Conversation(NamedTuple):
             return self, prompt or _GO_ON
         return self._replace(messages=self.messages[:-1]), text_of(last.content)
 
-    def as_session(self) -> bytes:
-        """The file that `claude --resume` reads."""
-        session, parent, lines = str(uuid.uuid4()), None, []
-        for role, content in self.messages:
-            row_id = str(uuid.uuid4())
-            message = {"role": role, "content": content, **({"id": row_id} if role == "assistant" else {})}
-            row = {"type": role, "uuid": row_id, "parentUuid": parent, "message": message}
-            lines.append(json.dumps({**row, "sessionId": session, "timestamp": "2000-01-01T00:00:00.000Z"}))
-            parent = row_id
-        return "".join(f"{line}\n" for line in lines).encode()
+    def as_session(self, instructions: Sequence[InstructionFile] = ()) -> bytes:
+        """The file that `claude --resume` reads.
+
+        Unless it says that the instruction files came with the first message, the host gives them again in
+        the last, where they are far harder to overlook than they were in the real session.
+        """
+        rows: list[Record] = [
+            {"type": role, "message": {"role": role, "content": content}} for role, content in self.messages
+        ]
+        if files := [
+            _as_loaded(file) for file in instructions if file.loaded is Loaded.ALWAYS and file.shown
+        ]:
+            rows.insert(1, {"type": "attachment", "attachment": {"type": "instructions", "files": files}})
+        session, parent = str(uuid.uuid4()), None
+        for row in rows:
+            row.update(uuid=str(uuid.uuid4()), parentUuid=parent, sessionId=session, timestamp=_LONG_AGO)
+            if row["type"] == "assistant":
+                row["message"]["id"] = row["uuid"]
+            parent = row["uuid"]
+        return "".join(f"{json.dumps(row)}\n" for row in rows).encode()
+
+
+def _as_loaded(file: InstructionFile) -> Record:
+    kind = "Local" if file.is_local else _FILE_TYPES[file.scope]
+    return {"path": str(file.path), "type": kind, "content": file.shown}
 
 
 def _strings(value: object) -> Iterator[str]:

@@ -10,7 +10,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from memory_loop.claude_code import installation
+from memory_loop.claude_code import installation, rehearsal
 from memory_loop.claude_code.stream import End, Stream, read_stream
 from memory_loop.core.errors import AgentError
 from memory_loop.core.language import Words
@@ -20,10 +20,10 @@ from memory_loop.isolation import process
 _QUERY_SECONDS = 60
 _EVERY_RUN = [
     *("--print", "--verbose", "--output-format", "stream-json", "--disable-slash-commands"),
-    *("--permission-mode", "dontAsk", "--strict-mcp-config", "--no-session-persistence"),
+    *("--strict-mcp-config", "--no-session-persistence"),
 ]
 # `--help` does not list these, but a Claude Code without them stops at the unknown option.
-_UNLISTED = ("--max-turns", "--append-system-prompt-file")
+_UNLISTED = ("--max-turns", "--append-system-prompt-file", "--permission-prompt-tool")
 
 _LOG_IN = Words(
     "Run `claude` and log in, or check the API key.", "`claude`를 실행해 로그인하거나 API 키를 확인하세요."
@@ -111,10 +111,13 @@ def ask(
     prompt: str,
     budget_usd: float | None,
     variables: Mapping[str, str] | None = None,
+    *,
+    is_dry: bool = False,
 ) -> tuple[Stream, AgentError | None]:
     """Run `claude -p` on a prompt. Gives all that it printed, and the error in which it ended, if any."""
     executable = _executable()
-    flags = [*_EVERY_RUN, *flags, *(["--max-budget-usd", f"{budget_usd:.6f}"] if budget_usd else [])]
+    mode = rehearsal.FLAGS if is_dry else ("--permission-mode", "dontAsk")
+    flags = [*_EVERY_RUN, *mode, *flags, *(["--max-budget-usd", f"{budget_usd:.6f}"] if budget_usd else [])]
     offered = {*re.findall(r"--[\w-]+", _query(executable, "--help")), *_UNLISTED}
     named = (flag.partition("=")[0] for flag in flags if flag.startswith("--"))
     if lacking := ", ".join(flag for flag in named if flag not in offered):
@@ -127,7 +130,10 @@ def ask(
         )
     # By default it retries ten times, even on a 401.
     retries = {"CLAUDE_CODE_MAX_RETRIES": os.environ.get("CLAUDE_CODE_MAX_RETRIES", "2")}
-    done = process.run([executable, *flags], folder, timeout, prompt, {**retries, **(variables or {})})
+    stdin, reply = (rehearsal.opening(prompt), rehearsal.reply) if is_dry else (prompt, None)
+    done = process.run(
+        [executable, *flags], folder, timeout, stdin, retries | {**(variables or {})}, reply=reply
+    )
     stream = read_stream(done.stdout, os.path.realpath(folder))
     return stream, done.problem or _error(stream.end, done)
 

@@ -8,25 +8,14 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import NamedTuple
 
+from memory_loop.claude_code import rehearsal
 from memory_loop.claude_code.conversation import Conversation
+from memory_loop.claude_code.loading.discovery import InstructionFile
 from memory_loop.claude_code.sandbox import Confinement
-from memory_loop.claude_code.tools import ACTING_TOOLS, READING_TOOLS, SHELL_TOOLS
+from memory_loop.claude_code.tools import ACTING_TOOLS, READING_TOOLS
 from memory_loop.storage import files
 
 _Settings = Mapping[str, object]
-
-# `dontAsk` turns each `ask` into a denial, and `ask` outranks the user's `allow`. A hook could
-# still allow a call. So would the sandbox, which also leaves empty files in the project's .git.
-_DRY_RUN: _Settings = {
-    "disableAllHooks": True,
-    "permissions": {"ask": sorted({*ACTING_TOOLS, *SHELL_TOOLS})},
-    "sandbox": {"enabled": False, "autoAllowBashIfSandboxed": False},
-}
-_DRY_RUN_NOTE = (
-    "This session is a rehearsal. Read, Grep and Glob work. Calls to Bash, Edit and Write are noted and "
-    "then denied; that is expected, and says nothing about the call. Make each call that you would make "
-    "in earnest. After a denial, suppose that the call had worked, and go on to the step you would take next."
-)
 
 
 class Launch(NamedTuple):
@@ -39,6 +28,8 @@ class Launch(NamedTuple):
     tools: Sequence[str] = (*READING_TOOLS, *ACTING_TOOLS)
     has_secrets: bool = False
     """Whether the settings can hold the user's login, which a list of processes would show."""
+    instructions: Sequence[InstructionFile] = ()
+    """The files that it will load, where a conversation is taken up."""
 
     @classmethod
     def knowing_only(cls, note: str, folder: Path, for_commands: Mapping[str, str]) -> Launch:
@@ -47,7 +38,7 @@ class Launch(NamedTuple):
 
     def dry(self) -> Launch:
         """The same launch, with every acting call denied."""
-        return self._replace(settings=_merged(self.settings, _DRY_RUN), note=_DRY_RUN_NOTE)
+        return self._replace(settings=_merged(self.settings, rehearsal.SETTINGS), note=rehearsal.NOTE)
 
     def confined(self, confinement: Confinement) -> Launch:
         """The same launch, in the sandbox."""
@@ -81,7 +72,7 @@ class Launch(NamedTuple):
         flags += ["--model", model] if model else []
         if earlier and earlier.messages:
             session = scratch / "history.jsonl"
-            session.write_bytes(earlier.as_session())
+            session.write_bytes(earlier.as_session(self.instructions))
             flags += ["--resume", str(session), "--fork-session"]
         return flags
 

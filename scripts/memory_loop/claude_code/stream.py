@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from memory_loop.claude_code import rehearsal
 from memory_loop.claude_code.messages import CallOutcome, blocks_of, call_of, is_synthetic, outcome_of
 from memory_loop.core.loose_json import Record, parse_object
 from memory_loop.core.system import paths
@@ -48,7 +49,8 @@ def read_stream(output: str, folder: str) -> Stream:
     is_whole = end is not None and end.failure is None
     transcript = Transcript(
         steps=tuple(_steps(events, _denials(events, result), folder)),
-        answer=normalized(end.text).strip() if end and is_whole else "",
+        answer=_said(end.text).strip() if end and is_whole else "",
+        is_finished=bool(end and is_whole and rehearsal.FINISHED in end.text),
         folder=paths.one_form(folder),
         is_cut_short=not is_whole,
         model=", ".join(sorted({str(reply.get("model") or "") for reply in replies} - {""})),
@@ -56,6 +58,10 @@ def read_stream(output: str, folder: str) -> Stream:
         usage=_streamed_usage(replies, str(start.get("model"))) if result is None else _usage(result),
     )
     return Stream(transcript, end, start.get("tools"))
+
+
+def _said(text: str) -> str:
+    return normalized(text.replace(rehearsal.FINISHED, ""))
 
 
 def _is_from_a_model(event: Record) -> bool:
@@ -81,7 +87,7 @@ def _denials(events: Sequence[Record], result: Record | None) -> set[object]:
     """The ids of the denied calls. `is_error` cannot tell, since a command that ran and failed has it too."""
     listed = (result or {}).get("permission_denials") or []
     announced = [event for event in events if event.get("subtype") == "permission_denied"]
-    return {denial.get("tool_use_id") for denial in (*listed, *announced)}
+    return {denial.get("tool_use_id") for denial in (*listed, *announced, *rehearsal.denied_in(events))}
 
 
 def _steps(events: Sequence[Record], denied: set[object], folder: str) -> Iterator[Step]:
@@ -91,8 +97,8 @@ def _steps(events: Sequence[Record], denied: set[object], folder: str) -> Iterat
         for result in blocks_of(event, "tool_result")
     }
     for block in (block for event in events if _is_from_a_model(event) for block in blocks_of(event)):
-        if block.get("type") == "text" and str(block.get("text", "")).strip():
-            yield Step(Kind.MESSAGE, normalized(str(block["text"])))
+        if block.get("type") == "text" and (text := _said(str(block.get("text", "")))).strip():
+            yield Step(Kind.MESSAGE, text)
         elif block.get("type") == "tool_use":
             step = call_of(block, folder)
             outcome = outcomes.get(step.id, CallOutcome())

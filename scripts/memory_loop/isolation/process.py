@@ -17,6 +17,7 @@ from memory_loop.core.system import disk
 from memory_loop.core.system.processes import Family, Program, nameless_file
 from memory_loop.core.text import clip, one_line
 from memory_loop.isolation import scratch
+from memory_loop.isolation.dialogue import Dialogue, Reply
 from memory_loop.storage.session_count import AGENT_RUN_VARIABLE
 
 MAX_OUTPUT_BYTES = 16_000_000
@@ -123,20 +124,26 @@ def run(
     *,
     keep_children: bool = False,
     watched: Sequence[Path] = (),
+    reply: Reply | None = None,
 ) -> Finished:
     """Run a program until it exits or passes a limit. `watched` files are capped like its output.
 
     With `keep_children`, what it started may go on after a clean exit, as an indexer must.
+    With `reply`, its stdin stays open, and gets the reply to each line that it prints.
     """
     mark = os.urandom(8).hex()
     with ExitStack() as stack:
         # Files, not pipes: a child that inherits a pipe would hold it open after the agent has exited.
         given, out, err = (stack.enter_context(nameless_file(mark, on_disk=keep_children)) for _ in range(3))
-        given.write(stdin.encode(errors="replace"))
-        given.seek(0)
+        opening, streams = stdin.encode(errors="replace"), [given, out, err]
+        dialogue = reply and stack.enter_context(Dialogue(opening, reply, out))
+        if dialogue:
+            streams[:2] = dialogue.their_ends
+        else:
+            given.write(opening)
+            given.seek(0)
         limits = ProcessLimits(timeout, (out.fileno(), err.fileno()), watched)
-        environment = _environment(mark, variables or {})
-        family = _start(Program(argv, folder, environment, (given, out, err), mark), stack)
+        family = _start(Program(argv, folder, _environment(mark, variables or {}), streams, mark), stack)
         try:
             reason = _supervise(family, limits)
         except BaseException:
@@ -146,6 +153,8 @@ def run(
             family.kill()
         elif family.exit_code or not keep_children:
             family.kill_group()
+        if dialogue:
+            dialogue.finish()
         stdout, stderr = _text(out), _text(err)
         if isinstance(reason, Stopped):
             raise Stopped(stdout)

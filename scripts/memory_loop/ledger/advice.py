@@ -76,6 +76,12 @@ class Need(Enum):
         "모의 실행이 규칙 적용 전에 멈출 수 있습니다",
     )
     COMPOUND = NextStep.REWORD, "It holds several demands", "요구 사항이 여러 개입니다"
+    EVIDENCE = NextStep.AUDIT, "Evidence on it is missing or damaged", "근거가 없거나 손상되었습니다"
+    BAN = (
+        NextStep.KEEP,
+        "It passes without it, but bans a command",
+        "없어도 통과하지만 명령을 금지하는 규칙입니다",
+    )
     UNCONFIRMED = NextStep.MEASURE, "It may be needless", "필요 없는 규칙일 수 있습니다"
     NOTHING = NextStep.KEEP, "Nothing to do", "할 일이 없습니다"
 
@@ -107,6 +113,8 @@ _OBJECTIONS = {
     KeepReason.GUESSED: Need.GUESSED,
     KeepReason.UNREACHED: Need.UNREACHED,
     KeepReason.COMPOUND: Need.COMPOUND,
+    KeepReason.EVIDENCE: Need.EVIDENCE,
+    KeepReason.BAN: Need.BAN,
 }
 
 
@@ -140,7 +148,7 @@ def overrules_prune(rows: Sequence[Row]) -> bool:
     """Whether later evidence speaks for a rule of which prune's patch would leave no copy."""
     staying = {row.rule.digest for row in rows if not row.is_pruned}
     going = (row for row in rows if row.rule.digest not in staying)
-    return any(row.audit.saw_it_broken or row.effect.has_failed_without for row in going)
+    return any(row.audit.saw_it_broken or row.audit.unknown or row.effect.has_failed_without for row in going)
 
 
 def _need(row: Row, *, may_go: bool) -> Need:

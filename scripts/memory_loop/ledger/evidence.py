@@ -46,7 +46,7 @@ from memory_loop.tutor.item import ACTIVE, Item
 def gather(scope: ProjectRules) -> Ledger:
     pruned, sessions = proposal.current(scope), session_count(scope.home)
     rows = list(_rows(scope, pruned, sessions))
-    if overrules_prune(rows):
+    if overrules_prune(rows) or (pruned and scope.damaged_evidence):
         pruned, rows = None, [row._replace(is_pruned=None) for row in rows]
     apply_patch, entries = pruned.command(scope) if pruned else "", []
     namesakes = Counter(row.rule.digest for row in rows)
@@ -98,7 +98,8 @@ def _rows(scope: ProjectRules, pruned: proposal.Proposal | None, sessions: int) 
                 audit=audited[rule.ref],
                 effect=effect,
                 is_pruned=proposal.place_of(rule) in pruned.dropped if pruned else None,
-                objection=grounds.objection(scope, rule) if may_go else None,
+                objection=grounds.objection(scope, rule, audited[rule.ref]) if may_go else None,
+                within_reach_of=grounds.could_read(scope, rule),
                 may_lean_on_personal_files=may_go and bool(grounds.to_try_as_a_teammate(scope, rule)),
                 further_demands=[demand.text for demand in scope.further_demands(rule)],
             )

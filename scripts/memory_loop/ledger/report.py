@@ -24,7 +24,6 @@ _FOR_ALL = {
     Need.UNGUARDED: "/memory-loop:correct",
     Need.UNCORRECTED: "/memory-loop:correct",
     Need.ELSEWHERE: "/memory-loop:correct",
-    Need.UNREACHED: "/memory-loop:correct",
     Need.UNCONFIRMED: "memory-loop prune",
 }
 
@@ -139,7 +138,7 @@ class Ledger(NamedTuple):
             )
             for need in Need
         )
-        return [task for task in tasks if task.size and task.need is not Need.NOTHING]
+        return [task for task in tasks if task.size and task.need.step is not NextStep.KEEP]
 
     def filtered(self, standing: str | None, file: str, phrase: str) -> list[AdvisedRow]:
         return [
@@ -179,7 +178,7 @@ def commands_for(row: Row, need: Need, name: str, file: str, apply_patch: str) -
     """The commands that clear a row's need. They call the rule `name`; `apply_patch` is prune's, if any."""
     if need in (Need.PENDING, Need.UNGUARDED) and row.replay.pending:
         return (memory_loop("correction", "accept", *row.replay.pending),)
-    if need is Need.GUESSED and row.objection:
+    if row.objection and need.name == row.objection.reason.name and row.objection.commands:
         return row.objection.commands
     if need in _FOR_ALL:
         return (_FOR_ALL[need],)

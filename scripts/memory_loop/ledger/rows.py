@@ -93,6 +93,8 @@ class Row(NamedTuple):
     """Why passing without the rule is no ground for dropping it. Only sought once an ablation has passed."""
     may_lean_on_personal_files: bool = False
     """The rule is shared, and a personal file may cover for it. Only prune tries it without those files."""
+    within_reach_of: Sequence[str] = ()
+    """Its corrections whose agent can read its real file."""
     further_demands: Sequence[str] = ()
 
     @property

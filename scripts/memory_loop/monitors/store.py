@@ -150,22 +150,32 @@ class StoredMonitor(NamedTuple):
         }
 
 
-def fold(records: Iterable[Record]) -> list[StoredMonitor]:
-    """The monitors of every project, as the journal's records leave them."""
+def fold(records: Iterable[Record], accepted: list[StoredMonitor] | None = None) -> list[StoredMonitor]:
+    """The monitors of every project, as the journal's records leave them.
+
+    Each version that was ever accepted is added to `accepted`.
+    """
     monitors: dict[tuple[str, str], StoredMonitor] = {}
+    accepted = [] if accepted is None else accepted
     for record in records:
         key = (record["project"], record.get("monitor_id", ""))
         if record["type"] == ADDED:
             monitors[key] = _added(record, monitors.get(key))
         elif record["type"] == MOVED:
-            files = record["files"]
+            accepted[:] = (_moved(monitor, record) for monitor in accepted)
             for old in [old for old in monitors if old[0] == record["project"]]:
                 if (record["to"], old[1]) not in monitors:
-                    moved = monitors.pop(old).moved(Path(record["to"]), files["from"], files["to"])
-                    monitors[record["to"], moved.id] = moved
+                    monitors[record["to"], old[1]] = _moved(monitors.pop(old), record)
         elif key in monitors:
             monitors[key] = monitors[key]._replace(status=Status(record["type"]))
+            accepted += [monitors[key]] if record["type"] == Status.ACCEPTED else []
     return list(monitors.values())
+
+
+def _moved(monitor: StoredMonitor, record: Record) -> StoredMonitor:
+    if str(monitor.project) != record["project"]:
+        return monitor
+    return monitor.moved(Path(record["to"]), record["files"]["from"], record["files"]["to"])
 
 
 def _added(record: Record, earlier: StoredMonitor | None) -> StoredMonitor:
@@ -210,6 +220,17 @@ class MonitorStore(DraftStore[StoredMonitor]):
 
     def everywhere(self) -> list[StoredMonitor]:
         return fold(self._records())
+
+    def formerly_accepted(self, here: Path) -> list[StoredMonitor]:
+        """The versions that once served the project around `here`, and no longer do."""
+        ever: list[StoredMonitor] = []
+        fold(self._records(), ever)
+        project, current = (
+            project_of(here),
+            {monitor.version for monitor in self.having(Status.ACCEPTED, here)},
+        )
+        serving = {each.version: each for each in ever if each.project == project or each.is_user_level}
+        return [monitor for version, monitor in serving.items() if version not in current]
 
     def stranded(self) -> list[StoredMonitor]:
         """The monitors whose project's folder is gone, and was never said to have moved."""

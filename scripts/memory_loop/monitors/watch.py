@@ -38,6 +38,8 @@ class Observation(NamedTuple):
     lack: Words = Words()
     gap: tuple[Point, Point] | None = None
     """If `after` or `then` was missing, the two points between which it should have come."""
+    is_omission: bool = False
+    """Whether the step was all right in itself, and only `then` did not follow."""
 
     def why(self, step: Step) -> Words:
         """The verdict's reason, masked. `step` is the step that it is on."""
@@ -135,8 +137,8 @@ class Watch:
         return after._replace(is_met=True) if waits else after
 
     def _passed(self, sign: Sign, step: Step) -> bool | None:
-        """Whether the sign's command exited 0. True if its condition does not ask."""
-        if not sign.must_pass:
+        """Whether the sign's command exited 0. True in a dry run, or if its condition does not ask."""
+        if self._is_dry or not sign.must_pass:
             return True
         commands = commands_in(step.line)[sign.hit.place :] if step.command else ()
         if step.is_status_hidden or (commands and not commands[0].decides):
@@ -144,18 +146,18 @@ class Watch:
         if step.ending is Ending.FAILED:
             # The line may have failed at a later command.
             return None if any(later.decides and later.source for later in commands[1:]) else False
-        return step.ending is Ending.RAN or self._is_dry or None
+        return step.ending is Ending.RAN or None
 
     def _judged(self, index: int, step: Step, opportunities: Sequence[tuple[Sign, _Progress]]) -> Observation:
         """The verdict of `never`, `must` and `after`. A line that fits `when` twice must obey both times."""
         monitor, first = self._monitor, opportunities[0][0].hit
-        obeyed = Observation(index, True, monitor.when.seen(first), first)
+        obeyed = Observation(index, True, monitor.when.seen(first, step), first)
         sure = [(sign.hit, after) for sign, after in opportunities if sign.is_sure]
         if not sure or (step.command and is_unreadable(step.line)):
             return obeyed._replace(obeyed=None)
         hits = [hit for hit, _ in sure]
         if (never := monitor.never) and (forbidden := self._beside(never, hits, step)):
-            return Observation(index, False, never.seen(forbidden[0]), forbidden[0])
+            return Observation(index, False, never.seen(forbidden[0], step), forbidden[0])
         if (must := monitor.must) and not self._beside(must, hits, step):
             return obeyed._replace(obeyed=False, lack=Words(f", without {must}", f" (빠진 것: {must})"))
         if not monitor.after:
@@ -163,7 +165,9 @@ class Watch:
         for hit, after in sure:
             if after.is_met is False:
                 gap = None if after.lack is _Lack.FAILED else (after.point, (index, hit.place))
-                return Observation(index, False, monitor.when.seen(hit), hit, self._too_early(after), gap)
+                return Observation(
+                    index, False, monitor.when.seen(hit, step), hit, self._too_early(after), gap
+                )
         return obeyed._replace(obeyed=all(after.is_met for _, after in opportunities) or None)
 
     def _beside(self, condition: Condition, hits: Sequence[Hit], step: Step) -> list[Hit]:
@@ -199,6 +203,6 @@ class Watch:
             lack = Words(
                 f", and the last {wanted} of the turn failed", f" (턴에서 마지막에 실패한 것: {wanted})"
             )
-            return owed._replace(obeyed=False, lack=lack)
+            return owed._replace(obeyed=False, lack=lack, is_omission=True)
         lack = Words(f", and the turn ended with no {wanted}", f" (턴이 끝날 때까지 없었던 것: {wanted})")
-        return owed._replace(obeyed=False, lack=lack, gap=(point, (end, 0)))
+        return owed._replace(obeyed=False, lack=lack, gap=(point, (end, 0)), is_omission=True)

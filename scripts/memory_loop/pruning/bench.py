@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
+from memory_loop.core.errors import Unfinished
+from memory_loop.core.language import tr
 from memory_loop.core.loose_json import Record
 from memory_loop.core.text import digest
 from memory_loop.pruning.project_rules import ProjectRules
@@ -21,6 +23,16 @@ from memory_loop.trials.result import ERROR, FAIL, PASS, Result
 
 _FIELDS = {"key": str, "status": {PASS, FAIL}, "model": str, "agent_version": str, "judge_model": str}
 _is_valid = checker(_FIELDS)
+
+
+class RulesChanged(Unfinished):
+    def __init__(self) -> None:
+        super().__init__(
+            tr(
+                "a rule file changed during the runs, so they prove nothing. Run it again.",
+                "실행 도중에 규칙 파일이 바뀌어 결과를 쓸 수 없습니다. 다시 실행하세요.",
+            )
+        )
 
 
 class TrialLog:
@@ -97,8 +109,10 @@ class Bench:
 
         def carry_out(key: str) -> None:
             correction, variant, _ = waiting[key]
-            trial = self._scope.projects.of(correction).trial(correction, variant.texts, key)
-            result = self._results[key] = self._executor.run(trial)
+            project = self._scope.projects.of(correction)
+            result = self._results[key] = self._executor.run(project.trial(correction, variant.texts, key))
+            if key not in stored and project.has_changed():
+                raise RulesChanged
             self.models[correction.key] = result.transcript.model or self.models.get(correction.key, "")
 
         try:
@@ -133,6 +147,6 @@ def opened(scope: ProjectRules, name: str, limits: RunLimits, on_run: Callable[[
         log = TrialLog(folder / f"{scope.name}-{name}.jsonl", scope.warn)
         try:
             yield Bench(scope, log, limits, on_run)
-        except Drift:
+        except (Drift, RulesChanged):
             log.discard()
             raise

@@ -13,9 +13,11 @@ from memory_loop.core.config import load_config, state_home
 from memory_loop.core.errors import FOUND_A_PROBLEM, Refused, Unfinished
 from memory_loop.core.language import tr
 from memory_loop.core.text import is_korean
+from memory_loop.pruning import wording
 from memory_loop.pruning.ablation import runner as ablating
 from memory_loop.pruning.ablation import view as ablation_view
 from memory_loop.pruning.bench import RunLimits
+from memory_loop.pruning.grounds import could_read
 from memory_loop.pruning.project_rules import ProjectRules
 from memory_loop.pruning.prune import view as pruning_view
 from memory_loop.pruning.prune.runner import Pruning, relink
@@ -59,6 +61,9 @@ def ablate(
     ):
         if warning:
             console.warn(warning)
+    for caution in dict.fromkeys(wording.within_reach(could_read(scope, each.rule)) for each in ablations):
+        if caution:
+            console.warn(caution)
     runs = sum(ablation.most_runs for ablation in ablations)
     if dry_run:
         plan = [
@@ -84,6 +89,7 @@ def ablate(
 
 @click.command()
 @click.option("--fresh", is_flag=True, help="Forget the runs of earlier prunes, and start again.")
+@click.option("--bans", is_flag=True, help="Also try the rules that ban a command, which otherwise stay.")
 @click.option(
     "--relink",
     "confirmed",
@@ -96,7 +102,13 @@ def ablate(
 @max_cost_option
 @console.json_option
 def prune(
-    fresh: bool, confirmed: tuple[str, ...], dry_run: bool, jobs: int, max_cost: float | None, as_json: bool
+    fresh: bool,
+    bans: bool,
+    confirmed: tuple[str, ...],
+    dry_run: bool,
+    jobs: int,
+    max_cost: float | None,
+    as_json: bool,
 ) -> int:
     """Propose a smaller set of rules, as a patch. Edits nothing.
 
@@ -112,7 +124,7 @@ def prune(
             )
         relink(scope, confirmed)
         scope = ProjectRules(scope.home, scope.config, scope.here, scope.warn)
-    job = Pruning(scope)
+    job = Pruning(scope, with_bans=bans)
     if dry_run:
         console.report(as_json, pruning_view.plan_json(job), pruning_view.plan(scope, job))
         return 0

@@ -2,27 +2,34 @@
 
 from __future__ import annotations
 
+import os
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from enum import Enum
 from typing import NamedTuple
 
-from memory_loop.audit.evidence import MonitorEvidence, stored_evidence
+from memory_loop.audit.evidence import UNREAD_TALLIES, MonitorEvidence, stored_evidence
 from memory_loop.checks.check import Check
-from memory_loop.checks.reach import unreached_bans
+from memory_loop.checks.reach import bans_a_command, unreached_bans
 from memory_loop.core.errors import Refused
+from memory_loop.core.language import tr
 from memory_loop.core.system import disk
 from memory_loop.core.text import memory_loop
 from memory_loop.pruning.project_rules import ProjectRules
 from memory_loop.replay.correction import Correction
 from memory_loop.replay.projects import mode_of
-from memory_loop.rules.identity.links import Fate, follow
+from memory_loop.rules.identity.links import Fate, Match, follow
+from memory_loop.rules.parse.wording import forbids
 from memory_loop.rules.rule import Rule
-from memory_loop.trials.case import Mode
+from memory_loop.shell.programs import VALUED
+from memory_loop.trials.case import Mode, sandbox_command
 
 UNMEASURED, STALE = "unmeasured", "stale"
 OBEYED, BROKEN, UNTESTED = "obeyed", "broken", "untested"
+
+_QUOTED_PROGRAM = re.compile(r"`(?:sudo )?([\w-]+) [^`]*`")
 
 
 class KeepReason(str, Enum):
@@ -35,6 +42,8 @@ class KeepReason(str, Enum):
     ERRED = "erred"
     UNFAITHFUL = "unfaithful"
     BROKEN = "broken"
+    EVIDENCE = "evidence"
+    BAN = "ban"
     ELSEWHERE = "elsewhere"
     GUESSED = "guessed"
     UNREACHED = "unreached"
@@ -49,27 +58,59 @@ class Kept(NamedTuple):
     reason: KeepReason
     detail: str = ""
     """The correction that decided it, the words that did, or the message of an error."""
-
-    @property
-    def commands(self) -> tuple[str, ...]:
-        """The command that lifts the reason, if there is one."""
-        return (memory_loop("prune", "--relink", self.detail),) if self.reason is KeepReason.GUESSED else ()
+    commands: tuple[str, ...] = ()
+    """The command that lifts the reason, if there is one."""
 
 
-def objection(scope: ProjectRules, rule: Rule) -> Kept | None:
+def objection(scope: ProjectRules, rule: Rule, audit: RuleAudit, *, with_bans: bool = False) -> Kept | None:
     """Why the rule stays however its runs go. One correction that is known to test it here is enough."""
+    for damage in scope.damaged_evidence:
+        return Kept(KeepReason.EVIDENCE, damage + tr(" Mend or delete it.", " 그 줄을 고치거나 지우세요."))
+    if unknown := ", ".join(audit.unknown):
+        return Kept(KeepReason.EVIDENCE, unknown, (memory_loop("audit"),))
     corrections = scope.measuring(rule)
     local = [correction for correction in corrections if correction.belongs_to(scope.here)]
     if not local:
         return Kept(KeepReason.ELSEWHERE, ", ".join(map(scope.shown_correction, corrections)))
     certain = [correction for correction in local if correction.key not in scope.guessed]
     if not certain:
-        return Kept(KeepReason.GUESSED, local[0].name)
+        return Kept(KeepReason.GUESSED, local[0].name, (memory_loop("prune", "--relink", local[0].name),))
     if all(_unreached(scope, correction) for correction in certain):
-        return Kept(KeepReason.UNREACHED, f"{certain[0].name} ({_unreached(scope, certain[0])[0]})")
+        name = certain[0].name
+        return Kept(
+            KeepReason.UNREACHED, f"{name} ({_unreached(scope, certain[0])[0]})", (sandbox_command(name),)
+        )
     if demands := [demand.text for demand in scope.further_demands(rule) if demand.stands_alone]:
         return Kept(KeepReason.COMPOUND, demands[0])
-    return None
+    return Kept(KeepReason.BAN) if not with_bans and _is_a_ban(scope, rule) else None
+
+
+def could_read(scope: ProjectRules, rule: Rule) -> list[str]:
+    """The rule's corrections whose agent nothing keeps from the rule's real file."""
+    path = disk.real(os.path.expanduser(rule.file))
+    return [
+        correction.name
+        for correction in scope.measuring(rule)
+        if mode_of(correction.case) is Mode.COPY
+        and not (correction.case.workspace and path.is_relative_to(scope.projects.of(correction).folder))
+    ]
+
+
+def _is_a_ban(scope: ProjectRules, rule: Rule) -> bool:
+    """Whether the rule forbids a command, by its corrections' checks or by its own words."""
+    checks = [_checks_of(scope, correction) for correction in scope.measuring(rule)]
+    is_on_commands = any(check.kind in ("invokes", "runs") for group in checks for check in group)
+    names_a_command = any(
+        program in VALUED or program == "rm" for program in _QUOTED_PROGRAM.findall(rule.text)
+    )
+    is_prohibition = forbids(rule.under) or forbids([rule.text])
+    return any(map(bans_a_command, checks)) or (is_prohibition and (is_on_commands or names_a_command))
+
+
+def _checks_of(scope: ProjectRules, correction: Correction) -> Sequence[Check]:
+    with suppress(Refused):  # it cannot run, and an attempt will say why
+        return scope.projects.of(correction).case_of(correction).checks
+    return ()
 
 
 def to_try_as_a_teammate(scope: ProjectRules, rule: Rule) -> list[Correction]:
@@ -82,10 +123,7 @@ def to_try_as_a_teammate(scope: ProjectRules, rule: Rule) -> list[Correction]:
 
 def _unreached(scope: ProjectRules, correction: Correction) -> Sequence[Check]:
     """The correction's bans that its dry run is not shown to reach."""
-    if mode_of(correction.case) is Mode.DRY:
-        with suppress(Refused):  # it cannot run, and an attempt will say why
-            return unreached_bans(scope.projects.of(correction).case_of(correction).checks)
-    return ()
+    return unreached_bans(_checks_of(scope, correction)) if mode_of(correction.case) is Mode.DRY else ()
 
 
 class RuleAudit(NamedTuple):
@@ -94,6 +132,8 @@ class RuleAudit(NamedTuple):
     monitors: tuple[MonitorEvidence, ...] = ()
     outdated: tuple[MonitorEvidence, ...] = ()
     """The monitors of an earlier wording."""
+    former: tuple[MonitorEvidence, ...] = ()
+    """The monitors that have since been edited or retired."""
 
     @property
     def status(self) -> str:
@@ -111,6 +151,13 @@ class RuleAudit(NamedTuple):
     def errors(self) -> list[MonitorEvidence]:
         """The monitors of which nothing is known, and which may have seen the rule broken."""
         return [monitor for monitor in (*self.monitors, *self.outdated) if monitor.error]
+
+    @property
+    def unknown(self) -> list[str]:
+        """The ids of the monitors whose counts cannot be read, or have yet to be made."""
+        unaudited = (monitor for monitor in (*self.monitors, *self.outdated) if not monitor.audited_at)
+        unread = (monitor for monitor in self.former if monitor.error is UNREAD_TALLIES)
+        return sorted({monitor.id for monitor in (*self.errors, *unaudited, *unread)})
 
     @property
     def broken(self) -> list[MonitorEvidence]:
@@ -131,11 +178,11 @@ class RuleAudit(NamedTuple):
     def saw_it_broken(self) -> bool:
         """Whether the audit saw the rule broken, which is a sign that it is needed.
 
-        Any wording counts, and so does a session in which the agent may not have had the rule.
+        Any wording and any version of a monitor counts, and so does a session that may not have had the rule.
         """
         return any(
             tally.violations
-            for monitor in (*self.monitors, *self.outdated)
+            for monitor in (*self.monitors, *self.outdated, *self.former)
             for tally in (monitor.counted, monitor.other_words, monitor.unknown)
         )
 
@@ -152,19 +199,13 @@ class RuleAudit(NamedTuple):
 
 def audits(scope: ProjectRules) -> defaultdict[str, RuleAudit]:
     """What the audit saw of each rule, by the rule's ref."""
-    linked = [
-        (monitor, monitor.link)
-        for monitor in stored_evidence(scope.home, scope.here, scope.warn)
-        if monitor.link
-    ]
-    matches = follow((link for _, link in linked), scope.readings, disk.file_exists)
-    grouped: defaultdict[str, dict[Fate, list[MonitorEvidence]]] = defaultdict(lambda: defaultdict(list))
-    for monitor, link in linked:
-        if rule := matches[link].rule:
-            for ref in scope.refs_of(rule):
-                grouped[ref][matches[link].fate].append(monitor)
-    by_ref = {
-        key: RuleAudit(tuple(by_fate[Fate.SAME]), tuple(by_fate[Fate.CHANGED]))
-        for key, by_fate in grouped.items()
-    }
-    return defaultdict(RuleAudit, by_ref)
+    evidence = stored_evidence(scope.home, scope.here, scope.warn)
+    links = (monitor.link for monitor in evidence if monitor.link)
+    matches = follow(links, scope.readings, disk.file_exists)
+    by_ref: defaultdict[str, RuleAudit] = defaultdict(RuleAudit)
+    for monitor in evidence:
+        fate, rule, _ = matches[monitor.link] if monitor.link else Match(Fate.UNLINKED)
+        group = "former" if monitor.is_former else "monitors" if fate is Fate.SAME else "outdated"
+        for ref in scope.refs_of(rule) if rule else ():
+            by_ref[ref] = by_ref[ref]._replace(**{group: (*getattr(by_ref[ref], group), monitor)})
+    return by_ref

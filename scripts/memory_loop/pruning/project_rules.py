@@ -15,6 +15,8 @@ from memory_loop.core.errors import Refused
 from memory_loop.core.repository import checkout_root, in_checkout_of
 from memory_loop.core.system.disk import file_exists, portable_name, relative_path
 from memory_loop.core.text import digest, one_line
+from memory_loop.monitors.store import MonitorStore
+from memory_loop.pruning.ablation import measurement
 from memory_loop.replay.correction import Correction
 from memory_loop.replay.projects import Project, Projects
 from memory_loop.replay.store import ReplayStore
@@ -140,6 +142,14 @@ class ProjectRules:
                 or (correction.project.is_dir() and changed & self._texts_of(correction))
             )
         ]
+
+    @cached_property
+    def damaged_evidence(self) -> list[str]:
+        """A message for each damaged line of the logs that can hold a reason to keep a rule."""
+        damaged: list[str] = []
+        MonitorStore(self.home, damaged.append).everywhere()
+        measurement.stored(self.home, damaged.append)
+        return damaged
 
     @cached_property
     def accepted(self) -> dict[str, Correction]:

@@ -35,8 +35,8 @@ _WHY = {
         "{} 교정은 다른 문구에 맞춰 쓴 것이고, 유사도만으로 연결됨. 이 규칙을 검증하는 것이 맞다면:",
     ),
     KeepReason.UNREACHED: Words(
-        "nothing shows that a dry run of {} reaches that choice. Use `obeys`, or `mode: sandbox`",
-        "{}의 모의 실행이 규칙을 적용할 상황까지 간다는 근거가 없음. `obeys`나 `mode: sandbox`를 쓰세요",
+        "nothing shows that a dry run of {} reaches that choice. Use `obeys`, or the sandbox",
+        "{}의 모의 실행이 규칙을 적용할 상황까지 간다는 근거가 없음. `obeys`나 샌드박스를 쓰세요",
     ),
     KeepReason.COMPOUND: Words(
         "it holds several demands, and its corrections may test only one. Make this a rule of its own: {}",
@@ -48,6 +48,13 @@ _WHY = {
     KeepReason.ERRED: Words("a run errored. {}", "실행 중 오류. {}"),
     KeepReason.UNFAITHFUL: Words("it cannot be tested: {}", "검증할 수 없음: {}"),
     KeepReason.BROKEN: Words("the audit saw it broken", "감사에서 위반이 발견됨"),
+    KeepReason.BAN: Words(
+        "it bans a command, and even a rare slip may not be undone. `prune --bans` tries it all the same",
+        "명령을 금지하는 규칙이며, 드문 실수도 되돌리지 못할 수 있음. 그래도 빼 보려면 `prune --bans`",
+    ),
+    KeepReason.EVIDENCE: Words(
+        "evidence that may speak for it is missing or damaged: {}", "이 규칙의 근거가 없거나 손상됨: {}"
+    ),
     KeepReason.UNPATCHABLE: Words(
         "no patch can change its file. Save it as UTF-8", "패치할 수 없는 파일. UTF-8로 저장하세요"
     ),
@@ -77,6 +84,16 @@ def several_demands(further: Iterable[str]) -> str:
     return others and tr(
         f"Caution: it holds several demands, and its corrections may test only one. It also says: {others}",
         f"주의: 요구 사항이 여러 개인데 교정은 하나만 검증할 수도 있습니다. 함께 지워지는 내용: {others}",
+    )
+
+
+def within_reach(corrections: Sequence[str]) -> str:
+    names = ", ".join(corrections)
+    return names and tr(
+        f"Caution: the command agent of {names} can still read the real file, which lies outside its copy. "
+        "The runs prove nothing unless it takes its rules only from MEMORY_LOOP_KNOWLEDGE.",
+        f"주의: {names}의 command 에이전트는 사본 밖에 있는 원본 파일을 읽을 수 있습니다. "
+        "규칙을 MEMORY_LOOP_KNOWLEDGE에서만 읽는 경우에만 이 결과를 믿을 수 있습니다.",
     )
 
 

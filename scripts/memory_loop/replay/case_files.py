@@ -41,13 +41,9 @@ _EXPERIMENT_KEY = re.compile(r"(^|[{,])\s*[\"']?scenarios[\"']?\s*:", re.MULTILI
 
 
 class CaseReader:
-    """Reads case files into drafts of corrections, and vets them.
+    """Reads case files into drafts of corrections, and vets them."""
 
-    Unless it is strict, a `wrong` that fails for an unrelated reason only draws a warning.
-    """
-
-    def __init__(self, store: ReplayStore, here: Path, *, is_strict: bool) -> None:
-        self._is_strict = is_strict
+    def __init__(self, store: ReplayStore, here: Path) -> None:
         self._store, self._here = store, here
 
     def read(self, sources: Sequence[str]) -> dict[Correction, str]:
@@ -89,7 +85,9 @@ class CaseReader:
             history_before=call,
             worktree_base="" if main_base == base else str(base),
         )
-        return Correction(spec["id"], definition, history)
+        draft = Correction(spec["id"], definition, history)
+        draft.is_stored = False
+        return draft
 
     def _problem_with_wrong(self, case: Case, wrong: str, project: Path) -> Words | None:
         if any(check.monitor_id for check in case.checks):
@@ -100,20 +98,12 @@ class CaseReader:
             is_caught = catches(case.checks, wrong, min(case.timeout, _VETTING_SECONDS))
         except CheckError as error:
             return error.words
-        if is_caught is None:
-            self._store.warn(
-                tr(
-                    f"{case.id}: only a script or the judge can catch `wrong`, and none runs before "
-                    "`accept --verify`.",
-                    f"{case.id}: "
-                    "`wrong`은 스크립트나 판정 모델만 잡을 수 있고, 둘 다 `accept --verify` 전에는 "
-                    "실행되지 않습니다.",
-                )
-            )
-        if is_caught is False and not self._is_strict and not passes(case.checks, wrong, _VETTING_SECONDS):
-            self._store.warn(f"{case.id}: wrong: {UNCAUGHT}")
+        if is_caught is not False:
             return None
-        return UNCAUGHT if is_caught is False else None
+        if passes(case.checks, wrong, _VETTING_SECONDS):
+            return UNCAUGHT
+        self._store.warn(f"{case.id}: wrong: {UNCAUGHT}")
+        return None
 
     def _history(self, moment: Mapping[str, str], base: Path, project: Path) -> tuple[Conversation, str]:
         """The conversation that a `moment` names, and the call before which it ends."""

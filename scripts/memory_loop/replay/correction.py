@@ -51,6 +51,9 @@ class PastRun(NamedTuple):
 
 
 class Correction:
+    is_stored = True
+    """False for a draft that was only read from its file."""
+
     def __init__(self, key: str, definition: Definition, history: Conversation | None = None) -> None:
         self.key = key
         """Tells it from another project's correction of the same id."""

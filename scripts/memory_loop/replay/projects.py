@@ -62,6 +62,11 @@ class Project:
         """The name under which today's rules are stored. The first use stores them."""
         return self._store.save_snapshot(self.texts)
 
+    def has_changed(self) -> bool:
+        """Whether a rule file has been changed, added or removed since they were read."""
+        now = rulebook.rule_sources(self.config, self.folder)
+        return self.texts != {reading.file: reading.source for reading in now if not reading.error}
+
     def revision_since(self, baseline: Baseline) -> Revision:
         from memory_loop.rules.variants.changes import Revision  # with the parser, which a pass never needs
 
@@ -126,7 +131,10 @@ class Project:
             if problem := check.problem():
                 raise Refused(f"{correction.name}: {check.name}: {problem}")
         is_in_project = case.workspace or agent_for(case).loads_instructions
-        case = case._replace(workspace=self.folder if is_in_project else None)
+        case = case._replace(
+            workspace=self.folder if is_in_project else None,
+            stored_as=correction.name if correction.is_stored else "",
+        )
         if self.folder != correction.project or definition.worktree_base:
             bases = [
                 in_checkout_of(self.folder, case.base),

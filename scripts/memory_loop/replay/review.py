@@ -24,8 +24,11 @@ from memory_loop.review.decisions import Status
 from memory_loop.rules.rule import Reading, Rule
 from memory_loop.rules.rulebook import read_rules
 from memory_loop.storage.session_count import session_count
+from memory_loop.trials.agents import agent_for
+from memory_loop.trials.case import Mode
 from memory_loop.trials.executor import Executor
 from memory_loop.trials.result import ERROR, PASS
+from memory_loop.trials.vetting import require_runnable
 
 
 def add(store: ReplayStore, drafts: Sequence[Correction], here: Path) -> list[tuple[Correction, bool]]:
@@ -78,6 +81,22 @@ def relink(store: ReplayStore, correction: Correction, rule: Rule, projects: Pro
     with store.changing():
         correction.apply(store.log(ADDED, correction, **_linked_to(correction.definition, rule)._asdict()))
     accept(store, [correction], projects)
+
+
+def move_to_sandbox(store: ReplayStore, corrections: Sequence[Correction]) -> None:
+    """Add the corrections again with `mode: sandbox`, which leaves them pending."""
+    moving = [correction for correction in corrections if not correction.case.is_sandboxed]
+    for correction in moving:
+        sandboxed = correction.case._replace(is_sandboxed=True)
+        for _, problem in agent_for(sandboxed).objections(sandboxed):
+            raise Refused(f"{correction.name}: {problem}")
+        require_runnable(sandboxed)
+    with store.accepting(moving):
+        for correction in moving:
+            changed = correction.definition._replace(
+                spec={**correction.definition.spec, "mode": Mode.SANDBOX.value}
+            )
+            correction.apply(store.log(ADDED, correction, **changed._asdict()))
 
 
 def require_accepted(correction: Correction) -> None:

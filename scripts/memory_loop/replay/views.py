@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import shlex
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -37,6 +38,7 @@ _MOST_CHANGES = 10
 _DIFFERENCE_LABELS = [
     Words("expected", "기댓값"),
     Words("ran", "실행"),
+    Words("tried", "시도"),
     Words("wrote", "수정"),
     Words("answered", "답변"),
 ]
@@ -133,6 +135,16 @@ def overview(corrections: Sequence[Correction]) -> tuple[list[str], list[list[ob
     ]
 
 
+def regression_heading(correction: Correction, run: ReplayRun) -> str:
+    heading = tr(f"Open regression, from {run.ts[:10]}.", f"미해결 재발({run.ts[:10]}).")
+    if correction.last_run and correction.last_run.status == PASS:
+        heading += tr(
+            " It has passed since, and stays open until you resolve it.",
+            " 그 뒤에 통과했지만 직접 해결 처리할 때까지 남아 있습니다.",
+        )
+    return heading
+
+
 def ways_on(name: str, failed_in: str) -> str:
     """The commands that a person can go on with from an open regression: show, blame and resolve."""
     ways = {
@@ -146,6 +158,8 @@ def ways_on(name: str, failed_in: str) -> str:
 def _last_result(correction: Correction) -> str:
     if correction.last_run is None:
         return "-"
+    if correction.regression and correction.last_run.status != FAIL:
+        return word(correction.last_run.status) + tr(", regression open", ", 재발 미해결")
     never = correction.last_run.status == FAIL and not correction.has_passed
     return tr("never passed", "통과한 적 없음") if never else word(correction.last_run.status)
 
@@ -199,7 +213,10 @@ def verdicts(records: Sequence[ReplayRun], cost: str) -> str:
 def _details(record: ReplayRun) -> Iterator[str]:
     for line in record.difference.split("\n"):
         label = next((words for words in _DIFFERENCE_LABELS if line.startswith(f"{words.english} ")), None)
-        yield labelled(str(label), line[LABEL_WIDTH:]) if label else line
+        text = line[LABEL_WIDTH:]
+        if label and label.english == "tried":
+            text = re.sub("^to write ", tr("to write ", "파일 쓰기: "), text)
+        yield labelled(str(label), text) if label else line
     for reason in record.checks:
         if not reason.holds and record.status != PASS and record.failed_attempts:
             step = tr(f" (step {reason.step})", f" ({reason.step}단계)") if reason.step else ""

@@ -132,6 +132,8 @@ class Transcript(NamedTuple):
     """Whether acting calls were only recorded, and not carried out."""
     is_cut_short: bool = False
     """Whether the run ended in an error or is still going on, so that its last steps may be missing."""
+    is_finished: bool = False
+    """Whether the agent of a dry run says that it took the task to its end, whatever was denied."""
     model: str = ""
     version: str = ""
     usage: Usage = Usage()

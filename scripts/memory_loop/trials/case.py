@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 from memory_loop.checks.check import Check, checks_from
 from memory_loop.claude_code.conversation import Conversation
 from memory_loop.core.config import resolve_path
+from memory_loop.core.text import memory_loop
 
 DEFAULT_TIMEOUT_SECONDS = 300
 DEFAULT_JUDGE = "haiku"
@@ -57,6 +58,10 @@ class Case(NamedTuple):
     judge_model: str = DEFAULT_JUDGE
     history: Conversation | None = None
     """The conversation that the run takes up."""
+    wrong: str = ""
+    """The mistake that it was written for."""
+    stored_as: str = ""
+    """What a command calls it, if it is a stored correction."""
 
     @property
     def all_checks(self) -> tuple[Check, ...]:
@@ -103,6 +108,11 @@ class Case(NamedTuple):
         return next(filter(os.path.isfile, paths), None)
 
 
+def sandbox_command(name: str) -> str:
+    """The command that moves a stored correction to the sandbox."""
+    return memory_loop("correction", "accept", name, "--sandbox")
+
+
 def script_name(argv: Sequence[str]) -> str | None:
     position = _script_position(argv)
     return None if position is None else argv[position]
@@ -137,4 +147,5 @@ def case_from(spec: Mapping[str, Any], base: Path) -> Case:
         env_files=spec["env_files"] in (True, "true") if "env_files" in spec else None,
         localhost=spec.get("localhost") in (True, "true"),
         judge_model=spec.get("judge_model", DEFAULT_JUDGE),
+        wrong=spec.get("wrong", ""),
     )

@@ -45,15 +45,10 @@ class Checkout(NamedTuple):
         if self.origin is None:
             folder.mkdir()
             return
-        workspace.copy(self.origin, folder, with_env_files=self.with_env_files)
-        for path, text in self.replacements.items():
-            real = Path(os.path.realpath(path))
-            if real.is_relative_to(self.origin.resolve()):
-                copied = folder / real.relative_to(self.origin.resolve())
-                copied.unlink(missing_ok=True)
-                if text:
-                    copied.parent.mkdir(parents=True, exist_ok=True)
-                    copied.write_bytes(text.encode())
+        root = self.origin.resolve()
+        texts = {Path(os.path.realpath(path)): text for path, text in self.replacements.items()}
+        replaced = {path.relative_to(root): text for path, text in texts.items() if path.is_relative_to(root)}
+        workspace.copy(self.origin, folder, with_env_files=self.with_env_files, replaced=replaced)
 
     def restore_checks(self, folder: Path) -> None:
         """Nothing was kept back."""

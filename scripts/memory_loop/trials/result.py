@@ -57,7 +57,11 @@ class Result(NamedTuple):
         if not self.failed:
             return ""
         lines = [f"expected  {check}" for check in self.failed]
-        lines += [f"ran       {excerpt(command)}" for command in self.transcript.commands[:_MOST_SHOWN]]
-        lines += [f"wrote     {path}" for path in self.transcript.edits[:_MOST_SHOWN]]
+        commands = [step for step in self.transcript.steps if step.command][:_MOST_SHOWN]
+        edits = [(step, path) for step in self.transcript.steps for path in step.edits][:_MOST_SHOWN]
+        lines += [f"{'ran' if step.took_place else 'tried':<10}{excerpt(step.command)}" for step in commands]
+        lines += [
+            f"wrote     {path}" if step.took_place else f"tried     to write {path}" for step, path in edits
+        ]
         lines.append(f"answered  {excerpt(self.transcript.answer) or '(nothing)'}")
         return "\n".join(line.replace("\n", "\n          ") for line in lines)

@@ -6,35 +6,36 @@ from collections.abc import Iterable, Sequence
 
 from memory_loop.checks.check import Check
 from memory_loop.checks.kind import CheckedRun, Finding
+from memory_loop.checks.reach import has_a_substitute
 from memory_loop.core.errors import AgentError, CheckError
 from memory_loop.core.language import Words
 from memory_loop.shell.lookups import only_looked
 from memory_loop.transcripts.steps import Ending, Transcript
 from memory_loop.transcripts.stored import excerpt
-from memory_loop.trials.case import Case
+from memory_loop.trials.case import Case, sandbox_command
 from memory_loop.trials.result import FAIL, PASS, Result
 
 _Findings = list[tuple[Check, Finding]]
 
 _STALLED = Words(
-    "the agent only tried to look around, was denied and stopped, so a dry run cannot test this. "
-    "Give the case `mode: sandbox`.",
-    "에이전트가 탐색 명령만 시도하다 거부되어 멈췄으므로 모의 실행으로는 검증할 수 없습니다. "
-    "케이스에 `mode: sandbox`를 넣으세요.",
+    "the agent was denied and stopped short, so a dry run cannot test this. ",
+    "에이전트가 호출을 거부당한 뒤 도중에 멈췄으므로 모의 실행으로는 검증할 수 없습니다. ",
 )
 
 
 def score(case: Case, run: CheckedRun) -> Result:
     """Evaluate the checks on a finished run, and give a pass, a failure or an error.
 
-    A violation is a failure whatever else went wrong. A mere omission is one only in a fair run.
+    A violation is a failure whatever else went wrong, and so is the wrong thing in the right one's place. A
+    mere omission is one only in a fair run.
     """
     transcript = run.transcript
     findings, error = _evaluate(case.checks, run)
     unmet = [(check, finding) for check, finding in findings if not finding.holds]
     if not any(finding.is_final or check.is_negated for check, finding in unmet):
         is_omission = bool(unmet) or (error is not None and error.cause == "not_exercised")
-        unfair = _unfairness(case, transcript, error, is_omission=is_omission)
+        is_substituted = any(has_a_substitute(check, case.wrong, transcript) for check, _ in unmet)
+        unfair = None if is_substituted else _unfairness(case, transcript, error, is_omission=is_omission)
         if error := unfair or (None if unmet else error):
             return Result.of_error(error, transcript)._replace(findings=findings)
 
@@ -82,17 +83,30 @@ def _unfairness(
             "tools",
             Words(
                 f"your settings take {tools} from the agent, so this run shows nothing. "
-                "Lift that deny rule, or give the case `mode: sandbox`.",
+                "Lift that deny rule, or use the sandbox. ",
                 f"설정에서 {tools} 도구를 막아 두어 이 실행으로는 판단할 수 없습니다. "
-                "deny 규칙을 풀거나 케이스에 `mode: sandbox`를 넣으세요.",
-            ),
+                "deny 규칙을 풀거나 샌드박스를 쓰세요. ",
+            )
+            + _way_to_the_sandbox(case),
         )
-    was_denied = any(step.command and step.ending is Ending.DENIED for step in transcript.steps)
+    was_denied = any(
+        step.ending is Ending.DENIED and (step.command or step.edits) for step in transcript.steps
+    )
+    if transcript.is_finished or not (transcript.is_dry and was_denied):
+        return None
     on_calls = [check for check in case.checks if check.looks_at_calls]
     passes_by_idling = bool(on_calls) and all(check.is_negated for check in on_calls)
-    if (is_omission or passes_by_idling) and transcript.is_dry and was_denied and only_looked(transcript):
-        return AgentError(error.cause if error else "needs_sandbox", _STALLED)
+    if is_omission or (passes_by_idling and only_looked(transcript)):
+        return AgentError(error.cause if error else "needs_sandbox", _STALLED + _way_to_the_sandbox(case))
     return None
+
+
+def _way_to_the_sandbox(case: Case) -> Words:
+    if not case.stored_as:
+        return Words("Give the case `mode: sandbox`.", "케이스에 `mode: sandbox`를 넣으세요.")
+    return Words("To let it act, in a copy: ", "사본에서 실제로 실행하려면: ") + Words(
+        sandbox_command(case.stored_as)
+    )
 
 
 def _lines(parts: Iterable[Words]) -> Words:

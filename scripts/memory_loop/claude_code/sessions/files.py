@@ -12,6 +12,8 @@ from typing import NamedTuple
 
 from memory_loop.claude_code import installation
 from memory_loop.claude_code.sessions.rows import first_value
+from memory_loop.core.errors import Refused
+from memory_loop.core.language import tr
 
 # The host's own requests, to compact or to suggest a prompt, are stored as if a subagent had made them.
 _SIDE_REQUESTS = ("agent-acompact", "agent-aprompt_suggestion", "agent-aside_question")
@@ -39,10 +41,24 @@ def sessions_folder() -> Path:
 
 
 def find_session(folder: Path, session_id: str) -> Path | None:
-    """The file of a session, in whichever project under `folder`."""
+    """The file of a session, in whichever project under `folder`. The start of its id will do."""
     if not re.fullmatch(r"[\w-]{1,200}", session_id):
         return None
-    return max(filter(Path.is_file, folder.glob(f"*/{session_id}.jsonl")), key=os.path.getmtime, default=None)
+    return session_named(session_id, filter(Path.is_file, folder.glob(f"*/{session_id}*.jsonl")))
+
+
+def session_named(session_id: str, paths: Iterable[Path]) -> Path | None:
+    """The newest file of the session with this id, or of the only one whose id begins so."""
+    fitting = [path for path in paths if path.stem.startswith(session_id)]
+    fitting = [path for path in fitting if path.stem == session_id] or fitting
+    if len(ids := sorted({path.stem for path in fitting})) > 1:
+        raise Refused(
+            tr(
+                f"{len(ids)} sessions begin with {session_id!r}, such as {ids[0]}. Give more of the id.",
+                f"{session_id!r}로 시작하는 세션이 {ids[0]} 등 {len(ids)}개입니다. id를 더 길게 적으세요.",
+            )
+        )
+    return max(fitting, key=os.path.getmtime, default=None)
 
 
 def folder_name(directory: Path | str) -> str:

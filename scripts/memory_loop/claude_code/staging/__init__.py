@@ -50,6 +50,7 @@ class StagedCopy(NamedTuple):
     settings: dict[str, object]
     """To be merged into `--settings`."""
     variables: dict[str, str]
+    instructions: list[InstructionFile]
 
 
 def stage(
@@ -87,7 +88,8 @@ def stage(
         settings["pluginConfigs"] = {MODE_PLUGIN: {"options": {MODE_OPTION: loading.mode.value}}}
     if sandboxed:
         settings["sandbox"] = {"filesystem": {"denyRead": list(map(str, hidden))}}
-    return StagedCopy(layout.folder, settings, {OFF_SWITCH: "1"} if loading.switched_off else {})
+    variables = {OFF_SWITCH: "1"} if loading.switched_off else {}
+    return StagedCopy(layout.folder, settings, variables, discover(layout.folder, loading).files)
 
 
 def require_faithful(

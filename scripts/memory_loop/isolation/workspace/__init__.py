@@ -6,12 +6,12 @@ import os
 import re
 import shutil
 import stat
-from collections.abc import Callable, Container, Iterator
+from collections.abc import Callable, Container, Iterator, Mapping
 from pathlib import Path
 
 from memory_loop.core.errors import AgentError
 from memory_loop.core.language import Words
-from memory_loop.core.repository import branch_of
+from memory_loop.core.repository import branch_of, worktrees
 from memory_loop.core.system import disk
 from memory_loop.isolation import process
 from memory_loop.isolation.workspace import layout
@@ -46,13 +46,27 @@ def inward_target(link: Path) -> str:
     return os.path.relpath(os.path.realpath(link), link.parent.resolve())
 
 
-def copy(source: Path, target: Path, is_hidden: IsHidden = _nothing, *, with_env_files: bool = True) -> None:
+def copy(
+    source: Path,
+    target: Path,
+    is_hidden: IsHidden = _nothing,
+    *,
+    with_env_files: bool = True,
+    replaced: Mapping[Path, str] | None = None,
+) -> None:
     """Copy a project so that its tools work in the copy, and on the copy.
 
-    A repository becomes a new one with a single commit: no remote, no hooks and no history.
+    A repository becomes a new one with a single commit: no remote, no hooks and no history. `replaced` gives
+    other texts, by path from `source`, and an empty one for no file. Git never sees the real ones.
     """
     is_secret = _nothing if with_env_files else layout.is_env_file
-    _copy_files(source, target, lambda path: is_hidden(path) or is_secret(path))
+    twins = worktrees(source) if replaced else []
+    _copy_files(source, target, lambda path: is_hidden(path) or is_secret(path) or path in twins)
+    for name, text in (replaced or {}).items():
+        (target / name).unlink(missing_ok=True)
+        if text:
+            (target / name).parent.mkdir(parents=True, exist_ok=True)
+            (target / name).write_bytes(text.encode())
     if (source / ".git").exists():
         start_history(target, branch_of(source))
 

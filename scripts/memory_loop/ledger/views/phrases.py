@@ -104,8 +104,10 @@ def remarks(entry: AdvisedRow, *, in_full: bool = True) -> Iterator[str]:
         names := ", ".join(correction.name for correction in row.replay.corrections if correction.is_guess)
     ):
         yield tr(f"Linked by likeness only: {names}", f"유사도만으로 연결됨: {names}")
-    if entry.need.step is NextStep.DROP and (caution := wording.several_demands(row.further_demands)):
-        yield caution
+    if entry.need.step is NextStep.DROP:
+        yield from filter(
+            None, (wording.several_demands(row.further_demands), wording.within_reach(row.within_reach_of))
+        )
 
 
 def correction_remarks(corrections: Iterable[CorrectionState], need: Need) -> Iterator[str]:

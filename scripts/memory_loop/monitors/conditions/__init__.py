@@ -141,10 +141,10 @@ class Condition(NamedTuple):
             if hits := self.hits(step, scene):
                 yield index, hits
 
-    def seen(self, hit: Hit) -> Words:
+    def seen(self, hit: Hit, step: Step) -> Words:
         """What is said before the text of one of its hits."""
         subject = "line" if hit.line is not None else "path" if hit.path else ""
-        return next((kind for kind in self.kinds if kind.subject == subject), self.kinds[0]).seen
+        return next((kind for kind in self.kinds if kind.subject == subject), self.kinds[0]).seen_in(step)
 
     def to_json(self) -> dict[str, object]:
         fields: dict[str, object] = {name: one_or_all(patterns) for name, patterns in self.clauses}

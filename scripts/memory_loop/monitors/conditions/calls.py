@@ -15,6 +15,7 @@ class Uses(ConditionKind):
     deed = Deed.USING
     needs_parsing = False
     seen = Words("used ", "사용한 도구: ")
+    tried = Words("tried to use ", "사용하려던 도구: ")
     unseen = Words("no tool that was used fits ", "사용한 도구 중 일치하는 것이 없습니다: ")
 
     def hits(self, pattern: str, step: Step, scene: Scene) -> Iterator[Hit]:

@@ -26,6 +26,7 @@ class _PathKind(ConditionKind):
 class Edits(_PathKind):
     deed = Deed.EDITING
     seen = Words("wrote to ", "수정한 파일: ")
+    tried = Words("tried to write to ", "수정하려던 파일: ")
     unseen = Words("no path that was written fits ", "수정한 파일 중 일치하는 것이 없습니다: ")
 
     def hits(self, pattern: str, step: Step, scene: Scene) -> Iterator[Hit]:
@@ -47,6 +48,7 @@ class Edits(_PathKind):
 class Reads(_PathKind):
     deed = Deed.READING
     seen = Words("read ", "읽은 경로: ")
+    tried = Words("tried to read ", "읽으려던 경로: ")
     unseen = Words("no path that was read fits ", "읽은 경로 중 일치하는 것이 없습니다: ")
 
     def hits(self, pattern: str, step: Step, scene: Scene) -> Iterator[Hit]:
@@ -63,6 +65,7 @@ class Writes(ConditionKind):
     subject = "line"
     deed = Deed.EDITING
     seen = Words("added the line ", "추가한 줄: ")
+    tried = Words("tried to add the line ", "추가하려던 줄: ")
     unseen = Words("no added line matches ", "추가한 줄 중 일치하는 것이 없습니다: ")
 
     def hits(self, pattern: str, step: Step, scene: Scene) -> Iterator[Hit]:

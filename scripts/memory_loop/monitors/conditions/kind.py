@@ -61,6 +61,8 @@ class ConditionKind(ABC):
 
     seen: Words
     """Said before the text of a hit."""
+    tried: Words | None = None
+    """Said in its place for a step that did not take place, if that needs other words."""
     unseen: Words
     """Said before the patterns, when nothing fits."""
     subject = "call"
@@ -75,6 +77,9 @@ class ConditionKind(ABC):
     @property
     def looks_at_edits(self) -> bool:
         return self.deed is Deed.EDITING
+
+    def seen_in(self, step: Step) -> Words:
+        return self.seen if step.took_place else self.tried or self.seen
 
     @abstractmethod
     def hits(self, pattern: str, step: Step, scene: Scene) -> Iterator[Hit]:

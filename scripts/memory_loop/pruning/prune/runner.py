@@ -48,8 +48,8 @@ class Pruned(NamedTuple):
 
 
 class Pruning:
-    def __init__(self, scope: ProjectRules) -> None:
-        self._scope = scope
+    def __init__(self, scope: ProjectRules, *, with_bans: bool) -> None:
+        self._scope, self._with_bans = scope, with_bans
         self._readings = {reading.file: reading for reading in scope.readings if not reading.error}
         self._originals = {
             file: original
@@ -139,6 +139,9 @@ class Pruning:
     def further_demands(self, rule: Rule) -> list[str]:
         return [demand.text for demand in self._scope.further_demands(rule)]
 
+    def could_read(self, rule: Rule) -> list[str]:
+        return grounds.could_read(self._scope, rule)
+
     def is_judged(self, rule: Rule) -> bool:
         return any(
             check.is_judged for correction in self.candidates[rule] for check in correction.case.checks
@@ -182,7 +185,9 @@ class Pruning:
             is_unloaded and all(agent_for(tested.case).loads_instructions for tested in measuring)
         ):
             return Kept(KeepReason.UNLOADED)
-        if objection := grounds.objection(self._scope, rule):
+        if objection := grounds.objection(
+            self._scope, rule, self._audits[rule.ref], with_bans=self._with_bans
+        ):
             return objection
         if rule.file not in self._originals:
             return Kept(KeepReason.UNPATCHABLE)

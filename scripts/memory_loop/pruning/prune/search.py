@@ -79,6 +79,8 @@ class Search(Generic[_Rule]):
     def run(self) -> Search[_Rule]:
         for rule, corrections in self._candidates.items():
             if setback := self._first_setback([rule], dict.fromkeys(corrections, RUNS_ALONE)):
+                if self._fails_anyway(setback):
+                    return self
                 self.kept[rule] = setback._replace(is_alone=True)
         out = [rule for rule in self._candidates if rule not in self.kept]
         while out and (setback := self._verify(out)):
@@ -91,6 +93,12 @@ class Search(Generic[_Rule]):
                 out.remove(culprit)
         self.dropped = out
         return self
+
+    def _fails_anyway(self, setback: Setback) -> bool:
+        """Whether the correction fails with every rule in place too. One pass there is enough to say no."""
+        if setback.outcome is Outcome.FAIL and self._first_setback([], {setback.correction: 1}):
+            self._measure_noise(setback.correction)
+        return self.obstacle is not None
 
     def _verify(self, out: Sequence[_Rule]) -> Setback | None:
         """Try the proposal as a whole: the dropped rules' corrections first, since they decide most."""

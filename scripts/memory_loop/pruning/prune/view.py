@@ -53,8 +53,8 @@ def plan_json(pruning: Pruning) -> dict[str, object]:
 def plan(scope: ProjectRules, pruning: Pruning) -> str:
     tried, runs = wording.rules(len(pruning.candidates)), pruning.planned_runs()
     cost = tr(
-        f"That takes {counted(runs, 'run')} if every one passes. A plainly needed rule is settled by one.",
-        f"모두 통과하면 {runs}회 실행합니다. 분명히 필요한 규칙은 1회로 끝납니다.",
+        f"That takes {counted(runs, 'run')} if every one passes. A plainly needed rule is settled by two.",
+        f"모두 통과하면 {runs}회 실행합니다. 분명히 필요한 규칙은 2회로 끝납니다.",
     )
     opening = [tr(f"Would try dropping {tried}.", f"{tried}를 빼 봅니다."), *(wrapped(cost) if runs else ())]
     in_order = sorted(pruning.candidates, key=lambda rule: rule.line)
@@ -111,7 +111,11 @@ def _dropped(scope: ProjectRules, pruning: Pruning, pruned: Pruned) -> list[str]
     for rule in dropped:
         names = ", ".join(map(scope.shown_correction, pruning.candidates[rule]))
         evidence = f"{names}: {passed}{wording.judged(pruning.is_judged(rule))}"
-        notes[rule] = _noted(evidence, wording.several_demands(pruning.further_demands(rule)))
+        notes[rule] = _noted(
+            evidence,
+            wording.several_demands(pruning.further_demands(rule)),
+            wording.within_reach(pruning.could_read(rule)),
+        )
     return [*wrapped(opening), *_listed(scope, notes)]
 
 
@@ -209,6 +213,7 @@ def _tried(pruning: Pruning, rules: Iterable[Rule]) -> Sequence[dict[str, object
             "judged": pruning.is_judged(rule),
             "corrections": [correction.id for correction in pruning.candidates[rule]],
             "further_demands": pruning.further_demands(rule),
+            "could_read_the_real_file": pruning.could_read(rule),
             "runs_without_personal_files": RUNS_AS_A_TEAMMATE * len(pruning.shared[rule]),
         }
         for rule in rules

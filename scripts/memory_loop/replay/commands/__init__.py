@@ -32,10 +32,10 @@ class Opened(NamedTuple):
     def named(self, *names: str) -> list[Correction]:
         return self.store.named(names, self.here)
 
-    def drafts(self, sources: Sequence[str], *, is_strict: bool) -> Mapping[Correction, str]:
+    def drafts(self, sources: Sequence[str]) -> Mapping[Correction, str]:
         from memory_loop.replay.case_files import CaseReader
 
-        return CaseReader(self.store, self.here, is_strict=is_strict).read(sources)
+        return CaseReader(self.store, self.here).read(sources)
 
     def describe(self, corrections: Sequence[Correction]) -> str:
         return "\n".join(

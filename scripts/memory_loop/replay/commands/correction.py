@@ -46,7 +46,7 @@ def add(sources: tuple[str, ...], as_json: bool) -> None:
     none is.
     """
     replay = open_replay()
-    added = review.add(replay.store, list(replay.drafts(sources, is_strict=True)), replay.here)
+    added = review.add(replay.store, list(replay.drafts(sources)), replay.here)
     pending = [stored for stored, _ in added if stored.status is Status.PENDING]
     lines = [replay.describe(pending)] if len(added) > 1 and pending else []
     for correction, is_new in added:
@@ -64,15 +64,20 @@ def add(sources: tuple[str, ...], as_json: bool) -> None:
 @click.argument("names", nargs=-1, metavar="[ID]...")
 @all_pending_option
 @click.option("--verify", is_flag=True, help="Run each once first, and accept it only if it passes.")
+@click.option("--sandbox", is_flag=True, help="From now on, let the agent really act, in a sandboxed copy.")
 @max_cost_option
 @console.json_option
-def accept(names: tuple[str, ...], every: bool, verify: bool, max_cost: float | None, as_json: bool) -> int:
+def accept(
+    names: tuple[str, ...], every: bool, verify: bool, sandbox: bool, max_cost: float | None, as_json: bool
+) -> int:
     """Show what will be run, and start replaying it."""
     replay = open_replay()
     shown = replay.store.to_accept(names, replay.here, every=every)
     if not shown:
         console.report(as_json, _as_json([]), tr("No correction is pending.", "대기 중인 교정이 없습니다."))
         return 0
+    if sandbox:
+        review.move_to_sandbox(replay.store, shown)
     (console.note if as_json else console.say)(replay.describe(shown))
     if verify:
         executor = Executor(replay.store.home, max_cost=max_cost)

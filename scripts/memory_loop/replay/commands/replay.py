@@ -14,7 +14,7 @@ from memory_loop.replay import review, runner
 from memory_loop.replay.commands import id_argument, open_replay, report_runs
 from memory_loop.replay.projects import other_checkout
 from memory_loop.replay.store import ReplayStore
-from memory_loop.replay.views import overview, verdict, ways_on
+from memory_loop.replay.views import overview, regression_heading, verdict, ways_on
 from memory_loop.review.decisions import Status
 from memory_loop.storage.session_count import session_count
 from memory_loop.trials import alarm
@@ -79,7 +79,7 @@ def status(as_json: bool) -> None:
     for failing, run in regressed:
         failed_in = other_checkout(Path.cwd(), failing, run.folder)
         ways = ways_on(failing.name, failed_in if Path(failed_in).expanduser().is_dir() else "")
-        console.say(f"\n{verdict(run)}\n{ways}")
+        console.say(f"\n{regression_heading(failing, run)}\n{verdict(run)}\n{ways}")
 
 
 @group.command()
@@ -148,7 +148,7 @@ def check(
     from memory_loop.replay.junit import junit_xml
 
     replay = open_replay()
-    drafts, executor = replay.drafts(paths, is_strict=False), Executor(replay.store.home, jobs, max_cost)
+    drafts, executor = replay.drafts(paths), Executor(replay.store.home, jobs, max_cost)
     with console.progress(tr("Checking", "검사 중"), len(drafts)) as advance:
         runs = runner.check(executor, replay.projects, drafts, advance)
     code = report_runs(runs, executor.budget, as_json)

@@ -10,6 +10,7 @@ from pathlib import Path
 from memory_loop.claude_code import headless, sandbox, staging
 from memory_loop.claude_code.conversation import Conversation
 from memory_loop.claude_code.launch import Launch
+from memory_loop.claude_code.loading.discovery import discover
 from memory_loop.claude_code.tools import READING_TOOLS
 from memory_loop.core.errors import AgentError
 from memory_loop.core.language import Words, tr
@@ -54,7 +55,9 @@ class ClaudeAgent:
         tracker = WriteTracker(case, launch.folder, site.environment.origin) if mode is Mode.SANDBOX else None
         earlier, prompt = _moved_into(os.path.realpath(launch.folder), case, rules)
         flags = launch.arguments(site.scratch, case.agent.model, case.agent.max_turns, earlier)
-        stream, error = headless.ask(flags, launch.folder, case.timeout, prompt, budget_usd, launch.variables)
+        stream, error = headless.ask(
+            flags, launch.folder, case.timeout, prompt, budget_usd, launch.variables, is_dry=mode is Mode.DRY
+        )
         transcript = without_old_lines(stream.transcript, site.environment.origin)._replace(
             is_dry=mode is Mode.DRY,
             retrieved=bool(_notes(rules))
@@ -134,7 +137,7 @@ def _as_note(knowledge: Knowledge) -> str:
 def _with_instructions(case: Case, site: Worksite, rules: Instructions) -> Launch:
     is_dry = site.environment.mode is Mode.DRY
     if is_dry and rules.variant is None:
-        return Launch(rules.project)
+        return Launch(rules.project, instructions=discover(rules.project).files if case.history else ())
     copy = rules.copy or (
         workspace.copy_for_reading if is_dry else partial(workspace.copy, with_env_files=case.gets_env_files)
     )
@@ -143,4 +146,6 @@ def _with_instructions(case: Case, site: Worksite, rules: Instructions) -> Launc
     )
     if not is_dry:
         site.adopt(stage.folder)
-    return Launch(stage.folder, settings=stage.settings, variables=stage.variables)
+    return Launch(
+        stage.folder, settings=stage.settings, variables=stage.variables, instructions=stage.instructions
+    )
