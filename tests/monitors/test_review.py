@@ -171,7 +171,7 @@ def test_a_journal_line_with_a_key_missing_or_mistyped_is_skipped(cli, state, pr
     write(journal, "".join(json.dumps(each) + "\n" for each in (added, accepted, *spoiled)))
 
     result = cli("monitor", "show", "tested")
-    assert result.out.startswith("tested (accepted)")
+    assert "status: accepted" in result.out
     assert result.err.count("skipped a damaged line") == len(spoiled)
 
 

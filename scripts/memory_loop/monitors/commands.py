@@ -100,9 +100,8 @@ def show(monitor_id: str, as_json: bool) -> None:
     (monitor,) = store.named([monitor_id], rulebook.folder)
     match = rulebook.matches([monitor])[monitor.id]
     rule = match.rule and match.rule.to_json()
-    console.report(
-        as_json, {**monitor.to_json(), "monitor": monitor.spec, "rule": rule}, review.in_full(monitor, match)
-    )
+    text = f"{review.in_full(monitor, match)}\n  {tr('status', '상태')}: {monitor.status.label}"
+    console.report(as_json, {**monitor.to_json(), "monitor": monitor.spec, "rule": rule}, text)
 
 
 @group.command()

@@ -124,6 +124,4 @@ def in_full(monitor: StoredMonitor, match: Match) -> str:
     if monitor.is_user_level:
         fields[tr("for", "범위")] = tr("every project", "모든 프로젝트")
     fields |= Monitor.from_json(monitor.spec).in_words
-    return "\n".join(
-        [f"{monitor.id} ({monitor.status.label})", *(f"  {key}: {text}" for key, text in fields.items())]
-    )
+    return "\n".join([monitor.id, *(f"  {key}: {text}" for key, text in fields.items())])
