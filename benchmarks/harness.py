@@ -9,6 +9,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Sequence
+from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple
 
@@ -25,6 +26,7 @@ class Cost(NamedTuple):
     seconds: float
     peak_memory: int
     output: bytes
+    cpu_seconds: float
 
 
 class Home:
@@ -61,13 +63,20 @@ class Home:
             if child.returncode:
                 raise subprocess.CalledProcessError(child.returncode, argv)
             output.seek(0)
-            return Cost(seconds, usage.ru_maxrss, output.read())
+            return Cost(seconds, usage.ru_maxrss, output.read(), usage.ru_utime + usage.ru_stime)
 
     def cli(self, *arguments: str) -> Cost:
         return self.run([LAUNCHER, *arguments])
 
 
-def ratio(measured: Callable[[int], Cost], baseline: Callable[[int], Cost], rounds: int = ROUNDS) -> str:
+def ratio(
+    measured: Callable[[int], Cost],
+    baseline: Callable[[int], Cost],
+    rounds: int = ROUNDS,
+    *,
+    by_cpu: bool = False,
+) -> str:
     """The fastest run of each, taken in turns, since other load only ever adds time."""
-    pairs = [(measured(turn).seconds, baseline(turn).seconds) for turn in range(rounds)]
+    time_of = attrgetter("cpu_seconds" if by_cpu else "seconds")
+    pairs = [(time_of(measured(turn)), time_of(baseline(turn))) for turn in range(rounds)]
     return f"{min(first for first, _ in pairs) / min(second for _, second in pairs):.2f}x"

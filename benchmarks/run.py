@@ -1,6 +1,6 @@
 """Times whole processes, as ratios within one run. docs/performance.md has the method.
 
-Usage: python3 benchmarks/run.py [tutor] [hook] [growth] [replay] [experiment] [audit] [ledger]
+Usage: python3 benchmarks/run.py [tutor] [hook] [growth] [replay] [experiment] [audit] [guard] [ledger]
 """
 
 from __future__ import annotations
@@ -15,6 +15,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from audit import audit
+from guard_hook import guard
 from harness import FLOOR, HOOK, LAUNCHER, ROOT, Cost, Home, Row, ratio
 from ledger import ledger
 
@@ -118,7 +119,7 @@ def experiment(scratch: Path) -> Iterator[Row]:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (tutor, hook, growth, replay, experiment, audit, ledger)}
+    parts = {part.__name__: part for part in (tutor, hook, growth, replay, experiment, audit, guard, ledger)}
     if set(sys.argv[1:]) - set(parts):
         sys.exit(__doc__)
     machine = f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores"

@@ -45,14 +45,19 @@ def launch(plugin_root: str) -> int:
     return 0 if in_skill else Unfinished.exit_code
 
 
-def _dependencies(plugin_root: str) -> str:
-    """The folder that holds the dependencies. They are installed first if any is missing."""
+def dependency_folder(plugin_root: str) -> str:
+    """Where the dependencies are kept, whether or not they have been installed."""
     with open(os.path.join(plugin_root, "requirements.txt"), "rb") as file:
         pins = file.read()
     cache = os.environ.get("XDG_CACHE_HOME", "")
     if not os.path.isabs(cache):
         cache = os.path.expanduser("~/.cache")
-    folder = os.path.join(cache, "memory-loop", f"{system.wheel_tag()}-{zlib.crc32(pins):08x}")
+    return os.path.join(cache, "memory-loop", f"{system.wheel_tag()}-{zlib.crc32(pins):08x}")
+
+
+def _dependencies(plugin_root: str) -> str:
+    """The folder that holds the dependencies. They are installed first if any is missing."""
+    folder = dependency_folder(plugin_root)
     if not _is_whole(folder):
         _install(plugin_root, folder)
     return folder

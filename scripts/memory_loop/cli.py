@@ -27,6 +27,7 @@ _COMMANDS = {
     "rules": "rules.commands:rules",
     "audit": "audit.commands:group",
     "monitor": "monitors.commands:group",
+    "guard": "guard.commands:group",
     "tutor": "tutor.commands:group",
     "correction": "replay.commands.correction:group",
     "replay": "replay.commands.replay:group",
@@ -39,7 +40,7 @@ _SUBCOMMANDS = {"experiment": "pruning.commands:ablate"}
 _SECTIONS = {
     "Quiz yourself": ("tutor", "init"),
     "Replay your corrections": ("replay", "correction"),
-    "Audit past sessions": ("audit", "monitor"),
+    "Audit past sessions, and guard the next": ("audit", "monitor", "guard"),
     "Decide what to keep": ("status", "rules", "experiment", "prune"),
 }
 

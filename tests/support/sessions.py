@@ -40,8 +40,8 @@ class Log:
     def says(self, text="Done."):
         return self._output({"type": "text", "text": text})
 
-    def call(self, tool, error=None, **given):
-        self.calls.append(f"toolu_{next(_numbers)}")
+    def call(self, tool, error=None, call_id=None, **given):
+        self.calls.append(call_id or f"toolu_{next(_numbers)}")
         self._output({"type": "tool_use", "id": self.calls[-1], "name": tool, "input": given})
         result = {"tool_use_id": self.calls[-1], "type": "tool_result", "content": error or "ok"}
         return self.prompt([{**result, "is_error": bool(error)}])

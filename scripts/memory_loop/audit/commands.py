@@ -69,7 +69,7 @@ def group(
         if any(context.params.values()):
             raise Refused(tr(f"put the options after `{command}`.", f"옵션은 `{command}` 뒤에 쓰세요."))
         return
-    report = _audit(source, folder, all_projects, with_hits=events)
+    report = run_audit((), source, folder, all_projects, with_hits=events)
     if as_json:
         console.say_json(report.to_json())
     else:
@@ -96,7 +96,7 @@ def show(
     as_json: bool,
 ) -> None:
     """Show a spread of each monitor's violations, with your request and the steps around each."""
-    report = _audit(source, folder, all_projects, ids, with_hits=True)
+    report = run_audit(ids, source, folder, all_projects, with_hits=True)
     spreads = samples.spreads(report, limit, console.warn, obeyed=obeyed)
     if as_json:
         console.say_json({"monitors": [spread.to_json() for spread in spreads]})
@@ -191,8 +191,13 @@ def mark(monitor_id: str, calls: Sequence[str], verdict: str, note: str, as_json
     )
 
 
-def _audit(
-    source: str | None, folder: Path | None, all_projects: bool, ids: Sequence[str] = (), *, with_hits: bool
+def run_audit(
+    ids: Sequence[str],
+    source: str | None = None,
+    folder: Path | None = None,
+    all_projects: bool = False,
+    *,
+    with_hits: bool,
 ) -> AuditReport:
     """Apply the accepted monitors or the drafts of `source`, or only those of them with these ids."""
     store, rulebook = open_monitors()

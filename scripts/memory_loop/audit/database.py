@@ -69,6 +69,8 @@ ALTER TABLE events ADD COLUMN instead TEXT NOT NULL DEFAULT '';
 -- The transcript did not say whether the agent had the rule, so each audit may ask git again.
 ALTER TABLE events ADD COLUMN by_git INTEGER NOT NULL DEFAULT 0;
 UPDATE events SET by_git = 1 WHERE presence = 'unknown';
+-- A guard stopped the violation.
+ALTER TABLE events ADD COLUMN prevented INTEGER NOT NULL DEFAULT 0;
 
 -- A digest of the wordings in which the rule was looked for.
 ALTER TABLE applied ADD COLUMN wordings TEXT NOT NULL DEFAULT '';

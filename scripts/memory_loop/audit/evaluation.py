@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, cached_property
@@ -18,18 +17,18 @@ from memory_loop.claude_code.sessions.reader import Session
 from memory_loop.core.language import Words
 from memory_loop.core.text import printable
 from memory_loop.monitors.bounds import Bounds, bounds_of, repositories_made
+from memory_loop.monitors.guarding import tag
 from memory_loop.monitors.monitor import Monitor
 from memory_loop.monitors.observing import Observer
 from memory_loop.monitors.rulebook import Rulebook
-from memory_loop.monitors.store import StoredMonitor
+from memory_loop.monitors.signs import without_own_input
+from memory_loop.monitors.store import MonitorStore, StoredMonitor
 from memory_loop.monitors.watch import Observation
 from memory_loop.rules.identity.links import Match
 from memory_loop.rules.rule import parse_ref
 from memory_loop.shell.gists import gists_in
-from memory_loop.transcripts.steps import Deed, Kind, Step
+from memory_loop.transcripts.steps import Deed, Ending, Kind, Step
 
-# The skills hand their drafts to us like this, and a draft spells out the very thing that it forbids.
-_OWN_INPUT = re.compile(r"(?ms)^(memory-loop [^\n;&|]*<< ?'(\w+)'[^\n]*\n).*?^(?=\2$)")
 _NO_EXCERPT = Words()
 _LINES_SEARCHED_FOR_A_SUBSTITUTE = 50
 
@@ -39,6 +38,14 @@ class AppliedMonitor(NamedTuple):
     monitor: Monitor
     rule: RuleSearch | None
     """Tells whether the agent had the rule. None where every session and every folder counts."""
+    asked_about: frozenset[str] = frozenset()
+    """The calls that its guard put to the person."""
+
+    def prevented(self, step: Step) -> bool:
+        """Whether its guard denied this call, or asked the person, who did not let it run."""
+        if step.ending not in (Ending.DENIED, Ending.REFUSED):
+            return False
+        return step.id in self.asked_about or tag(self.stored.id) in step.result
 
     @property
     def application(self) -> Application:
@@ -46,7 +53,7 @@ class AppliedMonitor(NamedTuple):
 
 
 def with_their_rules(
-    monitors: Sequence[StoredMonitor], matches: dict[str, Match], rulebook: Rulebook
+    monitors: Sequence[StoredMonitor], matches: dict[str, Match], rulebook: Rulebook, store: MonitorStore
 ) -> Iterator[AppliedMonitor]:
     history_of = cache(lambda file: FileHistory(Path(os.path.expanduser(file))))
     for stored in monitors:
@@ -56,7 +63,7 @@ def with_their_rules(
         if rule := matches[stored.id].rule:
             file, wordings = rule.file, [*wordings, rule.text, rulebook.as_written(rule)]
         search = RuleSearch(wordings, history_of(file), is_in_checkout=bool(rule)) if file else None
-        yield AppliedMonitor(stored, Monitor.from_json(stored.spec), search)
+        yield AppliedMonitor(stored, Monitor.from_json(stored.spec), search, store.calls_asked_about(stored))
 
 
 def results_wanted_by(monitors: Iterable[AppliedMonitor]) -> Callable[[Step], bool]:
@@ -72,12 +79,7 @@ class SessionEvaluator:
     """Applies monitors to one session. What they all need of it is worked out once."""
 
     def __init__(self, session: Session, name: str) -> None:
-        self.steps = steps = tuple(
-            step._replace(command=_OWN_INPUT.sub(r"\1", step.command))
-            if "memory-loop" in step.command
-            else step
-            for step in session.transcript.steps
-        )
+        self.steps = steps = tuple(map(without_own_input, session.transcript.steps))
         self._session, self._name = session, printable(name)
         self._observer = Observer(session.transcript._replace(steps=steps))
         self._calls_before = [0, *accumulate(int(step.kind is Kind.CALL) for step in steps)]
@@ -115,6 +117,7 @@ class SessionEvaluator:
                     obeyed=observation.obeyed,
                     excerpt=_storable(observation.why(step)) if is_quoted else _NO_EXCERPT,
                     instead=self._instead(applied.monitor, observation) if observation.gap else (),
+                    was_prevented=observation.obeyed is False and applied.prevented(step),
                 )
             )
         return events

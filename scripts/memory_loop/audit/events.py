@@ -52,6 +52,8 @@ class Event(NamedTuple):
     """Masked. Most events that obeyed have none."""
     instead: tuple[str, ...] = ()
     """What ran where the wanted step was missing."""
+    was_prevented: bool = False
+    """Whether a guard stopped it."""
 
 
 class Opportunity(NamedTuple):

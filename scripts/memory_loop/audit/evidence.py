@@ -4,15 +4,17 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from memory_loop.audit import database
 from memory_loop.audit.events import Opportunity, Presence
 from memory_loop.audit.tallies import Cell, Tallies
-from memory_loop.core.errors import MemoryLoopError
+from memory_loop.core.errors import MemoryLoopError, Refused
 from memory_loop.core.language import Words, tr
 from memory_loop.core.statistics import Interval, wilson
+from memory_loop.monitors.monitor import Monitor
 from memory_loop.monitors.store import MonitorStore, StoredMonitor
 from memory_loop.review.decisions import Status
 from memory_loop.rules.identity.links import Link
@@ -86,6 +88,11 @@ def _percent(share: float) -> int:
     return min(99, max(1, round(exact))) if 0 < exact < 100 else round(exact)
 
 
+class GuardRecord(NamedTuple):
+    mode: str
+    acted: int
+
+
 class MonitorEvidence(NamedTuple):
     id: str
     link: Link | None = None
@@ -101,6 +108,8 @@ class MonitorEvidence(NamedTuple):
     undecided: int = 0
     confirmed: int = 0
     """Counted violations that were read, and marked as real."""
+    prevented: int = 0
+    """Counted violations that a guard stopped."""
     instead: tuple[tuple[str, int], ...] = ()
     """What ran where the wanted step was missing, and in how many violations."""
     trend: tuple[tuple[str, Tally], ...] = ()
@@ -120,6 +129,20 @@ class MonitorEvidence(NamedTuple):
     """Whether the monitor has since been edited or retired."""
     seen: int = 0
     """How many sessions the monitor was applied to. Any that expired before it was written are left out."""
+    guard: GuardRecord | None = None
+    can_be_guarded: bool = False
+
+    @property
+    def needs_a_guard(self) -> bool:
+        return bool(self.confirmed_as_worded) and self.can_be_guarded and not self.guard
+
+    def with_guard(self, monitor: StoredMonitor, store: MonitorStore) -> MonitorEvidence:
+        guard = monitor.guard and GuardRecord(monitor.guard.mode, sum(store.acts_of(monitor).values()))
+        with suppress(Refused):  # it has a condition of a later release
+            return self._replace(
+                guard=guard, can_be_guarded=not Monitor.from_json(monitor.spec).why_not_live()
+            )
+        return self
 
     def to_json(self) -> dict[str, object]:
         return {
@@ -132,6 +155,8 @@ class MonitorEvidence(NamedTuple):
             "turns": self.turns and self.turns.to_json(),
             "undecided": self.undecided,
             "confirmed": self.confirmed,
+            "prevented": self.prevented,
+            "guard": self.guard and self.guard._asdict(),
             "instead": [{"command": command, "count": count} for command, count in self.instead],
             "trend": [{"week": week, **tally.to_json()} for week, tally in self.trend],
             "splits": {
@@ -162,7 +187,8 @@ def stored_evidence(home: str, project: Path, warn: Warn) -> list[MonitorEvidenc
     except MemoryLoopError as error:
         warn(str(error))
         evidence = [MonitorEvidence(monitor.id, monitor.link, error=UNREAD_TALLIES) for monitor in monitors]
-    return [each._replace(is_former=rank >= len(accepted)) for rank, each in enumerate(evidence)]
+    current = (each.with_guard(monitor, store) for each, monitor in zip(evidence, accepted))
+    return [*current, *(each._replace(is_former=True) for each in evidence[len(accepted) :])]
 
 
 def evidence_of(monitor: StoredMonitor, tallies: Tallies) -> MonitorEvidence:
@@ -185,6 +211,7 @@ def evidence_of(monitor: StoredMonitor, tallies: Tallies) -> MonitorEvidence:
         turns=Tally.of(tallies.turns(monitor)) if "then" in monitor.spec else None,
         undecided=tallies.undecided(monitor),
         confirmed=confirmed,
+        prevented=tallies.prevented(monitor),
         instead=tuple(instead[:_INSTEAD_SHOWN]),
         trend=tuple(_grouped(counted, lambda cell: cell.week).items()),
         splits={split: groups for split, groups in splits.items() if len(groups) > 1},

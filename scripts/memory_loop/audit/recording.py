@@ -15,7 +15,7 @@ from memory_loop.monitors.store import StoredMonitor
 # A fork repeats some of its parent's calls. Each belongs to the session that shows more of what led to it.
 _PUT_EVENT = """
     INSERT OR {on_conflict} INTO events
-    SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17
+    SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17, ?18
     WHERE NOT EXISTS (SELECT 1 FROM events WHERE monitor = ?1 AND call = ?3 AND session != ?2 AND step >= ?4)
 """
 
@@ -171,4 +171,5 @@ def _columns(event: Event) -> tuple[str | int, ...]:
         event.turn,
         "\n".join(event.instead),
         int(event.presence is None),
+        int(event.was_prevented),
     )

@@ -89,7 +89,7 @@ class Audit(NamedTuple):
         recorder = Recorder(connection)
         tallies = Tallies(connection, None if self.scope.has_all_projects else self.scope.project)
         matches = self.rulebook.matches(self.monitors)
-        to_apply = list(with_their_rules(self.monitors, matches, self.rulebook))
+        to_apply = list(with_their_rules(self.monitors, matches, self.rulebook, self.store))
         if self.scope.is_named:
             to_apply = [applied._replace(rule=None) for applied in to_apply]
         scan = Scan(self.scope, to_apply, recorder)
@@ -97,7 +97,9 @@ class Audit(NamedTuple):
 
         def audited(monitor: StoredMonitor) -> Audited:
             recorder.put_audit(monitor, now, scan.errors.get(monitor.id, Words()))
-            audited = Audited(monitor, matches[monitor.id], evidence_of(monitor, tallies))
+            audited = Audited(
+                monitor, matches[monitor.id], evidence_of(monitor, tallies).with_guard(monitor, self.store)
+            )
             if audited.evidence.error:
                 return audited._replace(hits=[] if with_hits else None)
             hits = tallies.opportunities(monitor) if with_hits else None

@@ -15,7 +15,7 @@ from memory_loop.core.language import tr
 def render(report: AuditReport, spreads: Sequence[Spread], *, is_whole: bool) -> str:
     """The samples under each monitor's counts. Unless `is_whole`, as many of each as fit on one page."""
     openings = ["\n  ".join(_opening(spread)) for spread in spreads]
-    blocks = [["\n    ".join(_sample(sample)) for sample in spread.samples] for spread in spreads]
+    blocks = [list(map(laid_out, spread.samples)) for spread in spreads]
     room, shown = PAGE_BYTES - len("".join(openings).encode()), [0] * len(spreads)
     for round_ in zip_longest(*blocks):
         for position, block in enumerate(round_):
@@ -32,6 +32,10 @@ def render(report: AuditReport, spreads: Sequence[Spread], *, is_whole: bool) ->
     if any(not sample.hit.obeyed for spread in spreads for sample in spread.samples):
         paragraphs.append(str(views.HOW_TO_MARK))
     return "\n\n".join(paragraphs)
+
+
+def laid_out(sample: Sample) -> str:
+    return "\n    ".join(_sample(sample))
 
 
 def _opening(spread: Spread) -> Iterator[str]:

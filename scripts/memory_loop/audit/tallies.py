@@ -109,6 +109,9 @@ class Tallies:
     def undecided(self, monitor: StoredMonitor) -> int:
         return self._number(f"SELECT count(*) {_ALL_EVENTS} AND NOT decided AND presence = 'there'", monitor)
 
+    def prevented(self, monitor: StoredMonitor) -> int:
+        return self._number(f"SELECT count(*) {_COUNTED} AND prevented", monitor)
+
     def instead(self, monitor: StoredMonitor) -> Counter[str]:
         """For each command, in how many violations it ran where the wanted step was missing."""
         rows = self._select(f"SELECT instead {_COUNTED} AND instead != ''", monitor)

@@ -131,6 +131,7 @@ def remarks(evidence: MonitorEvidence) -> Iterator[str]:
     counts = (
         (evidence.confirmed, tr("{} confirmed", "확인한 위반 {}개")),
         (unread, tr("{} unread", "읽지 않은 위반 {}개")),
+        (evidence.prevented, tr("{} prevented by a guard", "가드가 막은 위반 {}개")),
         (evidence.marked, tr("{} marked wrong or excused", "오판이나 예외로 표시한 것 {}개")),
         (evidence.undecided, tr("{} more with no verdict", "판정하지 못한 기회 {}개")),
     )
@@ -208,11 +209,17 @@ def _next_steps(report: AuditReport) -> Iterator[str]:
             "세션 기록으로도 git으로도 규칙이 있었는지 알 수 없는 세션은 집계하지 않습니다.",
         )
     reworded = [audited.monitor.id for audited in report.monitors if audited.match.fate is Fate.CHANGED]
+    to_guard = [evidence.id for evidence in all_evidence if evidence.needs_a_guard]
     steps = [
         (
             any(evidence.counted.violations > evidence.confirmed for evidence in all_evidence),
             tr("Read the violations before you believe them", "위반 내용을 직접 읽고 확인하기"),
             "memory-loop audit show MONITOR",
+        ),
+        (
+            to_guard,
+            tr("Stop it from happening again", "다시 어기지 못하게 막기"),
+            memory_loop("guard", "on", *to_guard),
         ),
         (
             reworded,

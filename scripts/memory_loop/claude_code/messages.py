@@ -9,6 +9,8 @@ from memory_loop.core.loose_json import Record, object_in, objects_in, parse_obj
 from memory_loop.core.text import normalized, printable
 from memory_loop.transcripts.steps import Ending, Step
 
+NOT_PROMPTS = ("<command-", "<local-command-", "<bash-", "<task-notification>", "<ci-monitor-event>")
+"""The openings of what comes in the person's name, and is not their request."""
 _REFUSALS = ("The user doesn't want to", "Permission for this tool use was denied")
 # The host's own words for a call that it did not run. Older releases mark one in no other way.
 _DENIALS = (

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 
-from memory_loop.core.loose_json import text_in
+from memory_loop.core.loose_json import Record, objects_in, text_in
+from memory_loop.core.patterns import lazy_regex
 from memory_loop.core.text import clip, normalized
 from memory_loop.transcripts.site import project_path
 from memory_loop.transcripts.steps import Deed, Kind, Step, added_lines
@@ -26,10 +27,10 @@ _BRIEF_BYTES = 300
 _PATH_KEYS = ("file_path", "notebook_path", "path", "relative_path", "filePath", "pathInProject")
 _OLD_KEYS = ("old_string", "oldText", "old_str", "needle")
 _NEW_KEYS = ("new_string", "content", "new_source", "newText", "new_str", "file_text", "body", "repl", "text")
-_EDITS = re.compile(r"\b(write|edit|replace|insert|create|update|patch|append|modify)\b(?!.*(dir|folder))")
-_RUNS = re.compile(r"\b(shell|bash|terminal|command|process|exec|execute|run)\b")
-_READS = re.compile(r"\b(read|view)\b")
-_LEAVES_FILES_ALONE = re.compile(
+_EDITS = lazy_regex(r"\b(write|edit|replace|insert|create|update|patch|append|modify)\b(?!.*(dir|folder))")
+_RUNS = lazy_regex(r"\b(shell|bash|terminal|command|process|exec|execute|run)\b")
+_READS = lazy_regex(r"\b(read|view)\b")
+_LEAVES_FILES_ALONE = lazy_regex(
     r"""(?x)\b(get|list|search|find|grep|read|view|show|describe|query|fetch|resolve|tree|directory|docs?
     |browser|playwright|puppeteer|chrome|navigate|screenshot|preview|artifact|lsp|think\w*|memory|session
     |issues?|comments?|messages?|pull|tasks?|git(hub|lab)|linear|jira|slack|notion|sentry|figma)\b"""
@@ -70,6 +71,22 @@ def call_step(tool: str, given: object, folder: str, call_id: str = "") -> Step:
 
 def writes_whole_file(step: Step) -> bool:
     return step.tool == "Write" and bool(step.edits)
+
+
+def new_among(lines: Sequence[str], report: Record) -> tuple[str, ...]:
+    """The written lines that the file's old text lacked. If the report omits that text, its patch tells."""
+    old, new = text_in(report, "originalFile"), "\n".join(lines)
+    if not old and (patch := objects_in(report.get("structuredPatch"))):
+        hunks = (hunk["lines"] for hunk in patch if isinstance(hunk.get("lines"), list))
+        changed = [line for hunk in hunks for line in hunk if isinstance(line, str)]
+        old, new = ("\n".join(line[1:] for line in changed if line.startswith(sign)) for sign in "-+")
+    return tuple(added_lines(normalized(old), normalized(new)))
+
+
+def tools_for(deed: Deed) -> tuple[str, ...]:
+    """The host's own tools that do this."""
+    known = (*SHELL_TOOLS, _WATCHING_TOOL, *_WRITING_TOOLS, *READING_TOOLS)
+    return tuple(tool for tool in known if _deed_of(tool, {}, has_path=False) is deed)
 
 
 def deeds_of_subagent(call: Step) -> tuple[Deed, ...]:

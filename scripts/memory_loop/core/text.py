@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import json
 import math
 import re
@@ -11,15 +10,16 @@ import unicodedata
 
 from memory_loop.core.errors import Refused
 from memory_loop.core.language import tr
+from memory_loop.core.patterns import lazy_regex
 
 MAX_TEXT_CHARS = 20_000
 
 # Control characters but tab and newline, line separators, bidirectional overrides and lone surrogates.
 _UNPRINTABLE = "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
-_HANGUL = re.compile("[\u1100-\u11ff\u3130-\u318f\uac00-\ud7a3]")
+_HANGUL = lazy_regex("[\u1100-\u11ff\u3130-\u318f\uac00-\ud7a3]")
 
 # shlex would also quote every Korean word.
-_PLAIN = re.compile(r"[\w@./-]+")
+_PLAIN = lazy_regex(r"[\w@./-]+")
 
 
 def printable(text: str) -> str:
@@ -77,6 +77,8 @@ def accepted_text(text: str, name: str) -> str:
 
 def digest(value: object) -> str:
     """SHA-256 of bytes, of text as UTF-8, or of anything else as canonical JSON."""
+    import hashlib  # slow to load, and a guard's hook does without it
+
     if not isinstance(value, (str, bytes)):
         value = json.dumps(value, sort_keys=True, separators=(",", ":"))
     data = value if isinstance(value, bytes) else value.encode(errors="backslashreplace")

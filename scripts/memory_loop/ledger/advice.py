@@ -8,7 +8,7 @@ from enum import Enum
 from memory_loop.core.language import Words
 from memory_loop.ledger.rows import ERROR, FAIL, PASS, REGRESSION, STRUGGLING, CorrectionState, Row
 from memory_loop.pruning.ablation.measurement import HURTS, INCONCLUSIVE
-from memory_loop.pruning.grounds import BROKEN, KeepReason
+from memory_loop.pruning.grounds import KeepReason
 
 
 class NextStep(Enum):
@@ -22,6 +22,7 @@ class NextStep(Enum):
     RETIRE = Words("retire the correction", "교정 폐기하기")
     LOAD = Words("load it", "불러오도록 설정하기")
     READ = Words("read the violations", "위반 내용 읽어 보기")
+    GUARD = Words("guard it", "가드 켜기")
     AUDIT = Words("audit it", "감사 실행하기")
     CORRECT = Words("add a correction", "교정 추가하기")
     MEASURE = Words("measure it", "효과 측정하기")
@@ -41,6 +42,11 @@ class Need(Enum):
     )
     FAILING = NextStep.REPLAY, "The last replay did not pass", "마지막 리플레이를 통과하지 못했습니다"
     OWED = NextStep.REPLAY, "A replay is owed", "리플레이할 때가 되었습니다"
+    PREVENTABLE = (
+        NextStep.GUARD,
+        "Broken in real sessions, with no guard",
+        "실제 세션에서 어겼고 가드가 없습니다",
+    )
     UNGUARDED = (
         NextStep.CORRECT,
         "Broken in real sessions, with no correction",
@@ -97,6 +103,7 @@ class Need(Enum):
             Need.MIXED,
             Need.OUTGROWN,
             Need.FAILING,
+            Need.PREVENTABLE,
             Need.UNGUARDED,
             Need.IGNORED,
             Need.UNREAD,
@@ -155,13 +162,16 @@ def _need(row: Row, *, may_go: bool) -> Need:
     effect, has_correction = row.effect.current, bool(row.replay.corrections)
     hurts = row.effect.status == HURTS
     is_for_prune = row.is_pruned is None and row.effect.suggests_dropping and not row.audit.saw_it_broken
+    unguarded = [monitor for monitor in row.audit.broken if not (monitor.guard and monitor.can_be_guarded)]
+    is_ignored = any(monitor.confirmed_as_worded for monitor in unguarded)
     applies = {
         **dict.fromkeys(map(correction_need, row.replay.corrections), True),
         Need.HARMFUL: hurts and may_go,
         Need.MIXED: hurts and not is_for_prune,
-        Need.UNGUARDED: row.audit.is_confirmed_broken and not has_correction,
-        Need.IGNORED: row.audit.is_confirmed_broken,
-        Need.UNREAD: row.audit.status == BROKEN,
+        Need.PREVENTABLE: any(monitor.needs_a_guard for monitor in row.audit.monitors),
+        Need.UNGUARDED: is_ignored and not has_correction,
+        Need.IGNORED: is_ignored,
+        Need.UNREAD: bool(unguarded),
         Need.UNKNOWN: bool(row.audit.errors),
         Need.UNLOADED: row.effect.is_out_of_reach,
         Need.NEEDLESS: may_go,

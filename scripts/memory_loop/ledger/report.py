@@ -184,6 +184,12 @@ def commands_for(row: Row, need: Need, name: str, file: str, apply_patch: str) -
         return (_FOR_ALL[need],)
     if need is Need.REWORDED:
         return tuple(memory_loop("tutor", "relink", item, name) for item in row.recall.to_relink)
+    if need is Need.PREVENTABLE:
+        return (
+            memory_loop(
+                "guard", "on", *(monitor.id for monitor in row.audit.monitors if monitor.needs_a_guard)
+            ),
+        )
     if need is Need.UNREAD:
         return (memory_loop("audit", "show", *(monitor.id for monitor in row.audit.broken)),)
     if need is Need.OUTDATED:

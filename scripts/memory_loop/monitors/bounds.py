@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cache
-from pathlib import Path
 from typing import NamedTuple
 
-from memory_loop.core.repository import checkout_root
+from memory_loop.core.patterns import lazy_regex
 from memory_loop.core.system import paths
 from memory_loop.monitors.conditions.kind import Hit, Scene
 from memory_loop.monitors.monitor import Monitor
@@ -18,7 +16,7 @@ from memory_loop.shell.options import Arguments, arguments_of, program_of
 from memory_loop.transcripts.site import Site
 from memory_loop.transcripts.steps import Step
 
-_MAKES_A_REPOSITORY = re.compile(" init| clone")
+_MAKES_A_REPOSITORY = lazy_regex(" init| clone")
 _TAKE_A_FOLDER = ("git", "make", "go", "pnpm")
 _THE_ROOT = ("$(git rev-parse --show-toplevel)", "$CLAUDE_PROJECT_DIR", "${CLAUDE_PROJECT_DIR")
 
@@ -49,6 +47,10 @@ def bounds_of(root: str, made: Collection[str]) -> Bounds:
 
     @cache
     def is_nested_repository(folder: str) -> bool:
+        from pathlib import Path  # slow to load, and a guard's hook seldom gets here
+
+        from memory_loop.core.repository import checkout_root
+
         names = folder.split("/")
         above = ("/".join(names[: depth + 1]) for depth in range(len(names)))
         # The rules of a folder that only gathers repositories are for all of them.

@@ -106,6 +106,25 @@ class Monitor(NamedTuple):
         problem = next(filter(None, map(regexes.problem, self.unless_asked)), None)
         return problem and Words("unless.asked: ") + problem
 
+    def why_not_live(self) -> Words | None:
+        """Why a guard cannot apply it while the agent works, if it cannot."""
+        if len(self.conditions) == 1:
+            return Words("nothing can violate it", "위반이 나올 수 없습니다")
+        judges_a_call = self.must or self.never or self.after
+        for role, condition in self.conditions:
+            for name, kind in ((clause.name, clause.kind) for clause in condition.all_clauses):
+                if kind.subject == "speech":
+                    return Words(
+                        f"it has `{name}`, and no hook sees what the agent says",
+                        f"`{name}` 조건이 있는데, 훅은 에이전트가 한 말을 볼 수 없습니다",
+                    )
+                if kind.needs_result and judges_a_call and role in ("when", "must", "never"):
+                    return Words(
+                        f"its `{role}` has `{name}`, which is known only once the call has run",
+                        f"`{role}`의 `{name}` 조건은 호출이 끝나야 알 수 있습니다",
+                    )
+        return None
+
     def warnings(self) -> Iterator[Words]:
         if len(self.conditions) == 1:
             yield Words(

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-import threading
 import time
 import warnings
 from collections.abc import Callable, Iterable, Sequence
@@ -13,17 +12,19 @@ from typing import cast
 
 from memory_loop.core.errors import CheckError
 from memory_loop.core.language import Words
+from memory_loop.core.patterns import lazy_regex
 from memory_loop.core.text import normalized
 
 _SLICE_SECONDS = 0.05
 _MAX_UNROLLED = 200_000
+_MOST_STEPS = 1_000_000
 
 _ESCAPE = r"\\N\{[^}]*\}|\\."
 _SET = r"\[\^?\]?(?:\\.|[^\]\\])*\]"
 _COUNT = r"\{(?:\d+|\d*,\d*)\}"
-_TOKEN = re.compile(rf"{_ESCAPE}|{_SET}|{_COUNT}|\{{", re.DOTALL)
+_TOKEN = lazy_regex(rf"{_ESCAPE}|{_SET}|{_COUNT}|\{{", re.DOTALL)
 # With these, what matches a line alone may not match it among others: lookarounds, atomic parts, \A and \Z.
-_SEES_PAST_ITS_LINE = re.compile(r"\(\?(?!:|i[:)])|[*+?}]\+|\\[AZzB]")
+_SEES_PAST_ITS_LINE = lazy_regex(r"\(\?(?!:|i[:)])|[*+?}]\+|\\[AZzB]")
 
 
 def problem(pattern: str) -> Words | None:
@@ -59,7 +60,7 @@ class Searcher:
         self._heed_stop = heed_stop
 
     def search(self, pattern: str, text: str) -> re.Match[str] | None:
-        search = _compiled(pattern)
+        search = _search_for(pattern, text)
         self._heed_stop()
         started = time.monotonic()
         try:
@@ -83,12 +84,15 @@ class Searcher:
         """The lines with a match. One search of them all rules out most files at once."""
         if len(lines) > 1 and not _SEES_PAST_ITS_LINE.search(pattern):
             with suppress(TimeoutError):
-                if not _compiled(f"(?m){pattern}")("\n".join(lines), timeout=_SLICE_SECONDS):
+                text = "\n".join(lines)
+                if not _search_for(f"(?m){pattern}", text)(text, timeout=_SLICE_SECONDS):
                     return ()
         return (line for line in lines if self.search(pattern, line))
 
     def _search_aside(self, search: _Search, text: str) -> list[re.Match[str] | None]:
         """Search in a thread that a stop can leave behind. Gives `[result]`, or `[]` if time ran out."""
+        import threading
+
         results = []
 
         def work() -> None:
@@ -104,6 +108,25 @@ class Searcher:
 
 
 _Search = Callable[..., "re.Match[str] | None"]
+
+
+def _search_for(pattern: str, text: str) -> _Search:
+    """Python's own search if it cannot take long. `regex` can be stopped, but is slow for a hook to load."""
+    search, longest = _plain(pattern)
+    return search if len(text) < longest else _compiled(pattern)
+
+
+@lru_cache(maxsize=512)
+def _plain(pattern: str) -> tuple[_Search, float]:
+    """Python's own search, and the length of text below which backtracking cannot pass `_MOST_STEPS`."""
+    syntax = _TOKEN.sub(lambda token: "*" if token[0][0] == "{" else "x", pattern).replace("+", "*")
+    if ")*" in syntax or "(?x" in syntax or problem(pattern):
+        return _compiled(pattern), 0
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        search = re.compile(normalized(pattern)).search
+    branches = min(syntax.count("?") + syntax.count("|"), 64)
+    return lambda text, **_: search(text), (_MOST_STEPS / 2**branches) ** (1 / (syntax.count("*") + 1))
 
 
 @lru_cache(maxsize=512)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from enum import IntEnum
@@ -16,6 +17,7 @@ from memory_loop.shell import files
 from memory_loop.shell.commands import is_unreadable
 from memory_loop.transcripts.steps import Deed, Step
 
+_OWN_INPUT = r"(?ms)^(memory-loop [^\n;&|]*<< ?'(\w+)'[^\n]*\n).*?^(?=\2$)"
 _IN_A_SHELL = (Deed.READING, Deed.EDITING, Deed.RUNNING)
 _SOMEWHERE = Hit(0, "", is_whole=True)
 
@@ -100,3 +102,10 @@ def _edits_in(step: Step, scene: Scene) -> list[Hit]:
     typed = ((write.place, write.path) for write in files.writes(step.line, site) if write.is_typed)
     written = (*((0, path) for path in step.edits), *typed)
     return [Hit(place, path, path) for place, path in written if site.holds(path)]
+
+
+def without_own_input(step: Step) -> Step:
+    """The step without any draft that a skill hands to memory-loop, which spells out what it forbids."""
+    if "memory-loop" not in step.command:
+        return step
+    return step._replace(command=re.sub(_OWN_INPUT, r"\1", step.command))

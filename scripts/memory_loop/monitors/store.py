@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import os
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,16 +17,18 @@ from memory_loop.core.loose_json import Record
 from memory_loop.core.repository import project_of
 from memory_loop.core.system import disk
 from memory_loop.core.text import accepted_text, digest
+from memory_loop.monitors import guarding
 from memory_loop.review.decisions import DraftStore, Status
 from memory_loop.rules.identity.links import Link
 from memory_loop.rules.rule import parse_ref
-from memory_loop.storage import journal
+from memory_loop.storage import files, journal
 from memory_loop.storage.journal import Warn
 from memory_loop.storage.locks import locked_state
 from memory_loop.storage.shapes import all_of, by_type, checker
 
 FORMAT = 2
-ADDED, MOVED = "added", "moved"
+ADDED, MOVED, GUARDED = "added", "moved", "guarded"
+_OFF = "off"
 _NAMES = ("id", "lesson")
 
 
@@ -63,11 +66,25 @@ _is_record = all_of(
     by_type(
         {
             ADDED: _ADDED,
+            GUARDED: {"monitor_id": str, "mode": {*guarding.MODES, _OFF}, "name": str},
             MOVED: {"to": str, "files": {"from": str, "to": str}},
             **{status.value: {"monitor_id": str} for status in Status},
         }
     ),
 )
+
+
+_is_act = checker({"monitor_id": str, "guard": str, "act": set(guarding.MODES), "call": str})
+
+
+class Guard(NamedTuple):
+    """A person's decision to apply a monitor while the agent works."""
+
+    mode: str
+    name: str
+    """What the log of acts calls it, from when it is turned on until it is turned off."""
+    revision: int
+    """Changes whenever it may have missed something, so that older notes on a session are not trusted."""
 
 
 class StoredMonitor(NamedTuple):
@@ -87,6 +104,8 @@ class StoredMonitor(NamedTuple):
     """The first commit of its project, by which that is known again under another name."""
     origin: tuple[str, list[str]] | None = None
     """Its project and first ref from before the project was renamed, which its version still goes by."""
+    guard: Guard | None = None
+    """It acts only while the monitor is accepted."""
 
     @property
     def key(self) -> tuple[Path, str]:
@@ -157,7 +176,7 @@ def fold(records: Iterable[Record], accepted: list[StoredMonitor] | None = None)
     """
     monitors: dict[tuple[str, str], StoredMonitor] = {}
     accepted = [] if accepted is None else accepted
-    for record in records:
+    for position, record in enumerate(records):
         key = (record["project"], record.get("monitor_id", ""))
         if record["type"] == ADDED:
             monitors[key] = _added(record, monitors.get(key))
@@ -167,9 +186,21 @@ def fold(records: Iterable[Record], accepted: list[StoredMonitor] | None = None)
                 if (record["to"], old[1]) not in monitors:
                     monitors[record["to"], old[1]] = _moved(monitors.pop(old), record)
         elif key in monitors:
-            monitors[key] = monitors[key]._replace(status=Status(record["type"]))
+            monitors[key] = _decided(monitors[key], record, position)
             accepted += [monitors[key]] if record["type"] == Status.ACCEPTED else []
     return list(monitors.values())
+
+
+def _decided(monitor: StoredMonitor, record: Record, position: int) -> StoredMonitor:
+    """The monitor after a decision on it or on its guard. A guard ends with its monitor."""
+    if record["type"] == GUARDED:
+        guard: Guard | None = Guard(
+            record["mode"], record["name"], monitor.guard.revision if monitor.guard else position
+        )
+        return monitor._replace(guard=None if record["mode"] == _OFF else guard)
+    status = Status(record["type"])
+    guard = monitor.guard if status is Status.ACCEPTED else None
+    return monitor._replace(status=status, guard=guard and guard._replace(revision=position))
 
 
 def _moved(monitor: StoredMonitor, record: Record) -> StoredMonitor:
@@ -185,6 +216,7 @@ def _added(record: Record, earlier: StoredMonitor | None) -> StoredMonitor:
         record["spec"],
         is_user_level=record["user_level"],
         repository=record.get("repository", ""),
+        guard=earlier.guard if earlier else None,
     )
     for wording in record["wordings"]:
         monitor = monitor.linked_to(Link(wording["ref"], wording["text"], tuple(wording["under"])))
@@ -204,7 +236,7 @@ def _dated(monitor: StoredMonitor, earlier: StoredMonitor | None, now: str) -> S
 class MonitorStore(DraftStore[StoredMonitor]):
     def __init__(self, home: str, warn: Warn) -> None:
         self.warn, self._warn_once = warn, cache(warn)
-        self._folder = Path(home, "monitors")
+        self._home, self._folder = home, Path(home, "monitors")
         self._journal = self._folder / "journal.jsonl"
 
     @classmethod
@@ -252,9 +284,9 @@ class MonitorStore(DraftStore[StoredMonitor]):
 
     def move(self, old: Path, new: Path) -> None:
         """Give a project the monitors of its former folder, but for those whose ids it uses itself."""
-        files = {"from": disk.portable_name(str(old)), "to": disk.portable_name(str(new))}
+        names = {"from": disk.portable_name(str(old)), "to": disk.portable_name(str(new))}
         with self.changing():
-            journal.append(self._journal, [{**_stamp(MOVED, old), "to": str(new), "files": files}])
+            journal.append(self._journal, [{**_stamp(MOVED, old), "to": str(new), "files": names}])
 
     def serving(self, here: Path) -> list[StoredMonitor]:
         return list(self.by_id(here).values())
@@ -298,6 +330,44 @@ class MonitorStore(DraftStore[StoredMonitor]):
     def log_status(self, drafts: Iterable[StoredMonitor], status: Status) -> None:
         records = ({**_stamp(status.value, draft.project), "monitor_id": draft.id} for draft in drafts)
         journal.append(self._journal, records)
+        self.switch_hooks()
+
+    def log_guard(self, monitors: Iterable[StoredMonitor], mode: str | None) -> None:
+        """Turn guards on in this mode, or with None off."""
+        records = (
+            {
+                **_stamp(GUARDED, monitor.project),
+                "monitor_id": monitor.id,
+                "mode": mode or _OFF,
+                "name": monitor.guard.name if monitor.guard else os.urandom(6).hex(),
+            }
+            for monitor in monitors
+        )
+        journal.append(self._journal, records)
+        self.switch_hooks()
+
+    def switch_hooks(self) -> None:
+        """Make the folder that wakes the hooks if any guard is on. Otherwise remove it, with its notes."""
+        folder = Path(guarding.live_folder(self._home))
+        if any(monitor.guard for monitor in self.everywhere()):
+            files.make_private_folder(folder)
+        else:
+            disk.remove(folder)
+
+    def acts_of(self, monitor: StoredMonitor) -> Counter[str]:
+        """How often the monitor's guard has acted in each way, since it was turned on."""
+        name = monitor.guard and monitor.guard.name
+        return Counter(record["act"] for record in self._acts if record["guard"] == name)
+
+    def calls_asked_about(self, monitor: StoredMonitor) -> frozenset[str]:
+        """The calls that any guard of this monitor has put to the person."""
+        asks = (record for record in self._acts if record["act"] == guarding.ASK)
+        return frozenset(record["call"] for record in asks if record["monitor_id"] == monitor.id)
+
+    @cached_property
+    def _acts(self) -> list[Record]:
+        path = Path(guarding.acts_file(self._home))
+        return [record for _, record in journal.read(path, _is_act, self._warn_once)]
 
     def _records(self) -> list[Record]:
         return [record for _, record in journal.read(self._journal, _is_record, self._warn_once, FORMAT)]

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from enum import Enum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from memory_loop.core.language import Words
 from memory_loop.monitors.bounds import Bounds
@@ -24,6 +24,7 @@ from memory_loop.transcripts.steps import Ending, Kind, Step
 Point = tuple[int, int]
 """The index of a step, and a place in its shell line."""
 _START = (-1, 0)
+_LOGS_REMEMBERED = 100
 
 
 class Observation(NamedTuple):
@@ -46,7 +47,7 @@ class Observation(NamedTuple):
         return self.seen + Words(quoted(self.hit.text, step)) + self.lack
 
 
-class _Lack(Enum):
+class _Lack(str, Enum):
     NEVER_RAN = "never ran"
     STALE = "stale"
     FAILED = "failed"
@@ -74,6 +75,29 @@ class Watch:
         self._owed: list[Observation] = []
         self._is_excused = False
 
+    def join_late(self) -> None:
+        """Allow for earlier steps, and words of the person's, that it was not given."""
+        self._after = _Progress(None, lack=_Lack.STALE)
+        self._is_excused = bool(self._monitor.unless_asked)
+
+    def memory(self) -> list[Any]:
+        """What it knows, as JSON of a bounded size, with no text of the session but the paths of logs.
+
+        Of the steps that wait for `then`, the last decides whether anything is owed.
+        """
+        owed = {owed.obeyed: (owed.step, owed.hit.place, owed.obeyed) for owed in self._owed}
+        logs = sorted(self._logs)[:_LOGS_REMEMBERED]
+        return [self._after, self._then, self._then_perhaps, logs, sorted(owed.values()), self._is_excused]
+
+    def recall(self, memory: Sequence[Any]) -> None:
+        """Go on from where the watch that gave this `memory` stood."""
+        after, then, then_perhaps, logs, owed, self._is_excused = memory
+        self._after, self._then = (
+            _Progress(is_met, tuple(point), _Lack(lack)) for is_met, point, lack in (after, then)
+        )
+        self._then_perhaps, self._logs = tuple(then_perhaps), set(logs)
+        self._owed = [Observation(step, obeyed, Words(), Hit(place, "")) for step, place, obeyed in owed]
+
     def hear(self, typed: str) -> None:
         """Take in what the person typed in this turn, which may waive the rule for the rest of it."""
         if any(self._scene.searcher.search(pattern, typed) for pattern in self._monitor.unless_asked):
@@ -93,7 +117,7 @@ class Watch:
             elif counts and sign.is_sure:
                 self._then = _Progress(self._passed(sign, step), point, _Lack.FAILED)
             elif counts:
-                self._then_perhaps = point
+                self._then_perhaps = max(point, self._then_perhaps)
         # A line that was only tried is judged as it was written, and changes nothing for later steps.
         if counts:
             self._after = after
@@ -115,6 +139,8 @@ class Watch:
 
     def _advanced(self, after: _Progress, sign: Sign, point: Point, step: Step) -> _Progress:
         """How `after` stands once this sign of it, or of `since`, is taken in."""
+        if point < after.point:  # live, a call may end after one that began later
+            return after
         if sign.role is Role.SINCE:
             if sign.hit.path in self._logs:
                 return after

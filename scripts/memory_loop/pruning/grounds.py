@@ -166,10 +166,6 @@ class RuleAudit(NamedTuple):
         return sorted(broken, key=lambda monitor: monitor.as_worded.worst_first)
 
     @property
-    def is_confirmed_broken(self) -> bool:
-        return any(monitor.confirmed_as_worded for monitor in self.monitors)
-
-    @property
     def has_old_violations(self) -> bool:
         """Whether an earlier wording was broken, which is not held against this one."""
         return any(monitor.counted.violations > monitor.as_worded.violations for monitor in self.monitors)

@@ -6,6 +6,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from memory_loop.core.patterns import lazy_regex
 from memory_loop.shell.options import Argv, program_of
 from memory_loop.shell.powershell import Call, Unreadable, Word
 
@@ -60,7 +61,7 @@ _SAME_PARAMETERS = {
 _POSIX_FLAGS = {"Recurse": "-r", "Force": "-f"}
 
 _RUNS_TEXT = ("cmd", "iex", "invoke-expression", "saps", "start", "start-process", "set-alias", "new-alias")
-_LOOKS = re.compile(
+_LOOKS = lazy_regex(
     r"(?i)(get|select|where|foreach|sort|format|measure|group|compare|test|resolve|join|split|write"
     r"|convert(to|from))-[a-z]+|out-(string|null|host)|(set|push|pop)-location"
     r"|select|where|foreach|measure|group|f[lt]|gi|gcm|[%?]"

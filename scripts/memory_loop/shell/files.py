@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
+from memory_loop.core.patterns import lazy_regex
 from memory_loop.shell.commands import Command, as_posix, commands_in, located
 from memory_loop.shell.globs import choices
 from memory_loop.shell.invocation import without_quotes
@@ -54,11 +55,11 @@ READERS = _SEARCHERS.union(
 )
 _EDITORS = ("sed", "gsed", "perl")
 
-_MAY_READ = re.compile(rf"<|\.\s|\b(?:{'|'.join(sorted(READERS - {'.'}))})\b")
-_REDIRECTS = re.compile(r">(?!&\d| ?/dev/null)")
-_IN_PLACE = re.compile(r"\s-[a-zA-Z0]*i|--in-place")
-_SUBSTITUTION = re.compile(r"(?<![a-z])s([/|#,@:])(?:\\.|(?!\1)[^\\])*\1((?:\\.|(?!\1)[^\\])*)\1")
-_APPENDED = re.compile(r"(?:^|[\d$/])\s*[aic](?:\\\n?|\s)(.*)", re.DOTALL)
+_MAY_READ = lazy_regex(rf"<|\.\s|\b(?:{'|'.join(sorted(READERS - {'.'}))})\b")
+_REDIRECTS = lazy_regex(r">(?!&\d| ?/dev/null)")
+_IN_PLACE = lazy_regex(r"\s-[a-zA-Z0]*i|--in-place")
+_SUBSTITUTION = lazy_regex(r"(?<![a-z])s([/|#,@:])(?:\\.|(?!\1)[^\\])*\1((?:\\.|(?!\1)[^\\])*)\1")
+_APPENDED = lazy_regex(r"(?:^|[\d$/])\s*[aic](?:\\\n?|\s)(.*)", re.DOTALL)
 
 
 class Write(NamedTuple):

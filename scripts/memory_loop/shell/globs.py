@@ -10,11 +10,12 @@ from functools import lru_cache
 from itertools import islice
 
 from memory_loop.core.language import Words
+from memory_loop.core.patterns import lazy_regex
 from memory_loop.core.system import paths
 from memory_loop.core.text import normalized
 
 _MAX_SPELLINGS = 1000
-_CHOICE = re.compile(r"\{([^{}]*,[^{}]*)\}")
+_CHOICE = lazy_regex(r"\{([^{}]*,[^{}]*)\}")
 
 
 def fits(path: str, glob: str) -> bool:

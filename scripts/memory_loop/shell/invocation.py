@@ -10,6 +10,7 @@ from functools import lru_cache
 
 from memory_loop.core.errors import CheckError
 from memory_loop.core.language import Words
+from memory_loop.core.patterns import lazy_regex
 from memory_loop.core.system import paths
 from memory_loop.core.text import normalized
 from memory_loop.shell.commands import Command, as_posix, commands_in, located
@@ -19,7 +20,7 @@ from memory_loop.shell.programs import GIT_TAKING_FILES, TAKING_FILES
 from memory_loop.transcripts.site import Site
 from memory_loop.transcripts.steps import Line
 
-_SYNTAX = re.compile(r"[|;&<>`]|\$\(|\\[bsSwd]|\.[*+]|^\s*(\w+=|[-^(])")
+_SYNTAX = lazy_regex(r"[|;&<>`]|\$\(|\\[bsSwd]|\.[*+]|^\s*(\w+=|[-^(])")
 
 
 def problem(pattern: str) -> Words | None:
@@ -46,11 +47,16 @@ def matching(pattern: str, line: Line, site: Site) -> Iterator[tuple[int, Comman
                 yield place, command
 
 
+def words_needed(pattern: str) -> list[str]:
+    """The words that a line must hold, once it is `without_quotes`, for the pattern to fit it."""
+    return _parsed(pattern)[1]
+
+
 @lru_cache(maxsize=512)
 def sieve(patterns: tuple[str, ...]) -> Callable[[Line], object]:
     """A quick test of a line, which is false only if none of the patterns can fit it."""
     # The last word that a pattern needs is its most telling: `push`, rather than `git`.
-    search = re.compile("|".join(re.escape(_parsed(pattern)[1][-1]) for pattern in patterns)).search
+    search = re.compile("|".join(re.escape(words_needed(pattern)[-1]) for pattern in patterns)).search
     return lambda line: search(without_quotes(line))
 
 

@@ -6,14 +6,15 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from memory_loop.core.patterns import lazy_regex
 from memory_loop.shell.programs import FORWARDING, GLOBALS_COME_FIRST, SAME_FLAGS, UNBUNDLED, VALUED
 
 Argv = tuple[str, ...]
 
 _NONE: frozenset[str] = frozenset()
-_FLAG = re.compile(r"--?[^\s=-][^\s=]*(=.*)?|-[A-Za-z]\S.*", re.DOTALL)
-_MAKE_SETTING = re.compile(r"\w+=|\d+$|\$\(nproc")  # a variable, or the count that may follow -j
-_SHORT = re.compile(r"[A-Za-z]|\d+")
+_FLAG = lazy_regex(r"--?[^\s=-][^\s=]*(=.*)?|-[A-Za-z]\S.*", re.DOTALL)
+_MAKE_SETTING = lazy_regex(r"\w+=|\d+$|\$\(nproc")  # a variable, or the count that may follow -j
+_SHORT = lazy_regex(r"[A-Za-z]|\d+")
 
 
 class Arguments(NamedTuple):

@@ -12,15 +12,17 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from memory_loop.core.patterns import lazy_regex
+
 _HEREDOC = "__heredoc__"
-HEREDOC = re.compile(rf"{_HEREDOC}(\d{{1,9}})")
+HEREDOC = lazy_regex(rf"{_HEREDOC}(\d{{1,9}})")
 """`<__heredoc__0` stands where the first heredoc did."""
 HERESTRING = "__herestring__"
 """`<__herestring__word` stands for `<<< word`."""
 
 _BACKQUOTED = r"`(?P<backquoted>(?:\\.|[^`\\])*)`"
-_IN_TEXT = re.compile(rf'\\.|"|\$\(\(?|{_BACKQUOTED}', re.DOTALL)
-_IN_CODE = re.compile(
+_IN_TEXT = lazy_regex(rf'\\.|"|\$\(\(?|{_BACKQUOTED}', re.DOTALL)
+_IN_CODE = lazy_regex(
     rf"""
       \\. | \$'(?:\\.|[^'\\])*' | '[^']*'? | \$?" | \$(?=[\s);|&]) | \n
     | =\((?!\() | \([ ]*\) | \$?\(\(? | \) | {_BACKQUOTED}
@@ -30,7 +32,7 @@ _IN_CODE = re.compile(
     """,
     re.DOTALL | re.VERBOSE,
 )
-_GOES_ON = re.compile(r"(?:(?<!\\)[;&|(]|(?<![^\s;)])(?:[{!]|if|then|elif|else|while|until|do|in))\Z")
+_GOES_ON = lazy_regex(r"(?:(?<!\\)[;&|(]|(?<![^\s;)])(?:[{!]|if|then|elif|else|while|until|do|in))\Z")
 _LONGEST_KEYWORD = len(" while")
 
 # What may be open. Each begins with the character that closes it.

@@ -7,12 +7,14 @@ from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
+from memory_loop.core.patterns import lazy_regex
+
 if TYPE_CHECKING:
     from tree_sitter import Language, Node
 
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "\\": "\\", "'": "'", '"': '"'}
 _EXPANSIONS = ("simple_expansion", "expansion")
-_IN_DOUBLE_QUOTES = re.compile(r'\\([$`"\\])|\$(\w+)|\$\{(\w+)\}')
+_IN_DOUBLE_QUOTES = lazy_regex(r'\\([$`"\\])|\$(\w+)|\$\{(\w+)\}')
 # Variables that are made from each other can double in length with each line.
 _MAX_VALUE_CHARS = 10_000
 
@@ -78,7 +80,15 @@ def _expanded(text: str, variables: Mapping[str, str]) -> str:
 
 @lru_cache(maxsize=1)
 def _bash() -> Language:
-    import tree_sitter_bash
+    """The grammar, from its extension alone. Its package is slow for a guard's hook to import."""
+    from importlib.machinery import ExtensionFileLoader, PathFinder
+
     from tree_sitter import Language
 
-    return Language(tree_sitter_bash.language())
+    package = PathFinder.find_spec("tree_sitter_bash")
+    spec = package and PathFinder.find_spec("tree_sitter_bash._binding", package.submodule_search_locations)
+    if not (spec and isinstance(spec.loader, ExtensionFileLoader)):
+        raise ImportError("tree_sitter_bash")
+    binding = spec.loader.create_module(spec)
+    spec.loader.exec_module(binding)
+    return Language(binding.language())

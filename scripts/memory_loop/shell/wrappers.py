@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from itertools import dropwhile, takewhile
 from typing import NamedTuple, Union
 
+from memory_loop.core.patterns import lazy_regex
 from memory_loop.shell.options import Argv, is_flag, program_of, split_flag, valued_flags
 from memory_loop.shell.programs import names
 from memory_loop.transcripts.steps import Line, PowerShell
@@ -93,8 +94,8 @@ _SHELLS = ("sh", "bash", "zsh", "dash", "ksh")
 _INERT = {"command": {"-v", "-V"}, "sudo": {"-l", "-e"}, **{shell: {"-n"} for shell in _SHELLS}}
 _SCRIPT_FLAGS = {"env": ("-S", "--split-string"), "npx": ("-c", "--call"), "su": ("-c", "--command")}
 _NIX_FLAGS = ("-c", "--command", "--run")
-_PYTHON = re.compile(r"(python|pypy|py)[\d.]*")
-_ASSIGNMENT = re.compile(r"\w+=")
+_PYTHON = lazy_regex(r"(python|pypy|py)[\d.]*")
+_ASSIGNMENT = lazy_regex(r"\w+=")
 
 _Inner = Union[Argv, Line]
 """A command's words, or a script for a shell."""

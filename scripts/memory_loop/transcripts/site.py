@@ -7,11 +7,12 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
+from memory_loop.core.patterns import lazy_regex
 from memory_loop.core.system import paths
 from memory_loop.core.text import normalized
 
 # A worktree inside a checkout is known by its place, since git forgets a worktree once it is removed.
-INNER_WORKTREE = re.compile(r"(.*?)/\.(?:claude/)?worktrees/[^/]+(?=/)")
+INNER_WORKTREE = lazy_regex(r"(.*?)/\.(?:claude/)?worktrees/[^/]+(?=/)")
 
 
 class Site(NamedTuple):

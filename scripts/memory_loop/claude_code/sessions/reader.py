@@ -21,7 +21,7 @@ _OF_A_SUBAGENT = (Kind.CALL, Kind.MESSAGE)
 
 class Session(NamedTuple):
     transcript: Transcript
-    """Unless it was refused, a call has its `result` and a sure `is_status_hidden` only on request.
+    """Unless it was refused or denied, a call has its `result` and a sure `is_status_hidden` only on request.
 
     An interruption that ended in FAILED was an error of the API.
     """

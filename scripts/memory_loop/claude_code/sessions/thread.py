@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from memory_loop.claude_code.messages import (
+    NOT_PROMPTS,
     CallOutcome,
     blocks_of,
     call_of,
@@ -16,12 +17,12 @@ from memory_loop.claude_code.messages import (
 )
 from memory_loop.claude_code.sessions.places import Places, worktrees_added
 from memory_loop.claude_code.sessions.rows import LOST_CALL
-from memory_loop.claude_code.tools import SKILL_TOOL, writes_whole_file
+from memory_loop.claude_code.tools import SKILL_TOOL, new_among, writes_whole_file
 from memory_loop.core.loose_json import Record, object_in, objects_in, text_in
 from memory_loop.core.system import paths
 from memory_loop.core.text import normalized, printable
 from memory_loop.transcripts.site import Site
-from memory_loop.transcripts.steps import Deed, Ending, Kind, Step, added_lines
+from memory_loop.transcripts.steps import Deed, Ending, Kind, Step
 
 _RAN, _UNKNOWN = CallOutcome(Ending.RAN), CallOutcome()
 
@@ -29,7 +30,6 @@ _INTERRUPTION = "[Request interrupted by user"
 _SKILL = re.compile(
     r"<command-message>.*?<command-name>/?(.*?)</command-name>(?:\s*<command-args>(.*)</)?", re.S
 )
-_NOT_PROMPTS = ("<command-", "<local-command-", "<bash-", "<task-notification>", "<ci-monitor-event>")
 _ATTACHED = ("<system-reminder>", "<ide_")
 _APPROVED_PLAN = "Implement the following plan:"
 _MOVED = "<system-reminder>\nThe session's working directory has changed"
@@ -60,23 +60,15 @@ class CallResults:
         call = text_in(result, "tool_use_id")
         self._outcomes[call] = outcome_of(result, row)
         if lines := self.whole_files.get(call):
-            self._new_lines[call] = _new_among(lines, object_in(row, "toolUseResult"))
+            self._new_lines[call] = new_among(lines, object_in(row, "toolUseResult"))
 
     def completed(self, call: Step) -> Step:
         outcome = self._outcomes.get(call.id, _UNKNOWN)
-        is_kept = not outcome.text or outcome.ending is Ending.REFUSED or call.id in self.wanted
+        is_kept = (
+            not outcome.text or outcome.ending in (Ending.REFUSED, Ending.DENIED) or call.id in self.wanted
+        )
         step = (outcome if is_kept else outcome._replace(text="")).of(call)
         return step._replace(added=self._new_lines[call.id]) if call.id in self._new_lines else step
-
-
-def _new_among(lines: Sequence[str], report: Record) -> tuple[str, ...]:
-    """The written lines that the file's old text lacked. If the report omits that text, its patch tells."""
-    old, new = text_in(report, "originalFile"), "\n".join(lines)
-    if not old and (patch := objects_in(report.get("structuredPatch"))):
-        hunks = (hunk["lines"] for hunk in patch if isinstance(hunk.get("lines"), list))
-        changed = [line for hunk in hunks for line in hunk if isinstance(line, str)]
-        old, new = ("\n".join(line[1:] for line in changed if line.startswith(sign)) for sign in "-+")
-    return tuple(added_lines(normalized(old), normalized(new)))
 
 
 class Load(NamedTuple):
@@ -175,7 +167,7 @@ class Thread:
 
     def _add_prompt(self, text: str, row: Record) -> None:
         skill = _SKILL.match(text)
-        if text.startswith(_NOT_PROMPTS) and not skill:
+        if text.startswith(NOT_PROMPTS) and not skill:
             return
         parent, row_id = text_in(row, "parentUuid"), printable(text_in(row, "uuid"))
         replaced = self._prompts.get(parent, row_id) if parent or self._is_chained else row_id
@@ -196,7 +188,7 @@ class Thread:
             return
         text = text_of(attachment.get("prompt")).strip()
         is_persons = text_in(attachment.get("origin"), "kind") in ("", "human")
-        if text and is_persons and not (text.startswith(_NOT_PROMPTS) or attachment.get("isMeta")):
+        if text and is_persons and not (text.startswith(NOT_PROMPTS) or attachment.get("isMeta")):
             self._add(Kind.PROMPT, row, text, is_mid_turn=True)
 
     def _add_load(self, attachment: Record, timestamp: str) -> None:

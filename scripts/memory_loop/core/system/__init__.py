@@ -69,6 +69,18 @@ def forkable_cores() -> int:
     return 1
 
 
+def lock_file(descriptor: int) -> None:
+    """Wait for the lock on an open file, which lasts until it is closed. Lighter than `storage/locks.py`."""
+    if sys.platform == "win32":
+        import msvcrt
+
+        msvcrt.locking(descriptor, msvcrt.LK_LOCK, 1)
+    else:
+        import fcntl
+
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+
+
 def sandbox_tool() -> str:
     """The program that confines a command here, or "" if there is none."""
     return {"linux": "bwrap", "darwin": "sandbox-exec"}.get(sys.platform, "")

@@ -9,8 +9,10 @@ from __future__ import annotations
 import posixpath
 import re
 
-_WINDOWS = re.compile(r"[A-Za-z]:(?:[\\/]|$)|\\\\[\w?.]|//[\w?.]")
-_DRIVE = re.compile(r"(?://[?.]/)?([A-Za-z]):(?=/|$)|(?:/mnt|/cygdrive)?/([A-Za-z])(?=/|$)")
+from memory_loop.core.patterns import lazy_regex
+
+_WINDOWS = lazy_regex(r"[A-Za-z]:(?:[\\/]|$)|\\\\[\w?.]|//[\w?.]")
+_DRIVE = lazy_regex(r"(?://[?.]/)?([A-Za-z]):(?=/|$)|(?:/mnt|/cygdrive)?/([A-Za-z])(?=/|$)")
 
 
 def is_windows(path: str) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from memory_loop.audit.evidence import MonitorEvidence, Tally
 from memory_loop.core.language import Words, tr
-from memory_loop.core.text import printable
+from memory_loop.core.text import counted, printable
 from memory_loop.ledger.advice import Need, NextStep
 from memory_loop.ledger.report import AdvisedRow, Ledger, Orphan, Todo, Tokens
 from memory_loop.ledger.rows import (
@@ -87,6 +87,10 @@ def facts(row: Row) -> Iterator[str]:
         mark = wording.judged(any(correction.is_judged for correction in row.replay.corrections))
         yield f"{tr('replay', '리플레이')}: {label(row.replay.status)}{mark}"
     yield from (f"{tr('audit', '감사')}: {finding}" for finding in audit(row.audit))
+    for monitor in (*row.audit.monitors, *row.audit.outdated):
+        if guard := monitor.guard:
+            acted = tr(f"acted {counted(guard.acted, 'time')}", f"{guard.acted}번 작동")
+            yield f"{tr('guard', '가드')}: {guard.mode}, {acted} [{monitor.id}]"
     if row.effect.latest:
         yield f"{tr('effect', '효과')}: {effect(row.effect)}"
     if row.recall.status != UNMEASURED:

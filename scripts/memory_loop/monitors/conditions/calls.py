@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 
 from memory_loop.core.language import Words
@@ -24,6 +25,9 @@ class Uses(ConditionKind):
         names = [*(f"{step.tool}({helper})" for helper in helpers), step.tool]
         if step.tool and any(fnmatchcase(name, pattern) for name in names):
             yield Hit(0, names[0], is_whole=True)
+
+    def words_needed(self, pattern: str) -> Sequence[str]:
+        return re.split(r"[*?[(]", pattern)[:1]
 
     def pattern_problem(self, pattern: str) -> Words | None:
         return None

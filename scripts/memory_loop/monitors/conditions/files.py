@@ -17,6 +17,9 @@ class _PathKind(ConditionKind):
     def pattern_problem(self, pattern: str) -> Words | None:
         return globs.problem(pattern)
 
+    def words_needed(self, pattern: str) -> Sequence[str]:
+        return globs.literal_words(pattern)
+
     def fits(self, path: str, glob: str, scene: Scene) -> bool:
         if paths.is_absolute(glob):
             path, glob = paths.joined(scene.folder, path), paths.one_form(glob, scene.folder)

@@ -89,6 +89,10 @@ class ConditionKind(ABC):
         """The steps that may fit. A cheap test here speeds up the audit, and changes no result."""
         return steps
 
+    def words_needed(self, pattern: str) -> Sequence[str]:
+        """Words that a call must spell out in order to fit. Knowing some spares a guard from most calls."""
+        return ()
+
     def first_hit(self, pattern: str, step: Step, scene: Scene) -> Hit | None:
         """The first hit in the step, for callers that do not need its place."""
         return next(self.hits(pattern, step, scene), None)

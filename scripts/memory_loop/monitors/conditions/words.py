@@ -54,6 +54,9 @@ class Invokes(ConditionKind):
         is_named = invocation.sieve(tuple(patterns))
         return [(index, step) for index, step in steps if step.command and is_named(step.line)]
 
+    def words_needed(self, pattern: str) -> Sequence[str]:
+        return invocation.words_needed(pattern)
+
     def pattern_problem(self, pattern: str) -> Words | None:
         return invocation.problem(pattern)
 

@@ -1,0 +1,1 @@
+"""Guards: monitors that are applied while the agent works."""
