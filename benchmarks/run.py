@@ -1,4 +1,4 @@
-"""Times whole processes, as ratios within one run. docs/performance.md has the method.
+"""Times whole processes, as ratios within one run. docs/figures.md has the method.
 
 Usage: python3 benchmarks/run.py [tutor] [hook] [growth] [replay] [experiment] [audit] [guard] [ledger]
 """
@@ -38,7 +38,7 @@ def tutor(scratch: Path) -> Iterator[Row]:
     for items in (100, 1000):
         home = Home(scratch, items=items)
         size = len(home.cli("tutor", "start").output) + (ROOT / "skills/tutor/SKILL.md").stat().st_size
-        yield f"Hook, {items:,} items", hook_ratio(home)
+        yield f"Reminder hook, {items:,} items", hook_ratio(home)
         yield f"`tutor record`, {items:,} items", record_ratio(home)
         yield f"SKILL.md and `tutor start`, {items:,} items", f"{size / 1000:.1f} KB"
 
@@ -48,7 +48,7 @@ def hook(scratch: Path) -> Iterator[Row]:
         items, corrections, sessions = 100 * scale, 50 * scale, 2000 * scale
         home = Home(scratch, items=items, corrections=corrections, sessions=sessions)
         yield (
-            f"Hook, {items:,} items, {corrections} corrections, {sessions:,} sessions",
+            f"Reminder hook, {items:,} items, {corrections} corrections, {sessions:,} sessions",
             hook_ratio(home),
         )
 

@@ -25,8 +25,8 @@ def test_the_demo_touches_nothing_and_prints_what_the_readme_shows(cli, home, tm
     mine = {"MEMORY_LOOP_HOME": str(home / "state"), "CLAUDE_CONFIG_DIR": str(home / "claude")}
     demo = cli.process("demo", CLAUDE_CODE_SESSION_ID="s", LANG=locale, **mine)
     assert (demo.code, demo.err) == (0, "")
-    reminder, replay, audit, status = code_blocks(readme, "")
-    for part in (reminder, replay, audit, status, "$ memory-loop replay blame", "p = 0.0286"):
+    reminder, replay, audit, guard, status = code_blocks(readme, "")
+    for part in (reminder, replay, audit, guard, status, "$ memory-loop replay blame"):
         assert part in re.sub(r" +\n", "\n", demo.out)
     assert contents(tmp_path) == {}
 
@@ -53,7 +53,7 @@ def test_the_allow_rules_are_as_narrow_as_the_hook(page):
 def test_the_worked_command_agent(cli, habits):
     needs_posix()
     page = ROOT / "docs/replay.md"
-    write("agent.sh", next(block for block in code_blocks(page, "sh") if block.startswith("#!")))
+    write("agent.sh", code_blocks(ROOT / "docs/formats.md", "sh")[0])
     case = write("case.yaml", code_blocks(page, "yaml")[0] + "agent: {type: command, argv: [sh, agent.sh]}")
     for lesson, code in (("Use pnpm.", 0), ("Be brief.", 1)):
         write(habits, bullets(lesson))

@@ -53,7 +53,7 @@ def bare_python(tmp_path):
 def test_versions_agree():
     manifest = json.loads((ROOT / ".claude-plugin/plugin.json").read_bytes())
     [entry] = json.loads((ROOT / ".claude-plugin/marketplace.json").read_bytes())["plugins"]
-    assert manifest["version"] == entry["version"] == __version__ == "1.2.0"
+    assert manifest["version"] == entry["version"] == __version__ == "1.3.0"
 
 
 @pytest.mark.parametrize("installer", ["uv", "pip"])

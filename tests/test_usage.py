@@ -55,7 +55,7 @@ def test_help_says_where_to_start_and_puts_the_tutor_and_replay_first(cli):
     assert re.findall(r"^  (\w+)  ", out, re.MULTILINE)[:3] == ["tutor", "init", "replay"]
 
 
-def test_help_cuts_no_line_off_and_hides_only_what_a_skill_calls(cli):
+def test_help_cuts_no_line_off_and_hides_only_a_former_name_and_what_a_skill_calls(cli):
     unlisted = []
     for *group, name in names_below(memory_loop):
         assert cli(*group, name, "--help").out.startswith("Usage:")
@@ -63,4 +63,4 @@ def test_help_cuts_no_line_off_and_hides_only_what_a_skill_calls(cli):
         assert not re.search(r"\w\.\.\.$", listing, re.MULTILINE)
         if not re.search(rf"^  {name}  ", listing, re.MULTILINE):
             unlisted.append(" ".join([*group, name]))
-    assert unlisted == ["audit briefing", "tutor record", "tutor start"]
+    assert unlisted == ["audit briefing", "audit corrections", "tutor record", "tutor start", "improve"]

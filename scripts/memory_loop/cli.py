@@ -32,6 +32,7 @@ _COMMANDS = {
     "correction": "replay.commands.correction:group",
     "replay": "replay.commands.replay:group",
     "experiment": "experiment.commands:group",
+    "improve": "improve.commands:group",
     "prune": "pruning.commands:prune",
     "doctor": "doctor.commands:doctor",
 }

@@ -29,7 +29,7 @@ def test_with_nothing_set_up_it_says_what_there_is_and_what_to_do(cli, project):
 
     out = cli("audit").out
     assert "2 sessions (2026-03-02 – 2026-03-04), with 2 tool calls. You refused 1." in out
-    for words in ("1 rule with no monitor", RULE, "/memory-loop:audit", "memory-loop audit corrections"):
+    for words in ("1 rule with no monitor", RULE, "/memory-loop:audit", "memory-loop audit refusals"):
         assert words in out
     (rule,) = cli.json("audit")["unmonitored"]
     assert (rule["text"], rule["under"][-1]) == (RULE, "Git")
@@ -348,3 +348,9 @@ def test_tallies_as_release_1_2_stored_them_still_open(cli, state):
     assert [(each["session"], each["call"], each["step"]) for each in monitor["latest"]] == [
         ("s1", "toolu_2", 4)
     ]
+
+
+def test_refusals_answer_to_their_former_name_too(cli):
+    Log("a").prompt().refused("rm -rf dist", "Keep it.").save()
+    listed = cli.json("audit", "refusals")
+    assert (listed["moments"][0]["said"], cli.json("audit", "corrections")) == ("Keep it.", listed)

@@ -39,7 +39,7 @@ def test_monitors_and_their_history_follow_a_renamed_repository(cli, project, mo
         project = rename(monkeypatch, project, name)
         assert counts(cli) == (number, number, number)
 
-    assert (rows(cli)[0]["standing"], rows(cli)[0]["reason"]) == ("broken", "unguarded")
+    assert (rows(cli)[0]["standing"], rows(cli)[0]["reason"]) == ("broken", "preventable")
     write("CLAUDE.md", bullets("Always run the tests before committing."))
     cli("monitor", "accept", "tested")
     assert counts(cli) == (3, 3, 3)

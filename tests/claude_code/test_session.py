@@ -50,7 +50,9 @@ def test_each_release_gives_the_same_calls(release):
         ("sleep 1; echo four",): Ending.RAN,
         **{(f"echo {word}",): Ending.RAN for word in ("sub", "six", "seven", "resume", "err")},
     }
-    assert [call.result for call in calls if call.result] == ["run the tests first"]
+    assert [call.result for call in calls if call.result and call.ending is not Ending.DENIED] == [
+        "run the tests first"
+    ]
     assert {call.model for call in calls} == {"claude-fake-1"}
 
 

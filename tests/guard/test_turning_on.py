@@ -1,9 +1,13 @@
 """Turning a guard on, and what the audit and the ledger then say."""
 
 import json
+import shutil
+from pathlib import Path
 
 import pytest
 
+from memory_loop.improve import declined
+from tests.support import FIXTURES, needs_posix
 from tests.support.guard import Live, guard
 from tests.support.ledger import follow
 from tests.support.sessions import LINKED, RULE, Log, commit, watch
@@ -74,8 +78,8 @@ def test_the_ledger_leads_to_a_guard_and_then_shows_its_work(cli, past):
     live.log.refused("git commit").save()
     (audited,) = cli.json("audit")["monitors"]
     assert (audited["violations"], audited["prevented"]) == (6, 2)
-    assert cli.json("status", code=None)["lessons"][0]["reason"] == "uncorrected"
-    assert "guard: ask, acted 3 times [tested]" in cli("status", code=None).out
+    assert cli.json("status", code=None)["lessons"][0]["reason"] == "guarded"
+    assert "guard (ask) acted 3 times" in " ".join(cli("status", code=None).out.split())
 
 
 def test_a_denial_is_known_for_a_guards_by_the_transcript_alone(cli, past, state):
@@ -85,3 +89,21 @@ def test_a_denial_is_known_for_a_guards_by_the_transcript_alone(cli, past, state
     live.log.call("Bash", "PreToolUse:Bash hook error: no", command="git commit").save()
     (state / "monitors/acts.jsonl").unlink()
     assert cli.json("audit")["monitors"][0]["prevented"] == 1
+
+
+def test_what_is_owed_at_a_turns_end_is_shown_in_turns(cli):
+    watch(cli, {"id": "a", "when": {"edits": "*"}, "then": {"invokes": "lint"}})
+    Log("a").prompt().writes("a").writes("b").says().prompt().writes("c").bash("lint").says().save()
+    assert "sent the agent back in 1 of 2 turns" in cli("guard", "on", "a").out
+
+
+def test_state_as_release_1_3_stored_it_still_opens(cli, state):
+    """The fixture is never regenerated."""
+    needs_posix()
+    shutil.copytree(FIXTURES / "audit-format-2", state)
+    (monitor,) = cli.json("audit", "--all-projects")["monitors"]
+    counts = [monitor[key] for key in ("opportunities", "violations", "undecided", "confirmed", "prevented")]
+    assert (counts, monitor["instead"]) == ([2, 1, 1, 1, 1], [{"command": "tox", "count": 1}])
+    assert [(each["mode"], each["acted"]) for each in cli.json("guard", "list")["guards"]] == [("block", 1)]
+    assert Live().blocks()
+    assert declined.read(str(state), [Path("/home/me/shop")], pytest.fail) == ["Move the parser's notes"]

@@ -196,7 +196,7 @@ def test_the_audits_evidence(cli, project):
     cli("audit", "mark", "tested", bad.calls[0], "confirmed")
     assert "1 confirmed [tested]" in cli("status").out
     [found] = rows(cli)
-    assert (found["standing"], found["reason"]) == ("broken", "unguarded")
+    assert (found["standing"], found["reason"]) == ("broken", "preventable")
     assert (found["audit"]["opportunities"], found["audit"]["violations"]) == (2, 1)
     assert "obeyed 1 of 2" in cli("status").out
 
@@ -332,7 +332,7 @@ def test_a_deleted_rule_that_is_put_back_is_replayed(cli, claude_md):
 def test_a_rewording_is_not_charged_with_earlier_violations(cli, project):
     claude_md, reworded = write(project / "CLAUDE.md", bullets(RULE)), "Run all the tests before committing."
     old = Log("old").prompt().given(bullets(RULE)).bash("git commit").says().save()
-    watch(cli, LINKED)
+    watch(cli, {**LINKED, "after": [LINKED["after"], {"says": "tests pass"}]})  # which no guard can apply
     cli("audit")
     cli("audit", "mark", "tested", old.calls[0], "confirmed")
     cli("correction", "add", case(script="echo pnpm", lesson="before committing"))

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import click
 
-from memory_loop.audit import briefing, corrections, database, sample_view, samples, usage, views
+from memory_loop.audit import briefing, database, prompts, refusals, sample_view, samples, usage, views
 from memory_loop.audit.events import ViolationMark
 from memory_loop.audit.recording import Recorder
 from memory_loop.audit.report import Audit, AuditReport
@@ -124,7 +124,7 @@ def brief(first: int) -> None:
     console.say(briefing.page(rules, first, opening))
 
 
-@group.command("corrections")
+@group.command("refusals")
 @sessions_option
 @all_projects_option
 @click.option("--session", "session_id", metavar="ID|current", help="Only this session.")
@@ -132,16 +132,16 @@ def brief(first: int) -> None:
     "--limit", type=click.IntRange(1), help=f"The newest N. Without --json, {_MOMENTS_SHOWN} by default."
 )
 @console.json_option
-def list_corrections(
+def list_refusals(
     folder: Path | None, all_projects: bool, session_id: str | None, limit: int | None, as_json: bool
 ) -> None:
     """List where you refused a call or interrupted, newest first, with what you said."""
     scope = _scope(open_monitors()[0], folder, all_projects)
     if session_id is not None:
-        scope = corrections.narrowed(
+        scope = refusals.narrowed(
             scope, _current_session() if session_id == "current" else session_id, console.warn
         )
-    moments = corrections.newest_first(scope, console.warn)
+    moments = refusals.newest_first(scope, console.warn)
     if as_json:
         console.say_json({"moments": [moment.to_json() for moment in moments[:limit]]})
         return
@@ -153,6 +153,28 @@ def list_corrections(
         )
     elif more := len(moments) - len(shown):
         console.note(tr(f"{more} more: raise --limit.", f"{more}개가 더 있습니다. --limit을 늘리세요."))
+
+
+# Its name in release 1.2.0.
+group.add_command(
+    click.Command("corrections", callback=list_refusals.callback, params=list_refusals.params, hidden=True)
+)
+
+
+@group.command("prompts")
+@click.option("--match", "pattern", default="", metavar="REGEX", help="Only those with a match, in any case.")
+@sessions_option
+@click.option("--page", type=click.IntRange(1), default=1, metavar="N", help="The Nth page. JSON has all.")
+@console.json_option
+def list_prompts(pattern: str, folder: Path | None, page: int, as_json: bool) -> None:
+    """List what you typed, newest first, masked and clipped. Stores nothing."""
+    found = prompts.newest_first(
+        _scope(open_monitors()[0], folder), accepted_text(pattern, "--match"), console.warn
+    )
+    if as_json:
+        console.say_json({"prompts": [prompt._asdict() for prompt in found]})
+    else:
+        console.say(prompts.page(found, page))
 
 
 @group.command()

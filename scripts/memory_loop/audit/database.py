@@ -71,6 +71,8 @@ ALTER TABLE events ADD COLUMN by_git INTEGER NOT NULL DEFAULT 0;
 UPDATE events SET by_git = 1 WHERE presence = 'unknown';
 -- A guard stopped the violation.
 ALTER TABLE events ADD COLUMN prevented INTEGER NOT NULL DEFAULT 0;
+-- The digest of the rule's words as the agent had them, where that is known.
+ALTER TABLE events ADD COLUMN wording TEXT NOT NULL DEFAULT '';
 
 -- A digest of the wordings in which the rule was looked for.
 ALTER TABLE applied ADD COLUMN wordings TEXT NOT NULL DEFAULT '';

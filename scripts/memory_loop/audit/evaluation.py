@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from memory_loop.audit.events import Event, Presence
-from memory_loop.audit.presence import FileHistory, RuleSearch
+from memory_loop.audit.presence import FileHistory, RuleSearch, Sighting
 from memory_loop.audit.recording import Application
 from memory_loop.claude_code.sessions.reader import Session
 from memory_loop.core.language import Words
@@ -25,7 +25,7 @@ from memory_loop.monitors.signs import without_own_input
 from memory_loop.monitors.store import MonitorStore, StoredMonitor
 from memory_loop.monitors.watch import Observation
 from memory_loop.rules.identity.links import Match
-from memory_loop.rules.rule import parse_ref
+from memory_loop.rules.rule import parse_ref, words_digest
 from memory_loop.shell.gists import gists_in
 from memory_loop.transcripts.steps import Deed, Ending, Kind, Step
 
@@ -57,11 +57,12 @@ def with_their_rules(
 ) -> Iterator[AppliedMonitor]:
     history_of = cache(lambda file: FileHistory(Path(os.path.expanduser(file))))
     for stored in monitors:
-        wordings = [link.text for link in stored.links]
+        wordings = {link.text: words_digest(link.text) for link in stored.links}
         ref = stored.link and parse_ref(stored.link.ref)
         file = ref.file if ref else ""
         if rule := matches[stored.id].rule:
-            file, wordings = rule.file, [*wordings, rule.text, rulebook.as_written(rule)]
+            file = rule.file
+            wordings |= dict.fromkeys([rule.text, rulebook.as_written(rule)], words_digest(rule.text))
         search = RuleSearch(wordings, history_of(file), is_in_checkout=bool(rule)) if file else None
         yield AppliedMonitor(stored, Monitor.from_json(stored.spec), search, store.calls_asked_about(stored))
 
@@ -96,13 +97,14 @@ class SessionEvaluator:
         is_projects_own = applied.rule is not None and not applied.stored.is_user_level
         observations = self.observations(applied.monitor, self._bounds if is_projects_own else None)
         rule = applied.rule if observations else None
-        presence_at = rule.by_record(self._session) if rule else lambda _: Presence.THERE
+        sighting_at = rule.by_record(self._session) if rule else lambda _: Sighting(Presence.THERE)
         # One obeyed step in a session is enough to show what the monitor catches.
         example = next((observation for observation in observations if observation.obeyed), None)
         events = []
         for observation in observations:
             index, step = observation.step, self.steps[observation.step]
             is_quoted = observation.obeyed is False or observation is example
+            presence, wording = sighting_at(index) or (None, "")
             events.append(
                 Event(
                     call=self.call_at(index),
@@ -113,7 +115,8 @@ class SessionEvaluator:
                     calls_before=self._calls_before[index],
                     is_after_compaction=index > self._first_compaction,
                     is_delegated=index in self._session.delegated,
-                    presence=presence_at(index),
+                    presence=presence,
+                    wording=wording,
                     obeyed=observation.obeyed,
                     excerpt=_storable(observation.why(step)) if is_quoted else _NO_EXCERPT,
                     instead=self._instead(applied.monitor, observation) if observation.gap else (),

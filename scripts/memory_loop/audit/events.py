@@ -54,6 +54,8 @@ class Event(NamedTuple):
     """What ran where the wanted step was missing."""
     was_prevented: bool = False
     """Whether a guard stopped it."""
+    wording: str = ""
+    """The digest of the rule's words as the agent had them, where the transcript says."""
 
 
 class Opportunity(NamedTuple):

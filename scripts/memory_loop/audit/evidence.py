@@ -129,6 +129,8 @@ class MonitorEvidence(NamedTuple):
     """Whether the monitor has since been edited or retired."""
     seen: int = 0
     """How many sessions the monitor was applied to. Any that expired before it was written are left out."""
+    by_wording: dict[str, Tally] = {}  # noqa: RUF012 (never changed)
+    """The parts of `counted`, by the digest of the words that the rule then had."""
     guard: GuardRecord | None = None
     can_be_guarded: bool = False
 
@@ -211,6 +213,7 @@ def evidence_of(monitor: StoredMonitor, tallies: Tallies) -> MonitorEvidence:
         turns=Tally.of(tallies.turns(monitor)) if "then" in monitor.spec else None,
         undecided=tallies.undecided(monitor),
         confirmed=confirmed,
+        by_wording=_grouped(counted, lambda cell: cell.wording),
         prevented=tallies.prevented(monitor),
         instead=tuple(instead[:_INSTEAD_SHOWN]),
         trend=tuple(_grouped(counted, lambda cell: cell.week).items()),

@@ -5,9 +5,10 @@ from __future__ import annotations
 import os
 import re
 from bisect import bisect_right
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Mapping
 from functools import cached_property, lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 from memory_loop.audit.events import Presence
 from memory_loop.claude_code.sessions.reader import Session
@@ -24,12 +25,23 @@ _PASSAGE_END = re.compile(r"\n[ \t]*\n|\n(?=[ \t>]*(?:[-*+#|]|\d+[.)]))")
 _CLOSEST_FIRST = (Presence.THERE, Presence.OTHER_WORDS, Presence.ABSENT)
 
 
-class RuleSearch:
-    """A rule to look for, in any of the wordings that it is known to have had."""
+class Sighting(NamedTuple):
+    presence: Presence
+    wording: str = ""
+    """If the rule was there, the name of the wording that it had."""
 
-    def __init__(self, wordings: Iterable[str], history: FileHistory, *, is_in_checkout: bool) -> None:
-        self._texts = sorted(set(wordings))
-        self._wordings = {words for words, _ in map(_words, self._texts) if words.strip()}
+
+_UNKNOWN, _ABSENT = Sighting(Presence.UNKNOWN), Sighting(Presence.ABSENT)
+
+
+class RuleSearch:
+    """A rule to look for, in any of the wordings that it is known to have had. Each has a name."""
+
+    def __init__(self, wordings: Mapping[str, str], history: FileHistory, *, is_in_checkout: bool) -> None:
+        self._texts = sorted(wordings)
+        self._wordings = {
+            words: name for text, name in wordings.items() if (words := _words(text)[0]).strip()
+        }
         self._history, self._is_in_checkout = history, is_in_checkout
         self._presence_in = lru_cache(maxsize=64)(self._search)
 
@@ -37,56 +49,58 @@ class RuleSearch:
     def digest(self) -> str:
         return digest(sorted(self._wordings))[:16]
 
-    def by_record(self, session: Session) -> Callable[[int], Presence | None]:
+    def by_record(self, session: Session) -> Callable[[int], Sighting | None]:
         """A function that tells, from a step's index, whether the transcript shows the rule at that step.
 
         It gives None where the transcript does not say. A rule can come and go within a session.
         """
         starts: list[int] = []
-        states: list[Presence | None] = [None]
-        by_file: dict[str, Presence] = {}
+        states: list[Sighting | None] = [None]
+        by_file: dict[str, Sighting] = {}
         is_recorded = False
         for index, load in session.loads:
             is_recorded = is_recorded or load.is_full
             by_file |= {path: self._presence_in(text) for path, text in load.texts.items()}
-            closest = min(by_file.values(), key=_CLOSEST_FIRST.index, default=Presence.ABSENT)
+            closest = min(
+                by_file.values(), key=lambda seen: _CLOSEST_FIRST.index(seen.presence), default=_ABSENT
+            )
             starts.append(index)
-            states.append(closest if is_recorded or closest is Presence.THERE else None)
+            states.append(closest if is_recorded or closest.presence is Presence.THERE else None)
         return lambda step: states[bisect_right(starts, step)]
 
-    def by_history(self, started: str) -> Presence:
+    def by_history(self, started: str) -> Sighting:
         """Whether git shows the rule at the start of a session."""
         try:
             time = clock.parse_instant(started).timestamp()
         except ValueError:
-            return Presence.UNKNOWN
+            return _UNKNOWN
         text = self._history.text_at(time)
-        presence = Presence.UNKNOWN if text is None else self._presence_in(text)
+        seen = _UNKNOWN if text is None else self._presence_in(text)
         # A branch without the rule cannot date it. Nor can git date a change that is not committed.
         is_dated = self._is_in_checkout and self._history.has_commit_after(time)
-        return presence if is_dated or presence is Presence.THERE else Presence.UNKNOWN
+        return seen if is_dated or seen.presence is Presence.THERE else _UNKNOWN
 
-    def _search(self, text: str) -> Presence:
-        if self._is_in(text):
-            return Presence.THERE
+    def _search(self, text: str) -> Sighting:
+        if name := self._wording_in(text):
+            return Sighting(Presence.THERE, name)
         text = _COMMENT.sub("", normalized(text))
         passages = list({*_PASSAGE_END.split(text), *text.splitlines()})
         is_alike = any(look_alikes(wording, passages) for wording in self._texts)
-        return Presence.OTHER_WORDS if is_alike else Presence.ABSENT
+        return Sighting(Presence.OTHER_WORDS) if is_alike else _ABSENT
 
-    def _is_in(self, text: str) -> bool:
-        """Whether the text has the words of one of the wordings, as whole lines or sentences.
+    def _wording_in(self, text: str) -> str:
+        """The name of the longest wording that the text has as whole lines or sentences, if it has any.
 
         So "push to main" is not in "never push to main".
         """
         words, breaks = _words(text)
-        for wording in self._wordings:
+        for wording in sorted(self._wordings, key=len, reverse=True):
             start = words.find(wording)
             while start >= 0:
                 if start in breaks and start + len(wording) - 1 in breaks:
-                    return True
+                    return self._wordings[wording]
                 start = words.find(wording, start + 1)
-        return False
+        return ""
 
 
 @lru_cache(maxsize=16)

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from memory_loop.audit.events import Event, Presence, ViolationMark
+from memory_loop.audit.presence import Sighting
 from memory_loop.core.language import Words
 from memory_loop.core.text import printable
 from memory_loop.monitors.store import StoredMonitor
@@ -15,7 +16,7 @@ from memory_loop.monitors.store import StoredMonitor
 # A fork repeats some of its parent's calls. Each belongs to the session that shows more of what led to it.
 _PUT_EVENT = """
     INSERT OR {on_conflict} INTO events
-    SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17, ?18
+    SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17, ?18, ?19
     WHERE NOT EXISTS (SELECT 1 FROM events WHERE monitor = ?1 AND call = ?3 AND session != ?2 AND step >= ?4)
 """
 
@@ -96,19 +97,20 @@ class Recorder:
         rows = ((storable(project), storable(folder)) for folder in former)
         self._run_each("UPDATE sessions SET project = ? WHERE project = ?", rows)
 
-    def ask_git(self, version: str, presence_at: Callable[[str], Presence]) -> None:
+    def ask_git(self, version: str, sighting_at: Callable[[str], Sighting]) -> None:
         """Settle whether the agent had the rule, from each session's start, where no transcript said.
 
         What git shows depends on the checkout. So only a rule that was there is settled for good.
         """
         unsettled = "monitor = ?1 AND by_git AND presence != 'there'"
         query = f"SELECT id, started FROM sessions WHERE id IN (SELECT session FROM events WHERE {unsettled})"
-        answers = [(session, presence_at(started)) for session, started in self._run(query, (version,))]
+        answers = [(session, *sighting_at(started)) for session, started in self._run(query, (version,))]
         self._run_each(
-            f"UPDATE events SET presence = ?3 WHERE {unsettled} AND session = ?2 AND presence != ?3",
+            f"UPDATE events SET presence = ?3, wording = ?4 WHERE {unsettled} AND session = ?2 "
+            "AND presence != ?3",
             (
-                (version, session, answer.value)
-                for session, answer in answers
+                (version, session, answer.value, wording)
+                for session, answer, wording in answers
                 if answer is not Presence.UNKNOWN
             ),
         )
@@ -172,4 +174,5 @@ def _columns(event: Event) -> tuple[str | int, ...]:
         "\n".join(event.instead),
         int(event.presence is None),
         int(event.was_prevented),
+        event.wording,
     )

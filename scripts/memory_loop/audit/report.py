@@ -8,18 +8,19 @@ from typing import NamedTuple
 
 from memory_loop.audit.evaluation import with_their_rules
 from memory_loop.audit.events import Opportunity
-from memory_loop.audit.evidence import MonitorEvidence, evidence_of
+from memory_loop.audit.evidence import MonitorEvidence, Tally, evidence_of
 from memory_loop.audit.recording import Recorder
 from memory_loop.audit.scan import UNREADABLE, Progress, Scan
 from memory_loop.audit.scope import SessionScope
 from memory_loop.audit.tallies import Tallies, Totals
 from memory_loop.claude_code.sessions.rows import DAMAGED, OTHER
 from memory_loop.core.language import Words
+from memory_loop.core.text import one_line
 from memory_loop.monitors.rulebook import Rulebook
 from memory_loop.monitors.store import MonitorStore, StoredMonitor
 from memory_loop.review.decisions import Status
 from memory_loop.rules.identity.links import Fate, Match
-from memory_loop.rules.rule import Rule
+from memory_loop.rules.rule import Rule, words_digest
 
 
 class Audited(NamedTuple):
@@ -30,12 +31,24 @@ class Audited(NamedTuple):
     hits: Sequence[Opportunity] | None = None
     """Every opportunity that has a verdict, if they were asked for."""
 
+    @property
+    def wordings(self) -> list[tuple[str, Tally]]:
+        """If the agent has had the rule in earlier words: each wording with its tally, and today's last."""
+        texts = [link.text for link in self.monitor.links] + (
+            [self.match.rule.text] if self.match.rule else []
+        )
+        *earlier, todays = list(dict.fromkeys(map(one_line, reversed(texts))))[::-1] or [""]
+        tallies = self.evidence.by_wording
+        had = [(text, tallies[words_digest(text)]) for text in earlier if words_digest(text) in tallies]
+        return [*had, (todays, tallies.get(words_digest(todays), Tally()))] if had else []
+
     def to_json(self) -> dict[str, object]:
         rule = self.match.rule
         fields = {
             **self.evidence.to_json(),
             "rule": rule and rule.to_json(),
             "reworded": self.match.fate is Fate.CHANGED,
+            "wordings": [{"text": text, **tally.to_json()} for text, tally in self.wordings],
             "sample": self.sample and self.sample.to_json(),
         }
         if self.hits is not None:

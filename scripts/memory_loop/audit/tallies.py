@@ -39,6 +39,7 @@ class Cell(NamedTuple):
     opportunities: int
     violations: int
     confirmed: int
+    wording: str
 
 
 class Totals(NamedTuple):
@@ -83,11 +84,12 @@ class Tallies:
     def cells(self, monitor: StoredMonitor) -> list[Cell]:
         query = f"""
             SELECT session, presence, model, calls_before >= {LATE_FROM_CALL}, compacted,
-                ifnull(date(events.at, 'weekday 0', '-6 days'), ''), count(*), sum(NOT obeyed), count(mark)
-            {_NOT_SET_ASIDE} GROUP BY 1, 2, 3, 4, 5, 6"""
+                ifnull(date(events.at, 'weekday 0', '-6 days'), ''), count(*), sum(NOT obeyed), count(mark),
+                wording
+            {_NOT_SET_ASIDE} GROUP BY 1, 2, 3, 4, 5, 6, wording"""
         return [
-            Cell(session, Presence(presence), model, bool(late), bool(compacted), week, *counts)
-            for session, presence, model, late, compacted, week, *counts in self._select(query, monitor)
+            Cell(session, Presence(presence), model, bool(late), bool(compacted), week, *rest)
+            for session, presence, model, late, compacted, week, *rest in self._select(query, monitor)
         ]
 
     def since_reworded(self, monitor: StoredMonitor) -> list[tuple[int, int, int]]:

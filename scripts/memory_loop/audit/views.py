@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from memory_loop.audit.corrections import Act, Moment
 from memory_loop.audit.events import Opportunity, Presence, ViolationMark
 from memory_loop.audit.evidence import MonitorEvidence, Tally
+from memory_loop.audit.refusals import Act, Moment
 from memory_loop.audit.report import Audited, AuditReport
 from memory_loop.audit.scan import UNREADABLE, Scan
 from memory_loop.audit.tallies import LATE_FROM_CALL
@@ -78,7 +78,7 @@ def show(report: AuditReport, *, is_trial: bool) -> None:
         headers = tr(
             "monitor|opportunities|violations|sessions|obeyed (95%)", "모니터|기회|위반|세션|준수율 (95%)"
         )
-        rows = (_rows(audited.evidence, in_detail=rank < count) for rank, audited in enumerate(monitors))
+        rows = (_rows(audited, in_detail=rank < count) for rank, audited in enumerate(monitors))
         console.table(headers.split("|"), (row for group in rows for row in group))
     for audited in monitors[:count]:
         if details := list(_details(audited, report.totals.sessions, is_trial=is_trial)):
@@ -150,10 +150,11 @@ def whereabouts(hit: Opportunity) -> str:
     )
 
 
-def _rows(evidence: MonitorEvidence, *, in_detail: bool) -> Iterator[Sequence[object]]:
+def _rows(audited: Audited, *, in_detail: bool) -> Iterator[Sequence[object]]:
     def row(label: str, tally: Tally) -> Sequence[object]:
         return (label, tally.opportunities, tally.violations, tally.sessions, tally.in_words())
 
+    evidence, wordings = audited.evidence, audited.wordings
     others = other_tallies(evidence)
     if evidence.error:
         yield (evidence.id, "", "", "", tr("could not be applied", "적용하지 못함"))
@@ -163,6 +164,8 @@ def _rows(evidence: MonitorEvidence, *, in_detail: bool) -> Iterator[Sequence[ob
         yield (evidence.id, 0, 0, 0, str(NO_VERDICT))
     else:
         yield row(evidence.id, evidence.counted)
+    yield from (row(f"  {tr('earlier wording', '예전 문구')}", tally) for _, tally in wordings[:-1])
+    yield from (row(f"  {tr('present wording', '지금 문구')}", tally) for _, tally in wordings[-1:])
     is_all_there_is = not evidence.counted.opportunities
     yield from (row(f"  {label}", tally) for label, tally in others if in_detail or is_all_there_is)
 
@@ -202,6 +205,11 @@ def _next_steps(report: AuditReport) -> Iterator[str]:
         yield tr(
             "The rate before a rule is an observation, not its effect: the work and the model changed too.",
             "규칙 도입 전 준수율은 관찰값일 뿐 규칙의 효과가 아닙니다. 작업과 모델도 달라졌기 때문입니다.",
+        )
+    if any(audited.wordings for audited in report.monitors):
+        yield tr(
+            "The rates of two wordings are an observation: they may differ for other reasons.",
+            "문구별 준수율은 관찰값입니다. 문구 말고 다른 이유로 달라졌을 수도 있습니다.",
         )
     if any(evidence.unknown.opportunities for evidence in all_evidence):
         yield tr(
@@ -247,7 +255,7 @@ def _next_steps(report: AuditReport) -> Iterator[str]:
         (
             report.totals.refusals,
             tr("See what you refused", "거부한 호출 보기"),
-            "memory-loop audit corrections",
+            "memory-loop audit refusals",
         ),
     ]
     if lines := [f"{what}: {command}" for is_due, what, command in steps if is_due]:

@@ -194,10 +194,8 @@ def _find(call: str, rows: Sequence[Record]) -> tuple[Record, Step]:
     if not named:
         raise Refused(
             tr(
-                f"the session has no call {call!r}, outside its subagents. "
-                "See `memory-loop audit corrections`.",
-                f"세션에 {call!r} 호출이 없습니다(서브에이전트 제외). "
-                "`memory-loop audit corrections`를 보세요.",
+                f"the session has no call {call!r}, outside its subagents. See `memory-loop audit refusals`.",
+                f"세션에 {call!r} 호출이 없습니다(서브에이전트 제외). `memory-loop audit refusals`를 보세요.",
             )
         )
     refused = {

@@ -1,4 +1,4 @@
-"""`memory-loop demo`: the sessions, the learner and the agent are scripted, and all else is the real code."""
+"""`memory-loop demo`: the sessions and the agent are scripted, and all else is the real code."""
 
 from __future__ import annotations
 
@@ -15,22 +15,21 @@ from typing import Any
 
 import click
 
-from memory_loop.claude_code.sessions.scripted import write_sessions
-from memory_loop.core import console, language
+from memory_loop.claude_code.sessions.scripted import scripted_event, write_sessions
+from memory_loop.core import language
 from memory_loop.core.clock import days_after
 from memory_loop.core.config import state_home, user_config_path
 from memory_loop.core.console import say
 from memory_loop.core.errors import Unfinished
 from memory_loop.core.language import in_korean, tr
+from memory_loop.guard.hook import on_event
 from memory_loop.reminder import on_session_start
 from memory_loop.storage import documents
 from memory_loop.storage.session_count import count_session
 
 _SAMPLES = Path(__file__).parent / "samples"
 _AGENT = {"type": "command", "argv": [sys.executable, "-I", "-S", str(_SAMPLES / "agent.py")]}
-_FIRST_DAY, _DAYS = "2026-03-02", 35
-# The learner's rating at each review of an item, the last one from then on.
-_LEARNER = {"pnpm": [3], "idempotent": [3, 1, 2, 1], "utc": [3, 3, 1, 3], "revert": [3]}
+_FIRST_DAY = "2026-03-02"
 
 
 class DemoStage:
@@ -50,9 +49,10 @@ class DemoStage:
             raise Unfinished(f"the demo's `{shlex.join(arguments)}` exited with {code}:\n{said}")
         return output.getvalue()
 
-    def show(self, *arguments: str, expect: int = 0) -> None:
-        console.say(f"\n$ memory-loop {shlex.join(arguments)}")
-        console.say(self.quietly(*arguments, expect=expect).replace(str(self.home), "~").rstrip())
+    def show(self, *arguments: str, lines: int, expect: int = 0) -> None:
+        """Run a command, and print it with the first `lines` of its output."""
+        output = self.quietly(*arguments, expect=expect).replace(str(self.home), "~")
+        say("\n".join([f"\n$ memory-loop {shlex.join(arguments)}", *output.splitlines()[:lines]]))
 
 
 @contextmanager
@@ -83,84 +83,61 @@ def _write(name: str, content: object) -> str:
     return name
 
 
-def _part(english: str, korean: str) -> None:
-    say(f"\n== {tr(english, korean)} ==")
-
-
-def _audit(stage: DemoStage) -> None:
-    _part(
-        "1. Audit: what did the agent really do? Scripted past sessions",
-        "1. 감사: 에이전트가 실제로 한 일은? 대본으로 만든 지난 세션",
-    )
-    write_sessions(_sample("sessions.yaml"), Path.cwd(), days_after(_FIRST_DAY, -21))
-    stage.quietly("monitor", "add", str(_SAMPLES / "monitors.yaml"))
-    stage.quietly("monitor", "accept", "--all")
-    stage.show("audit")
+def _tell(english: str, korean: str) -> None:
+    say(f"\n== {tr(english, korean)}")
 
 
 def _tutor(stage: DemoStage) -> None:
-    _part(
-        "2. Tutor: do you still know them? Five weeks of a scripted learner",
-        "2. 튜터: 아직 기억하나요? 대본대로 답하는 학습자의 5주",
+    _tell(
+        "You wrote down four lessons. When a quiz is due, a session starts with:",
+        "교훈 네 개를 적어 두었습니다. 복습할 때가 되면 세션을 시작할 때 알려 줍니다.",
     )
     lessons = json.loads(stage.quietly("tutor", "sync-check", "--json"))["new"]
     for item, lesson in zip(_sample("items.yaml"), lessons):
         texts = (item["id"], item["concept"], item["model_answer"], lesson["ref"])
         stage.quietly("tutor", "add", *texts, "--cue", item["cue"])
-    say(f"\n{tr('As a session starts:', '세션을 시작하면:')}\n{on_session_start({})}\n")
-    ratings = {item: iter(script) for item, script in _LEARNER.items()}
-    for ahead in range(_DAYS):
-        os.environ["TUTOR_TODAY"] = day = days_after(_FIRST_DAY, ahead)
-        for item in stage.quietly("tutor", "due").split():
-            rating = next(ratings[item], _LEARNER[item][-1])
-            after = json.loads(stage.quietly("tutor", "record", item, str(rating), "--json"))["item"]
-            if item in ("idempotent", "revert"):
-                box, due = after["box"], after["due"]
-                moved = tr(
-                    f"rated {rating} -> box {box}, due {due}", f"평가 {rating} -> 상자 {box}, 다음 복습 {due}"
-                )
-                say(f"{day}  {item:<10}  {moved}")
-    stage.show("tutor", "stats")
+    say(f"\n{on_session_start({})}")
 
 
 def _replay(stage: DemoStage, habits: Path) -> None:
-    def reach_session(count: int) -> None:
-        for number in range(count):
-            count_session(state_home(), str(number))
-
-    _part(
-        "3. Replay: does the agent still obey them? A scripted agent",
-        "3. 리플레이: 에이전트가 아직 지키나요? 대본대로 움직이는 에이전트",
+    _tell(
+        "You corrected the agent three times. Five sessions later, someone has reworded a lesson.",
+        "에이전트의 실수를 세 번 바로잡았습니다. 5세션 뒤, 누군가 교훈 하나를 고쳤습니다.",
     )
     for correction in _sample("corrections.yaml"):
         stage.quietly("correction", "add", _write("correction.json", {**correction, "agent": _AGENT}))
         stage.quietly("correction", "accept", correction["id"])
-    reach_session(5)
-    say(tr("\nThree corrections are accepted. Five sessions later:", "\n교정 3개를 승인하고 5세션 뒤:"))
-    stage.show("replay", "run")
-
+    stage.quietly("replay", "run", "--all")
     edited = habits.read_text(encoding="utf-8").replace("packages with pnpm.", "packages with care.")
     habits.write_text(edited + "- **Never log an access token.**\n", encoding="utf-8")
-    reach_session(25)
-    say(
-        tr(
-            "\nSomeone rewords a lesson, and adds one. At session 25:",
-            "\n누군가 교훈 하나를 고치고 하나를 추가했습니다. 25번째 세션:",
-        )
-    )
-    stage.show("replay", "run", expect=1)
-    stage.show("replay", "blame", "use-pnpm")
+    for number in range(5):
+        count_session(state_home(), str(number))
+    stage.show("replay", "run", lines=6, expect=1)
+    stage.show("replay", "blame", "use-pnpm", lines=4)
 
 
-def _experiment(stage: DemoStage) -> None:
-    _part(
-        "4. Experiment: do they help? A scripted agent, so it shows the method only",
-        "4. 실험: 도움이 되나요? 대본대로 움직이는 에이전트라 방법만 보여 줍니다",
+def _audit(stage: DemoStage) -> None:
+    _tell(
+        "And in past sessions? A third of the commits came with no test.",
+        "지난 세션은 어땠을까요? 커밋의 3분의 1은 테스트 없이 했습니다.",
     )
-    file = _write("ports.json", {**_sample("experiment.yaml"), "agent": _AGENT})
-    stage.show("experiment", "run", file, "--out", "results")
-    stage.show("experiment", "ablate", "force-push")
-    stage.show("experiment", "ablate", "imperative")
+    write_sessions(_sample("sessions.yaml"), Path.cwd(), days_after(_FIRST_DAY, -21))
+    stage.quietly("monitor", "add", str(_SAMPLES / "monitors.yaml"))
+    stage.quietly("monitor", "accept", "--all")
+    stage.show("audit", lines=11)
+
+
+def _guard(stage: DemoStage) -> None:
+    _tell(
+        "So you guard that rule, and the next such commit is stopped.",
+        "그래서 그 규칙에 가드를 켭니다. 다음부터 그런 커밋은 막힙니다.",
+    )
+    stage.show("guard", "on", "test-first", lines=2)
+    on_event(scripted_event(Path.cwd()))
+    say()
+    for command in ('git commit -am "Add coupons"', 'pnpm test && git commit -am "Add coupons"'):
+        said = on_event(scripted_event(Path.cwd(), command)).get("systemMessage")
+        say(f"Claude: {command}\n  {said or tr('(runs)', '(실행됨)')}")
 
 
 def _furnish(home: Path) -> Path:
@@ -183,13 +160,13 @@ def demo(context: click.Context) -> None:
         habits = _furnish(stage.home)
         say(
             tr(
-                "Sample rules, in a scratch folder. None of your files is read or written.",
-                "임시 폴더의 예제 규칙입니다. 사용자의 파일은 읽지도 쓰지도 않습니다.",
+                "Sample rules, a scripted agent, and shortened output. None of your files is touched.",
+                "예제 규칙과 모의 에이전트입니다. 출력은 앞부분만 보이며, 내 파일은 건드리지 않습니다.",
             )
         )
-        _audit(stage)
         _tutor(stage)
         _replay(stage, habits)
-        _experiment(stage)
-        _part("5. The ledger: what to do with each rule", "5. 장부: 규칙마다 할 일")
-        stage.show("status")
+        _audit(stage)
+        _guard(stage)
+        _tell("What is left to do, worst first:", "남은 일을 급한 순서로 보여 줍니다.")
+        stage.show("status", lines=8)

@@ -27,6 +27,10 @@ _WOULD_HAVE = {
     ASK: Words("would have asked you about {} of {}", "기회 {1}번 중 {0}번을 물어보았을 것입니다"),
     REMIND: Words("would have spoken up at {} of {}", "기회 {1}번 중 {0}번을 알렸을 것입니다"),
 }
+_SENT_BACK = Words(
+    "would have sent the agent back in {} of {} turns", "{1}턴 중 {0}턴에서 돌려보냈을 것입니다"
+)
+_TOLD = Words("would have told you after {} of {} turns", "{1}턴 중 {0}턴이 끝날 때 알렸을 것입니다")
 
 
 @click.group("guard", cls=Commands)
@@ -155,10 +159,16 @@ def _past(audited: Audited) -> dict[str, int]:
 
 
 def _preview(audited: Audited, mode: str) -> Iterator[str]:
-    past, when = _past(audited), Monitor.from_json(audited.monitor.spec).when
+    past, monitor = _past(audited), Monitor.from_json(audited.monitor.spec)
     yield f"{audited.monitor.id}: {rule_of(audited.monitor, audited.match)}"
-    counts = str(_WOULD_HAVE[mode]).format(past["violations"], past["opportunities"])
-    yield f"  {counts}{tr(' steps that fit', '. 대상:')} {when}"
+    turns = audited.evidence.turns
+    if turns and turns.opportunities and not (monitor.must or monitor.never or monitor.after):
+        yield "  " + str(_TOLD if mode == REMIND else _SENT_BACK).format(
+            turns.violations, turns.opportunities
+        )
+    else:
+        counts = str(_WOULD_HAVE[mode]).format(past["violations"], past["opportunities"])
+        yield f"  {counts}{tr(' steps that fit', '. 대상:')} {monitor.when}"
 
 
 def _doubts(audited: Audited) -> Iterator[str]:

@@ -21,7 +21,7 @@ DENIALS_BEFORE_ASKING = 2
 _REGEX_SECONDS = 1
 
 
-class Act(NamedTuple):
+class Intervention(NamedTuple):
     """What a guard does about a violation."""
 
     guard: Entry
@@ -80,19 +80,19 @@ class Follower:
         self._noted["memory"] = watch.memory()
         self.take(index, prompt)
 
-    def act_on_call(self, violation: Observation) -> Act:
+    def act_on_call(self, violation: Observation) -> Intervention:
         """Act in the guard's mode. What has been denied again and again goes to the person."""
         mode, denials = self.guard["mode"], self._noted.get("denials", 0)
         self._noted["denials"] = denials + 1
         is_a_trap = mode == BLOCK and denials >= DENIALS_BEFORE_ASKING
-        return Act(self.guard, self.monitor, violation, ASK if is_a_trap else mode)
+        return Intervention(self.guard, self.monitor, violation, ASK if is_a_trap else mode)
 
-    def act_on_stop(self, violation: Observation) -> Act | None:
+    def act_on_stop(self, violation: Observation) -> Intervention | None:
         """In one turn, send the agent back once, and then tell the person once."""
         stops = self._noted.get("stops", 0)
         self._noted["stops"] = stops + 1
         ways = ([REMIND] if self.guard["mode"] == REMIND else [BLOCK, REMIND])[stops:]
-        return Act(self.guard, self.monitor, violation, ways[0]) if ways else None
+        return Intervention(self.guard, self.monitor, violation, ways[0]) if ways else None
 
     def forget_denials(self) -> None:
         self._noted["denials"] = 0

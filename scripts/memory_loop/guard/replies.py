@@ -14,7 +14,7 @@ from memory_loop.core.text import clip, clip_middle, is_korean, one_line, printa
 from memory_loop.monitors.guarding import ASK, BLOCK, MODES, REMIND, tag
 
 if TYPE_CHECKING:
-    from memory_loop.guard.follower import Act
+    from memory_loop.guard.follower import Intervention
 
 _RULE_BYTES, _LINE_BYTES, _QUOTE_BYTES = 1500, 160, 200
 _ON_A_CALL = {
@@ -33,7 +33,9 @@ _NO_WAY_ROUND = (
 )
 
 
-def reply(event: HookEvent, acts: Sequence[Act], lifted: Sequence[str], trouble: str) -> dict[str, object]:
+def reply(
+    event: HookEvent, acts: Sequence[Intervention], lifted: Sequence[str], trouble: str
+) -> dict[str, object]:
     """The hook's output. The strongest of the acts decides."""
     if not (acts or lifted):
         return event.reply(trouble)
@@ -76,7 +78,7 @@ def trouble(event: HookEvent, error: Exception) -> str:
     )
 
 
-def _to_person(event: HookEvent, acts: Sequence[Act]) -> str:
+def _to_person(event: HookEvent, acts: Sequence[Intervention]) -> str:
     if not acts:
         return ""
     first, ids = acts[0], ", ".join(act.guard["id"] for act in acts)
@@ -84,7 +86,7 @@ def _to_person(event: HookEvent, acts: Sequence[Act]) -> str:
     return f"memory-loop: {did} ({ids}): {printable(clip(_rule_of(first), _LINE_BYTES))}"
 
 
-def _to_model(act: Act) -> str:
+def _to_model(act: Intervention) -> str:
     violation, monitor = act.violation, act.monitor
     quote = f"`{clip_middle(one_line(violation.hit.text), _QUOTE_BYTES)}`"
     if violation.is_omission:
@@ -103,5 +105,5 @@ def _to_model(act: Act) -> str:
     )
 
 
-def _rule_of(act: Act) -> str:
+def _rule_of(act: Intervention) -> str:
     return one_line(act.guard["rule"] or str(act.monitor))

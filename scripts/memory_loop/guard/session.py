@@ -11,7 +11,7 @@ from memory_loop.claude_code.live import HookEvent
 from memory_loop.core.errors import CheckError
 from memory_loop.core.system import paths
 from memory_loop.core.text import normalized
-from memory_loop.guard.follower import Act, Entry, Follower
+from memory_loop.guard.follower import Entry, Follower, Intervention
 from memory_loop.monitors.conditions.kind import Hit
 from memory_loop.monitors.guarding import BLOCK
 from memory_loop.monitors.signs import Role, Sign, without_own_input
@@ -51,7 +51,7 @@ class GuardedSession:
         self._index = notes["steps"] = notes.get("steps", 0) + 1
         self._roles: dict[str, list[int]] = {}
 
-    def acts(self) -> list[Act]:
+    def acts(self) -> list[Intervention]:
         """Take in the event, and give what the guards do about it."""
         event = self._event
         if event.name == event.BEFORE:
@@ -77,7 +77,7 @@ class GuardedSession:
                     return named or [guard["id"] for guard in guards]
         return []
 
-    def _before_call(self) -> list[Act]:
+    def _before_call(self) -> list[Intervention]:
         # An agent's calls follow each other, but for look-ups. So an earlier one that never ended never ran.
         is_a_lookup = not (self._call.command or self._call.edits)
         self._drop_running(spared=is_a_lookup)
@@ -88,7 +88,7 @@ class GuardedSession:
             )
         return acts
 
-    def _judged(self, follower: Follower) -> Act | None:
+    def _judged(self, follower: Follower) -> Intervention | None:
         tried = self._call._replace(ending=Ending.DENIED)
         signs = [*follower.signs_in(tried), *follower.awaiting_a_result(tried)]
         if signs and follower.guard["is_ordered"]:
@@ -106,7 +106,7 @@ class GuardedSession:
         for guard in self._guards:
             self._safely(lambda follower: follower.take(index, self._call), guard)
 
-    def _between_calls(self) -> list[Act]:
+    def _between_calls(self) -> list[Intervention]:
         event = self._event
         if event.name == event.PROMPT:
             self._hear_prompt()
@@ -124,12 +124,12 @@ class GuardedSession:
             for guard in self._guards:
                 self._safely(lambda follower: follower.hear(self._index, prompt), guard)
 
-    def _owed(self, follower: Follower) -> Act | None:
+    def _owed(self, follower: Follower) -> Intervention | None:
         verdicts = self._doubting(follower).end_turn(self._index, was_stopped=False)
         violation = next((verdict for verdict in verdicts if verdict.obeyed is False), None)
         return violation and follower.act_on_stop(violation)
 
-    def _safely(self, work: Callable[[Follower], Act | None], guard: Entry) -> Act | None:
+    def _safely(self, work: Callable[[Follower], Intervention | None], guard: Entry) -> Intervention | None:
         """Do one guard's work. If its regex is too slow it has missed a step, and forgets the session."""
         try:
             return work(Follower(guard, self._notes, self._call if self._event.tool else _ANY_CALL))

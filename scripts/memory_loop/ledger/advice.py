@@ -71,6 +71,7 @@ class Need(Enum):
     UNREPLAYED = NextStep.REPLAY, "Not replayed in this wording", "이 문구로는 리플레이한 적이 없습니다"
     OUTDATED = NextStep.AUDIT, "Its monitor is for an earlier wording", "모니터가 예전 문구에 맞춰져 있습니다"
     UNAUDITED = NextStep.AUDIT, "Its monitor has not been applied", "모니터를 아직 적용하지 않았습니다"
+    GUARDED = NextStep.KEEP, "A guard holds it", "가드가 지키고 있습니다"
     PENDING = NextStep.CORRECT, "Its correction waits for your review", "교정이 승인을 기다리고 있습니다"
     UNCORRECTED = NextStep.CORRECT, "No correction tests it", "이 규칙을 검증하는 교정이 없습니다"
     UNMEASURED = NextStep.MEASURE, "Its effect is not measured", "효과를 측정하지 않았습니다"
@@ -180,6 +181,7 @@ def _need(row: Row, *, may_go: bool) -> Need:
         Need.DUE: row.recall.needs_review,
         Need.OUTDATED: bool(row.audit.outdated),
         Need.UNAUDITED: any(not monitor.audited_at for monitor in row.audit.monitors),
+        Need.GUARDED: bool(row.audit.broken) and not unguarded,
         Need.PENDING: bool(row.replay.pending) and not has_correction,
         Need.UNCORRECTED: not has_correction,
         Need.UNMEASURED: effect is None or (effect.verdict == INCONCLUSIVE and not effect.is_whole),

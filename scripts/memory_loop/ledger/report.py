@@ -22,6 +22,7 @@ _FOR_ALL = {
     Need.UNAUDITED: "memory-loop audit",
     Need.UNKNOWN: "memory-loop audit",
     Need.UNGUARDED: "/memory-loop:correct",
+    Need.GUARDED: "memory-loop guard list",
     Need.UNCORRECTED: "/memory-loop:correct",
     Need.ELSEWHERE: "/memory-loop:correct",
     Need.UNCONFIRMED: "memory-loop prune",
@@ -138,7 +139,7 @@ class Ledger(NamedTuple):
             )
             for need in Need
         )
-        return [task for task in tasks if task.size and task.need.step is not NextStep.KEEP]
+        return [task for task in tasks if task.size and task.need not in (Need.BAN, Need.NOTHING)]
 
     def filtered(self, standing: str | None, file: str, phrase: str) -> list[AdvisedRow]:
         return [

@@ -124,8 +124,8 @@ class CaseReader:
                 return self._store.history(stored.definition.history), stored.definition.history_before
         raise Refused(
             tr(
-                f"no session has the id or path {session!r}. See `memory-loop audit corrections`.",
-                f"id나 경로가 {session!r}인 세션이 없습니다. `memory-loop audit corrections`를 보세요.",
+                f"no session has the id or path {session!r}. See `memory-loop audit refusals`.",
+                f"id나 경로가 {session!r}인 세션이 없습니다. `memory-loop audit refusals`를 보세요.",
             )
         )
 

@@ -18,6 +18,7 @@ from memory_loop.core.text import clip, counted, one_line
 from memory_loop.rules import files, marks, rulebook, setup
 from memory_loop.rules.identity import lookup
 from memory_loop.rules.rule import CONTEXT, RULE, Reading, Rule
+from memory_loop.rules.stale import stale_in
 
 _LOADED = {
     Loaded.ALWAYS: Words("always loaded", "항상 불러옴"),
@@ -84,9 +85,14 @@ def rules(
         console.warn(warning)
     readable = [reading for reading in readings if not reading.error]
     if as_json:
-        console.say_json(to_json(readable))
+        stale = [entry._asdict() for entry in stale_in(readable, project)]
+        console.say_json({**to_json(readable), "stale": stale})
     elif not wanted:
         show(readable)
+        for name, file, line in stale_in(readable, project):
+            console.warn(
+                tr(f"{file}:{line}: `{name}` does not exist.", f"{file}:{line}: `{name}` 항목이 없습니다.")
+            )
 
 
 def _read(config: Config, project: Path, paths: list[str]) -> list[Reading]:

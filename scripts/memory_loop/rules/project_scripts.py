@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -34,6 +34,15 @@ _HOOK_FILES = [
 ]
 _HOOK_COMMAND = re.compile(r"(?m)^(?:pre-\w+:|[ -]*(?:id|entry|run): .*)")
 
+# For each runner: the files that define its scripts, and the sign that more are defined elsewhere.
+_MANIFESTS = {
+    **dict.fromkeys(("npm", "pnpm", "yarn", "bun"), (r"package\.json", r"(?!)")),
+    "make": (r"(?i:(?:gnu)?makefile)|[^/]*\.mk", r"(?m)^(?:-?include\b|[^\s#=:]*[%$][^=\n]*:(?!=))"),
+    "just": (r"(?i:\.?justfile)|[^/]*\.just", r"(?m)^(?:import|mod)\b"),
+    "task": (r"(?i:taskfile)\.ya?ml", r"(?m)^includes:"),
+    "mise": (r"\.?mise[^/]*\.toml|\.?mise[/-].*", r"(?m)^\[task_config|^#!"),
+}
+
 _Reader = Callable[[str], Iterator[tuple[str, str]]]
 
 
@@ -55,6 +64,24 @@ def in_folder(folder: Path) -> list[ProjectScript]:
                 ProjectScript(file, name, one_line(_REMARK.sub("", body))) for name, body in read(text)
             ]
     return scripts
+
+
+def names_for(runner: str, root: Path, paths: Sequence[str]) -> set[str] | None:
+    """Every word that may name a script of this runner, in any folder. None if its files cannot tell."""
+    is_manifest, is_open_ended = _MANIFESTS[runner]
+    texts = []
+    for path in (path for path in paths if re.search(f"(?:^|/)(?:{is_manifest})$", path)):
+        try:
+            texts.append(user_files.read_file(root / path)[0])
+        except Refused:
+            return None
+    if not texts or any(re.search(is_open_ended, text) for text in texts):
+        return None
+    if runner in ("npm", "pnpm"):
+        return {name for text in texts for name, _ in _of_package(text)}
+    # These also run an alias or a dependency's program, so any word of the file may be the name.
+    words = {word for text in texts for word in re.findall(r"\w[\w:-]*\w", text)}
+    return {*words, "tsc"}
 
 
 def _of_package(text: str) -> Iterator[tuple[str, str]]:

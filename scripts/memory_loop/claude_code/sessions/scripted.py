@@ -8,6 +8,7 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
+from memory_loop.claude_code.live import HookEvent
 from memory_loop.claude_code.sessions.files import folder_name, sessions_folder
 from memory_loop.core.clock import days_after
 
@@ -45,3 +46,10 @@ def _rows(session: str, calls: Sequence[_Call], project: Path) -> Iterator[dict[
         yield {"type": "assistant", "message": {"role": "assistant", "model": "scripted", "content": [use]}}
         result = {"type": "tool_result", "tool_use_id": use["id"], "content": "ok"}
         yield {"type": "user", "message": {"role": "user", "content": [result]}}
+
+
+def scripted_event(folder: Path, command: str = "") -> dict[str, object]:
+    """What a hook reads before a shell command, or without one as the session starts."""
+    call = {"hook_event_name": HookEvent.BEFORE, "tool_name": "Bash", "tool_input": {"command": command}}
+    start = {"hook_event_name": HookEvent.START, "source": "startup"}
+    return {"session_id": "scripted", "cwd": str(folder), **(call if command else start)}

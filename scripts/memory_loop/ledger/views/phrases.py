@@ -87,10 +87,6 @@ def facts(row: Row) -> Iterator[str]:
         mark = wording.judged(any(correction.is_judged for correction in row.replay.corrections))
         yield f"{tr('replay', '리플레이')}: {label(row.replay.status)}{mark}"
     yield from (f"{tr('audit', '감사')}: {finding}" for finding in audit(row.audit))
-    for monitor in (*row.audit.monitors, *row.audit.outdated):
-        if guard := monitor.guard:
-            acted = tr(f"acted {counted(guard.acted, 'time')}", f"{guard.acted}번 작동")
-            yield f"{tr('guard', '가드')}: {guard.mode}, {acted} [{monitor.id}]"
     if row.effect.latest:
         yield f"{tr('effect', '효과')}: {effect(row.effect)}"
     if row.recall.status != UNMEASURED:
@@ -152,8 +148,18 @@ def audit(rule_audit: RuleAudit) -> list[str]:
         return monitor.as_worded if rule_audit.has_old_violations else monitor.counted
 
     monitors = sorted(rule_audit.monitors, key=lambda monitor: shown(monitor).worst_first)
-    findings = ((monitor.id, _finding(monitor, shown(monitor))) for monitor in monitors)
+    findings = (
+        (monitor.id, ", ".join(filter(None, [_finding(monitor, shown(monitor)), _guarding(monitor)])))
+        for monitor in monitors
+    )
     return [printable(f"{finding} [{name}]") for name, finding in findings if finding]
+
+
+def _guarding(monitor: MonitorEvidence) -> str:
+    if not monitor.guard:
+        return ""
+    mode, acted = monitor.guard
+    return tr(f"guard ({mode}) acted {counted(acted, 'time')}", f"가드({mode}) {acted}번 작동")
 
 
 def _finding(monitor: MonitorEvidence, tally: Tally) -> str:
