@@ -144,3 +144,10 @@ def test_the_briefing_says_what_the_project_really_runs(cli):
         "Commands run: go test (2), deploy (1)\nFiles edited: src/a/**/*_test.go (1)\n"
         "Skills, subagents and MCP tools used: Skill(ship) (1)\n"
     ) in cli("audit", "briefing").out
+
+
+def test_a_line_that_was_only_changed_is_shown_beside_the_old_one(cli):
+    watch(cli, {"id": "a", "when": {"edits": "*.rs"}, "never": {"writes": "use super::"}})
+    old, new = "mod a;\nuse super::{App};", "mod a;\nuse super::{App, Tab};"
+    Log("s").prompt().call("Edit", file_path="a.rs", old_string=old, new_string=new).save()
+    assert "- use super::{App};\n        + use super::{App, Tab};" in cli("audit", "show").out

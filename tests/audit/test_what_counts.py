@@ -116,6 +116,10 @@ def test_the_hosts_own_doing_is_no_refusal(cli):
     log = Log("s").prompt().call("ExitPlanMode", REFUSAL).interrupted()
     log.prompt("Implement the following plan:\n\nDo it.").call("Bash", REFUSAL, command="rm a")
     denied(log, toolDenialKind="user-rejected", permissionDecision={"reasonCode": "hook:PreToolUse"})
+    log.call("Bash", "This command requires approval", command="make")
+    log.rows[-1].update(
+        toolDenialKind="user-rejected", permissionDecision={"reasonCode": "bashMiss:no-rule-match"}
+    )
     log.call(
         "AskUserQuestion", f"{REFUSAL} the user said:\nThe user wants to clarify these questions."
     ).save()

@@ -236,3 +236,33 @@ def test_the_notes_hold_no_text_and_do_not_grow(cli, live, state):
     live.prompt("hunter2")
     assert size_after(3) + 40 > size_after(100)
     assert "hunter2" not in str(contents(state))
+
+
+@pytest.mark.parametrize(
+    ("command", "is_blocked"), [("cd .. && echo a >a.txt", True), ("cd .. && echo a >../a", False)]
+)
+def test_a_line_is_read_from_the_folder_in_which_it_began(cli, project, command, is_blocked):
+    guard(cli, GREEN)
+    live = Live()
+    live.bash("pytest")
+    live.log.cwd = str(project / "sub")
+    call, _ = live.begin("Bash", command=command)
+    live.log.cwd = str(project)
+    live.end(call)
+    assert live.blocks() == is_blocked
+
+
+def test_a_call_that_esc_cut_off_may_have_run(live):
+    live.begin("Bash", command="pytest")
+    assert not live.prompt().blocks()
+    live.edit()
+    assert live.blocks()
+
+
+def test_a_guard_follows_its_project_through_a_renaming(cli, project, tmp_path, monkeypatch):
+    commit(project, "2026-01-01", {})
+    commit(tmp_path / "other", "2026-01-02", {"a": ""})
+    guard(cli, GREEN)
+    monkeypatch.chdir(tmp_path)
+    renamed = project.rename(tmp_path / "renamed")
+    assert (Live(cwd=renamed).blocks(), Live(cwd=tmp_path / "other").blocks()) == (True, False)

@@ -48,11 +48,13 @@ def test_damaged_notes_are_started_again(live, state, damage):
     assert live.blocks()
 
 
-def test_a_damaged_journal_stops_every_guard_and_their_notes_lapse(live, state):
+def test_a_damaged_journal_stops_every_guard_and_their_notes_lapse(cli, live, state):
     journal = state / "monitors/journal.jsonl"
     sound = journal.read_bytes()
     journal.write_bytes(sound + b"{\n")
     runs_and_tells_once(live, "journal.jsonl:4")
+    assert not cli.json("guard", "list")["guards"][0]["active"]
+    assert "No guard acts" in cli("guard", "on", "tested", code=2).err
     journal.write_bytes(sound)
     assert (live.blocks(), Live().blocks()) == (False, True)
 
@@ -89,8 +91,10 @@ def test_the_real_hook_blocks_but_not_in_a_replay(live, packages):
     assert not Live(send=partial(through_the_shell, MEMORY_LOOP_AGENT_RUN="1")).blocks()
 
 
-def test_a_plugin_that_is_gone(live, tmp_path):
-    runs_and_tells_once(Live(send=partial(through_the_shell, root=tmp_path / "gone")), "/reload-plugins")
+def test_a_plugin_that_is_gone_leaves_no_notes_to_trust(live, tmp_path):
+    gone = partial(through_the_shell, root=tmp_path / "gone", CLAUDE_CODE_SESSION_ID=live.log.name)
+    runs_and_tells_once(Live(None, gone, name=live.log.name), "/reload-plugins")
+    assert not live.blocks()
 
 
 def test_no_python_starts_unless_a_guard_is_on(cli, tmp_path):

@@ -79,7 +79,7 @@ def test_the_ledger_leads_to_a_guard_and_then_shows_its_work(cli, past):
     (audited,) = cli.json("audit")["monitors"]
     assert (audited["violations"], audited["prevented"]) == (6, 2)
     assert cli.json("status", code=None)["lessons"][0]["reason"] == "guarded"
-    assert "guard (ask) acted 3 times" in " ".join(cli("status", code=None).out.split())
+    assert "2 prevented, guard (ask) acted 3 times" in " ".join(cli("status", code=None).out.split())
 
 
 def test_a_denial_is_known_for_a_guards_by_the_transcript_alone(cli, past, state):

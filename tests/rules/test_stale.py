@@ -58,7 +58,7 @@ def test_what_is_gone_is_listed_as_it_was_written(cli, repository, text, names):
         "Open `reports/a/index.html`, `keys/dev.pem` and `dist/main.js`.",
         "Work on `feature/login`, `release/v1.x` or `origin/main`.",
         "Use `next/dynamic`, `Node.js`, `github.com/pkg/errors.go` and [this](https://example.org/a.md).",
-        "Its engine is `codex-rs/config/hooks.rs`.",
+        "Its engine is `codex-rs/config/hooks.rs`, in `web/v4/5/`.",
         "## State in `~/.shop`\n\n- `web/state.json`",
         "See `../sibling/a.md`, `/etc/app/a.conf` and `~/notes/a.md`.",
         "<!-- `docs/old.md` -->\n```python\nmake love\n```",

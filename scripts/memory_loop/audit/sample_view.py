@@ -69,4 +69,5 @@ def _sample(sample: Sample) -> Iterator[str]:
     for line in sample.steps:
         is_own = line.step == sample.hit.step
         yield f"{'>' if is_own else ' '} {line.text}"
+        yield from [f"    - {sample.replaced}"] if is_own and sample.replaced else []
         yield from (f"    + {added}" for added in sample.added if is_own)

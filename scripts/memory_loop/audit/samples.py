@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from difflib import get_close_matches
 from itertools import islice
 from typing import NamedTuple
 
@@ -16,10 +17,10 @@ from memory_loop.monitors.watch import Observation
 from memory_loop.shell.gists import gists_in
 from memory_loop.storage.journal import Warn
 from memory_loop.transcripts.masking import masked, masked_part
-from memory_loop.transcripts.steps import Deed, Ending, Kind, Step
+from memory_loop.transcripts.steps import Deed, Ending, Kind, Step, added_lines
 
 _REQUEST_BYTES, _STEP_BYTES, _OWN_STEP_BYTES = 200, 110, 160
-_LINES_AROUND = 2
+_LINES_AROUND, _CHARS_COMPARED = 2, 500
 # "yes" or "commit it" means little without the message before it.
 _TERSE_REQUEST = 40
 
@@ -38,10 +39,13 @@ class Sample(NamedTuple):
     """Its own step and those around it. None are left once the transcript is gone."""
     added: tuple[str, ...] = ()
     """The line that decided it, with the added lines around it."""
+    replaced: str = ""
+    """The old line that the deciding one was made from, if any is much like it."""
 
     def to_json(self) -> dict[str, object]:
         steps = [line._asdict() for line in self.steps]
-        return {**self.hit.to_json(), "request": self.request, "steps": steps, "added": self.added}
+        lines = {"added": self.added, "replaced": self.replaced}
+        return {**self.hit.to_json(), "request": self.request, "steps": steps, **lines}
 
 
 class Spread(NamedTuple):
@@ -106,6 +110,7 @@ def _in_context(hit: Opportunity, monitor: Monitor, evaluator: SessionEvaluator)
         _request_before(steps, index),
         (*list(before)[::-1], own, *after),
         _added_around(observation, steps[index]) if observation else (),
+        _replaced_by(observation.hit.line or "", steps[index]) if observation else "",
     )
 
 
@@ -169,3 +174,9 @@ def _added_around(observation: Observation, step: Step) -> tuple[str, ...]:
     return tuple(
         clip(masked_part(line.expandtabs(2).rstrip(), step), _STEP_BYTES) for line in lines if line.strip()
     )
+
+
+def _replaced_by(line: str, step: Step) -> str:
+    old_lines = [old.strip()[:_CHARS_COMPARED] for old in added_lines("\n".join(step.added), step.replaced)]
+    closest = get_close_matches(line.strip()[:_CHARS_COMPARED], old_lines, n=1) if line else []
+    return clip(masked_part(closest[0], step._replace(text=step.replaced)), _STEP_BYTES) if closest else ""

@@ -90,8 +90,10 @@ def _rejection(text: str, row: Record) -> CallOutcome:
     said = normalized(text_in(row, "userFeedback") or quoted).strip()
     if row.get("interruptedByShutdown"):
         return CallOutcome()
-    is_hooks = text_in(row.get("permissionDecision"), "reasonCode").startswith("hook:")
-    if said.startswith(_NO_WORDS_OF_THEIRS) or (is_hooks and not (said or row.get("toolDenialByPerson"))):
+    # With nobody there to ask, the host gives a reason of its own, or a hook's.
+    reason = text_in(row.get("permissionDecision"), "reasonCode")
+    is_unasked = reason.startswith("hook:") or bool(reason and not text.startswith(_REFUSALS))
+    if said.startswith(_NO_WORDS_OF_THEIRS) or (is_unasked and not (said or row.get("toolDenialByPerson"))):
         return CallOutcome(Ending.DENIED)
     return CallOutcome(Ending.REFUSED, said)
 

@@ -54,7 +54,8 @@ def call_step(tool: str, given: object, folder: str, call_id: str = "") -> Step:
             is_status_hidden=tool not in SHELL_TOOLS or fields.get("run_in_background") is True,
         )
     if deed is Deed.EDITING:
-        return Step(Kind.CALL, id=call_id, tool=tool, edits=files, added=_added_by(fields))
+        replaced = _first_text(fields, _OLD_KEYS)
+        return Step(Kind.CALL, id=call_id, tool=tool, edits=files, added=_added_by(fields), replaced=replaced)
     brief = "" if tool == "Read" else clip(_as_json(given), _BRIEF_BYTES)
     if deed is Deed.READING:
         return Step(Kind.CALL, brief, call_id, tool, reads=files)

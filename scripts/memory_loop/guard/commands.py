@@ -10,10 +10,12 @@ from memory_loop.audit import sample_view, samples
 from memory_loop.audit.commands import run_audit
 from memory_loop.audit.report import Audited
 from memory_loop.core import console
+from memory_loop.core.config import state_home
 from memory_loop.core.errors import Refused
 from memory_loop.core.language import Words, tr
 from memory_loop.core.text import clip, counted, memory_loop
 from memory_loop.core.usage import Commands
+from memory_loop.guard import roster
 from memory_loop.monitors.commands import open_monitors
 from memory_loop.monitors.guarding import ASK, BLOCK, MODES, REMIND
 from memory_loop.monitors.monitor import Monitor
@@ -49,6 +51,8 @@ def on(ids: Sequence[str], mode: str, dry_run: bool, as_json: bool) -> None:
     """Show what guards would have done in past sessions, and turn them on."""
     store, rulebook = open_monitors()
     monitors = store.named(ids, rulebook.folder)
+    if damage := _damage():
+        raise Refused(damage)
     if obstacles := [f"{monitor.id}: {why}." for monitor in monitors if (why := _obstacle(monitor))]:
         raise Refused("\n".join([tr("no guard was turned on.", "가드를 켜지 않았습니다."), *obstacles]))
     report = run_audit(ids, with_hits=True)
@@ -108,6 +112,8 @@ def list_guards(as_json: bool) -> None:
     others = [monitor for monitor in store.elsewhere(rulebook.folder) if monitor.guard]
     if own or others:
         store.switch_hooks()  # a backup or a sync may have left out an empty folder
+    if damage := _damage():
+        console.warn(damage)
     if as_json:
         entries = {"guards": own, "other_projects": others}
         console.say_json(
@@ -140,6 +146,15 @@ def list_guards(as_json: bool) -> None:
                 f"다른 프로젝트의 가드: {len(others)}개",
             )
         )
+
+
+def _damage() -> str:
+    """Why no guard can act at all, if none can."""
+    problem = roster.compiled(state_home()).get("problem", "")
+    return str(problem) and tr(
+        f"{problem} No guard acts until you mend or delete that line.",
+        f"{problem} 그 줄을 고치거나 지울 때까지 가드가 작동하지 않습니다.",
+    )
 
 
 def _obstacle(monitor: StoredMonitor) -> str:
@@ -197,7 +212,7 @@ def _as_json(monitor: StoredMonitor, store: MonitorStore) -> dict[str, object]:
         "id": monitor.id,
         "project": str(monitor.project),
         "mode": monitor.guard and monitor.guard.mode,
-        "active": not _obstacle(monitor),
+        "active": not (_obstacle(monitor) or _damage()),
         "acted": sum(acts.values()),
         "acts": {mode: acts[mode] for mode in MODES},
     }

@@ -48,6 +48,9 @@ class Follower:
             watch.join_late()
         return watch
 
+    def keep(self, watch: Watch) -> None:
+        self._noted["memory"] = watch.memory()
+
     def signs_in(self, step: Step) -> list[Sign]:
         return SignFinder([step]).signs(self.monitor, self._scene, self._bounds).get(0, [])
 
@@ -69,7 +72,8 @@ class Follower:
             watch.take(
                 index, step, [sign._replace(is_sure=sign.is_sure and index > latest) for sign in signs]
             )
-            self._noted.update(memory=watch.memory(), latest=max(index, latest))
+            self.keep(watch)
+            self._noted["latest"] = max(index, latest)
 
     def hear(self, index: int, prompt: Step) -> None:
         watch = self.watch()
@@ -77,7 +81,7 @@ class Follower:
             watch.end_turn(index, was_stopped=True)
             self._noted.update(denials=0, stops=0)
         watch.hear(prompt.text)
-        self._noted["memory"] = watch.memory()
+        self.keep(watch)
         self.take(index, prompt)
 
     def act_on_call(self, violation: Observation) -> Intervention:

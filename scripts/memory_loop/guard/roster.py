@@ -9,6 +9,7 @@ from typing import Any
 
 from memory_loop.claude_code.sessions.places import Places
 from memory_loop.claude_code.tools import tools_for
+from memory_loop.core import git
 from memory_loop.core.errors import MemoryLoopError
 from memory_loop.core.repository import checkout_root
 from memory_loop.core.text import normalized
@@ -25,6 +26,7 @@ Clue = Sequence[str]
 
 # Only the engine can tell what these do.
 _OPAQUE: list[Clue] = [["<mcp__"], ["<PowerShell:"], ["pwsh"], ["powershell"]]
+_HIDE_A_PATH: list[Clue] = [["{", ","], ["cd "], ["pushd"], ["popd"]]
 _WAYS_TO_WRITE: list[Clue] = [[">"], ["tee"], ["sed", "-"], ["perl"]]
 
 
@@ -52,10 +54,14 @@ def located(folder: str, guards: Sequence[dict[str, Any]]) -> dict[str, Any]:
     start = max(above, key=len) if above and checkout_root(Path(folder)) is None else folder
     places = Places.around(start, "")
     project = _real(places.project)
+    # The project may have been renamed since, which only a command writes down.
+    stranded = [guard for guard in guards if guard["repository"] and not os.path.exists(guard["project"])]
+    repository = git.first_commit(places.project) if stranded else ""
+    names = {project, *(guard["project"] for guard in stranded if guard["repository"] == repository)}
     serving = [
         guard["key"]
         for guard in guards
-        if guard["project"] == project or (guard["is_user_level"] and project not in guard["hidden_in"])
+        if guard["project"] in names or (guard["is_user_level"] and project not in guard["hidden_in"])
     ]
     return {"project": project, "root": places.root, "checkouts": places.checkouts, "serving": serving}
 
@@ -76,6 +82,7 @@ def _entry(
         "id": stored.id,
         "mode": guard.mode,
         "project": _real(stored.project),
+        "repository": stored.repository,
         "is_user_level": stored.is_user_level,
         "hidden_in": [_real(other.project) for other in others if other.id == stored.id],
         "is_bounded": bool(link) and not (stored.is_user_level or looks_outside(monitor)),
@@ -101,7 +108,7 @@ def _clues_to(deed: Deed | None, words: Sequence[str]) -> list[Clue]:
     clues: list[Clue] = [[f"<{tool}:", *words] for tool in tools_for(deed)]
     if deed is not Deed.RUNNING:
         ways = _WAYS_TO_WRITE if deed is Deed.EDITING else [[]]
-        spellings = (words, ["{", ","])
+        spellings = [words, *_HIDE_A_PATH] if words else [words]
         shells = [f"<{tool}:" for tool in tools_for(Deed.RUNNING)]
         clues += ([shell, *way, *spelling] for shell in shells for way in ways for spelling in spellings)
     return clues

@@ -38,6 +38,8 @@ class _Running(NamedTuple):
     step: int
     agent: str
     is_a_lookup: bool
+    cwd: str
+    """Where it began. The event at its end names the folder that a `cd` has led to."""
     roles: dict[str, list[int]]
     """By each guard's key, the roles that the call may play."""
 
@@ -50,6 +52,8 @@ class GuardedSession:
         self._running = {call: _Running(*fields) for call, fields in notes.get("running", {}).items()}
         self._index = notes["steps"] = notes.get("steps", 0) + 1
         self._roles: dict[str, list[int]] = {}
+        began = self._running.get(event.call) if event.name != event.BEFORE else None
+        self._cwd = began.cwd if began else event.cwd
 
     def acts(self) -> list[Intervention]:
         """Take in the event, and give what the guards do about it."""
@@ -84,14 +88,14 @@ class GuardedSession:
         acts = [act for guard in self._guards if (act := self._safely(self._judged, guard))]
         if self._roles and not any(act.mode == BLOCK for act in acts):
             self._running[self._event.call] = _Running(
-                self._index, self._event.agent, is_a_lookup, self._roles
+                self._index, self._event.agent, is_a_lookup, self._cwd, self._roles
             )
         return acts
 
     def _judged(self, follower: Follower) -> Intervention | None:
         tried = self._call._replace(ending=Ending.DENIED)
         signs = [*follower.signs_in(tried), *follower.awaiting_a_result(tried)]
-        if signs and follower.guard["is_ordered"]:
+        if follower.guard["is_ordered"]:
             self._roles[follower.key] = sorted({sign.role for sign in signs})
         verdict = self._doubting(follower).take(self._index, tried, signs)
         if verdict and verdict.obeyed is False:
@@ -121,8 +125,16 @@ class GuardedSession:
         self._notes["turn"] = self._event.turn
         if prompt := hook_steps.prompt_of(self._event):
             prompt = prompt._replace(is_mid_turn=is_mid_turn)
+            if not is_mid_turn:
+                self._give_up_on_running()
             for guard in self._guards:
                 self._safely(lambda follower: follower.hear(self._index, prompt), guard)
+
+    def _give_up_on_running(self) -> None:
+        """After Esc, no hook says whether the last call was refused, or stopped as it ran."""
+        for guard in self._guards:
+            self._safely(lambda follower: follower.keep(self._doubting(follower, only_own=True)), guard)
+        self._drop_running()
 
     def _owed(self, follower: Follower) -> Intervention | None:
         verdicts = self._doubting(follower).end_turn(self._index, was_stopped=False)
@@ -139,10 +151,12 @@ class GuardedSession:
             self._notes["whole"] = [key for key in self._notes.get("whole", ()) if key != guard["key"]]
             return None
 
-    def _doubting(self, follower: Follower) -> Watch:
-        """A throwaway watch, which allows for whatever the calls that are still running may do."""
+    def _doubting(self, follower: Follower, *, only_own: bool = False) -> Watch:
+        """A new watch for the guard, which allows for whatever the calls that are still running may do."""
         watch = follower.watch()
         for running in self._running.values():
+            if only_own and running.agent != self._event.agent:
+                continue
             roles = (Role(role) for role in running.roles.get(follower.key, ()) if role != Role.WHEN)
             watch.take(running.step, _ANY_CALL, [Sign(role, Hit(0, ""), is_sure=False) for role in roles])
         return watch
@@ -161,5 +175,5 @@ class GuardedSession:
 
     @cached_property
     def _whole_call(self) -> Step:
-        place, cwd = self._notes["place"], paths.one_form(normalized(self._event.cwd))
+        place, cwd = self._notes["place"], paths.one_form(normalized(self._cwd))
         return hook_steps.call_of(self._event, Site(place["root"], cwd, tuple(place["checkouts"])))

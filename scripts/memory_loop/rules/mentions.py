@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 from urllib.parse import unquote
 
-_COMMENT = re.compile(r"(?s)<!--.*?-->")
+_COMMENT = re.compile(r"(?s)<!--.*?(?:-->|\Z)")
 _FENCE = re.compile(r"\s*(?:```|~~~)\s*(\w*)")
 _SHELLS = ("", "sh", "bash", "shell", "zsh", "console", "powershell")
 _SPAN = re.compile(r"`([^`]{1,300})`")
@@ -23,7 +23,7 @@ _SCRIPT = re.compile(
     \ (?P<script>[a-z][\w:-]*\w)) (?=$|\s) (?!.*\ (?:-C|-f|--prefix|--directory)\b)"""
 )
 _PLACEHOLDER = re.compile(
-    r"""(?x) \.\.\. | (?<![a-zA-Z])(?:
+    r"""(?x) \.\.\. | \d/\d+/?$ | (?<![a-zA-Z])(?:
     (?i:foo|bar|baz|xyz|x{3,}|y{4}|n{3,}|your\w*|my|some|nombre|path/to|example\.\w+$)
     | (?i:my|your|new)[A-Z_-]\w* | \w*[_-]name | \w+Name | X | N )(?![a-zA-Z])"""
 )

@@ -87,6 +87,8 @@ class Step(NamedTuple):
     """What the call may have done beyond what the record shows."""
     is_by_host: bool = False
     """Whether the host wrote this prompt or interruption, as it does for a plan that was approved."""
+    replaced: str = ""
+    """The text that an edit replaces. Only shown, and never stored."""
 
     @property
     def took_place(self) -> bool:

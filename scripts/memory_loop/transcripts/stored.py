@@ -32,7 +32,10 @@ def excerpt(text: str, limit: int = SHOWN_BYTES) -> str:
 def to_json(transcript: Transcript) -> dict[str, object]:
     """The transcript as JSON, without the earlier conversation, which is kept once, with its case."""
     fields = {key: value for key, value in transcript._asdict().items() if key != "earlier"}
-    steps = [{key: value for key, value in step._asdict().items() if value} for step in transcript.steps]
+    steps = [
+        {key: value for key, value in step._replace(replaced="")._asdict().items() if value}
+        for step in transcript.steps
+    ]
     return {**fields, "steps": steps, "usage": transcript.usage._asdict()}
 
 
@@ -68,6 +71,7 @@ def _bounded(step: Step) -> Step:
         reads=lines(step.reads),
         edits=lines(step.edits),
         added=lines(step.added),
+        replaced="",
     )
 
 

@@ -159,7 +159,12 @@ def _guarding(monitor: MonitorEvidence) -> str:
     if not monitor.guard:
         return ""
     mode, acted = monitor.guard
-    return tr(f"guard ({mode}) acted {counted(acted, 'time')}", f"가드({mode}) {acted}번 작동")
+    stopped = (
+        tr(f"{monitor.prevented} prevented, ", f"위반 {monitor.prevented}개 차단, ")
+        if monitor.prevented
+        else ""
+    )
+    return stopped + tr(f"guard ({mode}) acted {counted(acted, 'time')}", f"가드({mode}) {acted}번 작동")
 
 
 def _finding(monitor: MonitorEvidence, tally: Tally) -> str:
