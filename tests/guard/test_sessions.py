@@ -266,3 +266,28 @@ def test_a_guard_follows_its_project_through_a_renaming(cli, project, tmp_path, 
     monkeypatch.chdir(tmp_path)
     renamed = project.rename(tmp_path / "renamed")
     assert (Live(cwd=renamed).blocks(), Live(cwd=tmp_path / "other").blocks()) == (True, False)
+
+
+def test_a_file_that_only_the_folder_names_is_seen_after_a_cd(cli, project):
+    guard(cli, {**LINKED, "after": {"reads": "docs/plan.md"}})
+    live = Live()
+    live.log.cwd = str(project / "docs")
+    call, _ = live.begin("Bash", command="cat plan.md && cd ..")
+    live.log.cwd = str(project)
+    live.end(call)
+    assert not live.blocks()
+
+
+def test_a_result_that_is_yet_to_come_may_satisfy_it(cli):
+    guard(cli, {**LINKED, "after": {"invokes": "pytest", "prints": "passed"}})
+    assert (Live().blocks("pytest && git commit"), Live().blocks("git add . && git commit")) == (False, True)
+
+
+def test_an_older_test_that_ends_last_does_not_undo_a_newer_one(cli):
+    guard(cli, {**FORMATTED, "then": {"invokes": "pytest"}})
+    live = Live().prompt()
+    older, _ = live.begin("Bash", "sub", command="pytest")
+    live.edit()
+    live.bash("pytest")
+    live.end(older)
+    assert live.stop() == {}

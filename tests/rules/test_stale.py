@@ -11,7 +11,7 @@ FILES = {
     "Makefile": "lint:\n\truff check\n",
     "web/src/lib/db.ts": "",
     "docs/한글.md": "",
-    ".gitignore": "/reports/\n*.pem\n",
+    ".gitignore": "/web/reports/\n*.pem\n",
 }
 
 
@@ -55,7 +55,7 @@ def test_what_is_gone_is_listed_as_it_was_written(cli, repository, text, names):
         "Use `src/foo.ts`, `path/to/a.ts`, `src/<name>.ts` or `src/*.ts`.",
         "Create `docs/plan.md` first.",
         "계획은 `docs/plan.md`로 생성한다.",
-        "Open `reports/a/index.html`, `keys/dev.pem` and `dist/main.js`.",
+        "Open `web/reports/a/index.html`, `web/dev.pem` and `dist/main.js`.",
         "Work on `feature/login`, `release/v1.x` or `origin/main`.",
         "Use `next/dynamic`, `Node.js`, `github.com/pkg/errors.go` and [this](https://example.org/a.md).",
         "Its engine is `codex-rs/config/hooks.rs`, in `web/v4/5/`.",
