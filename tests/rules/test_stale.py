@@ -82,3 +82,19 @@ def test_it_gives_the_place_and_needs_no_git(cli, project, home):
         {"name": "src/b.ts", "file": str(project / "CLAUDE.md"), "line": 3},
     ]
     assert "CLAUDE.md:3: `src/b.ts` does not exist" in cli("rules").err
+
+
+def test_with_a_history_a_path_must_have_existed_while_the_file_named_it(cli, project):
+    named = "See `web/a.ts`, `hooks.yml` and `web/c.ts`.\n"
+    commit(
+        project,
+        "2026-01-01",
+        {**FILES, **dict.fromkeys(["web/a.ts", "web/b.ts", "web/c.ts", "hooks.yml"], "")},
+    )
+    commit(project, "2026-01-02", {"CLAUDE.md": named})
+    git(project, "rm", "web/a.ts", "web/b.ts", "hooks.yml")
+    for day in range(10, 20):
+        commit(project, f"2026-01-{day}", {})
+    (project / "web/c.ts").unlink()
+    later = "We dropped `web/b.ts`. Next come `web/d.ts` and `web/e/`. Read `docs/old.md`."
+    assert stale(cli, named + later) == ["web/a.ts", "hooks.yml", "web/c.ts", "docs/old.md"]

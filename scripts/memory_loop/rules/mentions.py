@@ -24,7 +24,7 @@ _SCRIPT = re.compile(
 )
 _PLACEHOLDER = re.compile(
     r"""(?x) \.\.\. | \d/\d+/?$ | (?<![a-zA-Z])(?:
-    (?i:foo|bar|baz|xyz|x{3,}|y{4}|n{3,}|your\w*|my|some|nombre|path/to|example\.\w+$)
+    (?i:foo|bar|baz|xyz|x{2,}|description|y{4}|n{3,}|your\w*|my|some|nombre|path/to|example\.\w+$)
     | (?i:my|your|new)[A-Z_-]\w* | \w*[_-]name | \w+Name | X | N )(?![a-zA-Z])"""
 )
 _NOT_A_CLAIM = re.compile(
@@ -32,7 +32,9 @@ _NOT_A_CLAIM = re.compile(
     | creat\w+ | generat\w+ | outputs? | writes? | written | saved? | produces? | emits? | new | planned
     | future | if | optional\w*
     | never | not | no | don't | avoid | instead | removed | deleted | renamed | formerly
-    | branch\w* | (?:git)?ignored? | upstream | external | runtime )\b
+    | branch\w* | (?:git)?ignored? | upstream | external | runtime
+    | phases? | plan | roadmap | todo | old | was | were | migrated | replaced | when\ present
+    | check\ for )\b | \[[\ x]\] | → | ->
     | 예: | 예\) | 예를 | 예시 | 생성 | 만들 | 만든 | 저장
     | 금지 | 않 | 말\ 것 | 없 | 삭제 | 브랜치 | 있으면 | 있다면 | ❌"""
 )

@@ -28,7 +28,7 @@ _FILE = re.compile(r"[^/.]\.[a-z][a-z0-9]{0,5}$")
 _HOST_OR_BRANCH = re.compile(
     r"(?:[\w-]+\.)+(?:com|org|io|dev|net|in|ai)/|(?:feat\w*|\w*fix|chore|release|origin)/"
 )
-_MOST_PATHS, _COMMITS_SEARCHED = 200_000, 5000
+_MOST_PATHS, _COMMITS_SEARCHED, _COMMITS_IN_A_HISTORY = 200_000, 5000, 10
 
 
 class Stale(NamedTuple):
@@ -45,7 +45,7 @@ def stale_in(readings: Sequence[Reading], here: Path) -> list[Stale]:
             for reading in readings
             if reading.loaded is not Loaded.NEVER and reading.path.lower().endswith(".md")
             for mention in mentions_in(reading.source)
-            if project.lacks(mention, disk.real(reading.path).parent)
+            if project.lacks(mention, disk.real(reading.path))
         )
     )
 
@@ -54,22 +54,21 @@ class _Inventory:
     def __init__(self, root: Path) -> None:
         self._root = disk.real(root)
 
-    def lacks(self, mention: Mention, folder: Path) -> bool:
-        """Whether what a file in `folder` names is gone."""
-        is_ours = folder.is_relative_to(self._root)
+    def lacks(self, mention: Mention, file: Path) -> bool:
+        """Whether what this file names is gone."""
+        is_ours = file.is_relative_to(self._root)
         # A project's file speaks of many people's homes, and a person's own file of many projects.
         if mention.target.startswith("~/"):
             return not is_ours and not disk.file_exists(mention.target)
         if not is_ours:
             return False
-        return self._lacks_script(mention) if mention.runner else self._lacks_path(mention, folder)
+        return self._lacks_script(mention) if mention.runner else self._lacks_path(mention, file)
 
-    def _lacks_path(self, mention: Mention, folder: Path) -> bool:
+    def _lacks_path(self, mention: Mention, file: Path) -> bool:
         path = mention.target
-        is_spelled_out = "/" in path and bool(path.endswith("/") or _FILE.search(path))
-        if not (is_spelled_out or "/" in path or _FILE.search(path) or path.startswith(".")):
+        if not ("/" in path or _FILE.search(path) or path.startswith(".")):
             return False
-        places = [Path(os.path.normpath(start / path)) for start in (folder, self._root)]
+        places = [Path(os.path.normpath(start / path)) for start in (file.parent, self._root)]
         if _MADE_BY_TOOLS.search(path) or _HOST_OR_BRANCH.match(path) or any(map(os.path.lexists, places)):
             return False
         inside = [
@@ -83,18 +82,31 @@ class _Inventory:
             or f"/{tail}." in self._present
         ):
             return False
-        # Another project's paths, and those that a program makes, seldom begin in one of our folders.
+        return self._was_meant(mention, tail, file) and not self._is_out_of_sight(inside)
+
+    def _was_meant(self, mention: Mention, tail: str, file: Path) -> bool:
+        """Whether a missing path was meant to exist. Half of them are plans, samples or a program's files."""
         first, _, rest = tail.partition("/")
-        is_anchored = f"\n/{first}/" in self._present or f"/{posixpath.dirname(tail)}/" in self._present
-        is_telling = mention.is_link or bool(is_spelled_out and rest and (is_anchored or first == "docs"))
-        return (is_telling or self._was_deleted(tail)) and not self._is_out_of_sight(inside)
+        is_anchored = bool(rest) and (
+            first == "docs"
+            or f"\n/{first}/" in self._present
+            or f"/{posixpath.dirname(tail)}/" in self._present
+        )
+        if mention.is_link or (is_anchored and tail.endswith(".md")):
+            return True
+        last_seen = next(
+            (commit for commit, paths in self._deletions if f"/{tail}\n" in paths or f"/{tail}/" in paths), ""
+        )
+        if not self._has_a_history:
+            return bool(last_seen or (is_anchored and (mention.target.endswith("/") or _FILE.search(tail))))
+        # The surest sign: the file already named it while it was there.
+        name = file.relative_to(self._root).as_posix()
+        then = last_seen and git.ask(self._root, "cat-file", "blob", f"{last_seen}:{name}")
+        return bool(then and mention.name.encode() in then)
 
     def _lacks_script(self, mention: Mention) -> bool:
         names = project_scripts.names_for(mention.runner, self._root, self._paths)
         return names is not None and mention.target not in names
-
-    def _was_deleted(self, tail: str) -> bool:
-        return f"/{tail}\n" in self._deleted or f"/{tail}/" in self._deleted
 
     def _is_out_of_sight(self, paths: Iterable[str]) -> bool:
         """Whether git ignores one of the paths, or it lies in a submodule or behind a link."""
@@ -118,9 +130,20 @@ class _Inventory:
         return _searchable(self._paths)
 
     @cached_property
-    def _deleted(self) -> str:
+    def _deletions(self) -> list[tuple[str, str]]:
+        """Each set of paths that was deleted, newest first, after the last commit that had it."""
         log = ("log", f"-{_COMMITS_SEARCHED}", "--no-show-signature", "--no-renames", "--diff-filter=D")
-        return _searchable(_names(git.ask(self._root, *log, "--name-only", "-z", "--format=")))
+        commits = (git.ask(self._root, *log, "--name-only", "-z", "--format=%x01%H") or b"").split(b"\1")
+        uncommitted = git.ask(self._root, "diff-index", "--diff-filter=D", "--name-only", "-z", "HEAD")
+        return [
+            ("HEAD", _searchable(_names(uncommitted))),
+            *((f"{names[0]}^", _searchable(names[1:])) for names in map(_names, commits) if names),
+        ]
+
+    @cached_property
+    def _has_a_history(self) -> bool:
+        commits = git.ask(self._root, "rev-list", f"-{_COMMITS_IN_A_HISTORY}", "HEAD") or b""
+        return len(commits.split()) == _COMMITS_IN_A_HISTORY
 
     def _walked(self) -> Iterator[str]:
         folders, count = [self._root], 0
