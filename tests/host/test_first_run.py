@@ -69,9 +69,7 @@ def test_a_dry_run_sees_an_edit_and_makes_none(cli, api, home, project, monkeypa
 
 
 @pytest.mark.usefixtures("installed")
-def test_the_host_can_start_the_reminder(claude):
+def test_the_host_can_start_the_reminder_and_the_guards_hook(claude):
     out = claude("-p", "--output-format", "stream-json", "--verbose", stdin="Hello.")
-    [ended] = [
-        event for event in map(json.loads, out.splitlines()) if event.get("subtype") == "hook_response"
-    ]
-    assert (ended["exit_code"], "memory-loop" in ended["stderr"]) == (0, False)
+    ended = [event for event in map(json.loads, out.splitlines()) if event.get("subtype") == "hook_response"]
+    assert [(hook["exit_code"], "memory-loop" in hook["stderr"]) for hook in ended] == [(0, False)] * 2
