@@ -8,9 +8,21 @@ import time
 
 import pytest
 
-from tests.support import BASH, DEV, ON_WINDOWS, PATH, ROOT, clean_environment, needs_posix, require, write
+from tests.support import (
+    BASH,
+    DEV,
+    ON_WINDOWS,
+    PATH,
+    ROOT,
+    clean_environment,
+    needs_posix,
+    require,
+    wait_until,
+    write,
+)
 from tests.support.checkout import checkout, offline_installs
 from tests.support.fake_api import FakeApi
+from tests.support.replay import is_running
 
 CLAUDE = (
     DEV
@@ -120,9 +132,11 @@ class Screen:
 
 
 @pytest.fixture
-def screen(tmp_path_factory):
+def screen(tmp_path_factory, claude):
     needs_posix()
     require(shutil.which("tmux"), "tmux is not installed")
     screen = Screen(tmp_path_factory.mktemp("t") / "s")
     yield screen
+    hosts = screen.tmux("list-panes", "-a", "-F", "#{pane_pid}").split()
     screen.tmux("kill-server")
+    wait_until(lambda: not any(map(is_running, hosts)))  # it writes to its folders as it ends
