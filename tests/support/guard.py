@@ -7,7 +7,7 @@ import subprocess
 from pathlib import Path
 
 from memory_loop.guard.hook import on_event
-from tests.support import BASH, ROOT
+from tests.support import BASH, ON_WINDOWS, ROOT
 from tests.support.sessions import REFUSAL, Log, watch
 
 _numbers = itertools.count(1)
@@ -33,7 +33,7 @@ def through_the_shell(event, root=ROOT, **variables):
     hooks = json.loads((ROOT / "hooks/hooks.json").read_bytes())["hooks"]
     done = subprocess.run(
         [
-            BASH if os.name == "nt" else "/bin/sh",
+            BASH if ON_WINDOWS else "/bin/sh",
             "-c",
             hooks[event["hook_event_name"]][0]["hooks"][-1]["command"],
         ],

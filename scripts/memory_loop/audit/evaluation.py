@@ -119,7 +119,7 @@ class SessionEvaluator:
                     wording=wording,
                     obeyed=observation.obeyed,
                     excerpt=_storable(observation.why(step)) if is_quoted else _NO_EXCERPT,
-                    instead=self._instead(applied.monitor, observation) if observation.gap else (),
+                    instead=self._instead(applied.monitor, observation),
                     was_prevented=observation.obeyed is False and applied.prevented(step),
                 )
             )
@@ -130,7 +130,9 @@ class SessionEvaluator:
 
     def _instead(self, monitor: Monitor, observation: Observation) -> tuple[str, ...]:
         """The commands that ran where a wanted command was missing, of the lines nearest the opportunity."""
-        start, end = observation.gap or ((0, 0), (0, 0))
+        if not observation.gap:
+            return ()
+        start, end = observation.gap
         own = (observation.step, observation.hit.place)
         wanted = monitor.after if end == own else monitor.then
         if not any(kind.deed is Deed.RUNNING for condition in wanted for kind in condition.kinds):

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from difflib import get_close_matches
+from functools import cache
 from itertools import islice
 from typing import NamedTuple
 
@@ -71,8 +72,11 @@ def spreads(report: AuditReport, limit: int, warn: Warn, *, obeyed: bool) -> lis
         warn, lambda all_: (f for f in all_ if str(f.main) in wanted)
     ):
         evaluator = SessionEvaluator(session, files.main.stem)
+        observe = cache(evaluator.observations)
         for stored, samples, position in wanted[str(files.main)]:
-            samples[position] = _in_context(samples[position].hit, Monitor.from_json(stored.spec), evaluator)
+            samples[position] = _in_context(
+                samples[position].hit, Monitor.from_json(stored.spec), evaluator, observe
+            )
     return result
 
 
@@ -92,7 +96,12 @@ def spread(hits: Sequence[Opportunity], limit: int, *, obeyed: bool) -> list[Opp
     return chosen
 
 
-def _in_context(hit: Opportunity, monitor: Monitor, evaluator: SessionEvaluator) -> Sample:
+def _in_context(
+    hit: Opportunity,
+    monitor: Monitor,
+    evaluator: SessionEvaluator,
+    observe: Callable[[Monitor], list[Observation]],
+) -> Sample:
     steps = evaluator.steps
     index = next((index for index in range(len(steps)) if evaluator.call_at(index) == hit.call), None)
     if index is None:
@@ -102,7 +111,7 @@ def _in_context(hit: Opportunity, monitor: Monitor, evaluator: SessionEvaluator)
     before = islice(_lines(steps, range(index - 1, -1, -1), monitor), count_before)
     after = islice(_lines(steps, range(index + 1, min(turn_end + 1, len(steps))), monitor), count_after)
     own = Line(index + 1, _in_brief(steps[index], _OWN_STEP_BYTES))
-    observation = next((each for each in evaluator.observations(monitor) if each.step == index), None)
+    observation = next((each for each in observe(monitor) if each.step == index), None)
     return Sample(
         hit._replace(
             step=index + 1, excerpt=hit.excerpt or (str(observation.why(steps[index])) if observation else "")

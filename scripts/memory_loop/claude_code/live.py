@@ -32,8 +32,8 @@ class SessionStart:
 class HookEvent:
     """The event that any other hook reads."""
 
-    START, PROMPT, STOP, SUBAGENT_STOP = "SessionStart", "UserPromptSubmit", "Stop", "SubagentStop"
-    BEFORE, AFTER, AFTER_FAILURE = "PreToolUse", "PostToolUse", "PostToolUseFailure"
+    START, PROMPT, STOP = "SessionStart", "UserPromptSubmit", "Stop"
+    BEFORE, AFTER_FAILURE = "PreToolUse", "PostToolUseFailure"
 
     def __init__(self, fields: dict[str, Any]) -> None:
         self.fields = fields

@@ -21,7 +21,7 @@ from memory_loop.monitors.guarding import ASK, BLOCK, MODES, REMIND
 from memory_loop.monitors.monitor import Monitor
 from memory_loop.monitors.review import rule_of
 from memory_loop.monitors.store import MonitorStore, StoredMonitor
-from memory_loop.review.decisions import Status
+from memory_loop.review.decisions import Status, require_ids_or_all
 
 _SAMPLES_SHOWN, _RULE_BYTES = 3, 100
 _WOULD_HAVE = {
@@ -91,8 +91,7 @@ def on(ids: Sequence[str], mode: str, dry_run: bool, as_json: bool) -> None:
 @console.json_option
 def off(ids: Sequence[str], every: bool, as_json: bool) -> None:
     """Turn guards off, in running sessions too. Their monitors stay."""
-    if bool(ids) == every:
-        raise Refused(tr("give either ids, or --all.", "id나 --all 중 하나를 지정하세요."))
+    require_ids_or_all(ids, every=every)
     store, rulebook = open_monitors()
     with store.changing():
         chosen = store.everywhere() if every else store.named(ids, rulebook.folder)
@@ -117,13 +116,13 @@ def list_guards(as_json: bool) -> None:
     if as_json:
         entries = {"guards": own, "other_projects": others}
         console.say_json(
-            {key: [_as_json(monitor, store) for monitor in group] for key, group in entries.items()}
+            {key: [_as_json(monitor, store, damage) for monitor in group] for key, group in entries.items()}
         )
         return
     matches = rulebook.matches(own)
     rows = [
         (monitor.id, entry["mode"], entry["acted"], clip(rule_of(monitor, matches[monitor.id]), _RULE_BYTES))
-        for monitor, entry in ((monitor, _as_json(monitor, store)) for monitor in own)
+        for monitor, entry in ((monitor, _as_json(monitor, store, damage)) for monitor in own)
     ]
     if rows:
         console.table(tr("id|mode|acted|rule", "id|모드|작동 횟수|규칙").split("|"), rows)
@@ -177,7 +176,7 @@ def _preview(audited: Audited, mode: str) -> Iterator[str]:
     past, monitor = _past(audited), Monitor.from_json(audited.monitor.spec)
     yield f"{audited.monitor.id}: {rule_of(audited.monitor, audited.match)}"
     turns = audited.evidence.turns
-    if turns and turns.opportunities and not (monitor.must or monitor.never or monitor.after):
+    if turns and turns.opportunities and not monitor.judges_a_call:
         yield "  " + str(_TOLD if mode == REMIND else _SENT_BACK).format(
             turns.violations, turns.opportunities
         )
@@ -206,13 +205,13 @@ def _doubts(audited: Audited) -> Iterator[str]:
         )
 
 
-def _as_json(monitor: StoredMonitor, store: MonitorStore) -> dict[str, object]:
+def _as_json(monitor: StoredMonitor, store: MonitorStore, damage: str) -> dict[str, object]:
     acts = store.acts_of(monitor)
     return {
         "id": monitor.id,
         "project": str(monitor.project),
         "mode": monitor.guard and monitor.guard.mode,
-        "active": not (_obstacle(monitor) or _damage()),
+        "active": not (_obstacle(monitor) or damage),
         "acted": sum(acts.values()),
         "acts": {mode: acts[mode] for mode in MODES},
     }

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 from pathlib import Path
 
 import click
@@ -18,6 +17,7 @@ from memory_loop.improve import briefing, declined
 from memory_loop.ledger import evidence
 from memory_loop.pruning.commands import open_project
 from memory_loop.rules.stale import stale_in
+from memory_loop.storage.user_files import read_stdin
 from memory_loop.transcripts.masking import masked
 
 
@@ -46,7 +46,7 @@ def brief() -> None:
 @group.command()
 def decline() -> None:
     """Remember the proposals on stdin, one to a line, as declined."""
-    lines = accepted_text(sys.stdin.read(), "the input").splitlines()
+    lines = accepted_text(read_stdin(), "the input").splitlines()
     proposals = [one_line(masked(line)) for line in lines if line.strip()]
     if not proposals:
         raise Refused("give each declined proposal on a line of stdin.")

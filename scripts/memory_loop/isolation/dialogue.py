@@ -31,8 +31,10 @@ class Dialogue:
 
     def finish(self) -> None:
         """Once the program has ended, wait for its last lines. A stray child may hold the pipe for ever."""
-        for end in self.their_ends:
-            end.close()
+        if not self.their_ends:  # finished already
+            return
+        while self.their_ends:
+            self.their_ends.pop().close()
         self._to_say.put(None)
         self._listener.join(_DRAIN_SECONDS)
 

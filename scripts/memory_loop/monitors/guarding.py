@@ -11,7 +11,6 @@ import os
 from memory_loop.storage import files
 
 REMIND, ASK, BLOCK = MODES = ("remind", "ask", "block")
-TAG_OPENING = "[memory-loop guard "
 
 
 def live_folder(home: str) -> str:
@@ -21,7 +20,7 @@ def live_folder(home: str) -> str:
 
 def tag(monitor_id: str) -> str:
     """The mark on a guard's words, since a transcript does not say whose hook denied a call."""
-    return f"{TAG_OPENING}{monitor_id}]"
+    return f"[memory-loop guard {monitor_id}]"
 
 
 def acts_file(home: str) -> str:

@@ -72,6 +72,11 @@ class Monitor(NamedTuple):
         return [clause for _, condition in self.conditions for clause in condition.all_clauses]
 
     @property
+    def judges_a_call(self) -> bool:
+        """Whether a step can violate it in itself, and not only by what fails to follow."""
+        return bool(self.must or self.never or self.after)
+
+    @property
     def is_stale_after_any_edit(self) -> bool:
         return bool(self.after) and self.since is None and not self.is_never_stale
 
@@ -110,7 +115,6 @@ class Monitor(NamedTuple):
         """Why a guard cannot apply it while the agent works, if it cannot."""
         if len(self.conditions) == 1:
             return Words("nothing can violate it", "위반이 나올 수 없습니다")
-        judges_a_call = self.must or self.never or self.after
         for role, condition in self.conditions:
             for name, kind in ((clause.name, clause.kind) for clause in condition.all_clauses):
                 if kind.subject == "speech":
@@ -118,7 +122,7 @@ class Monitor(NamedTuple):
                         f"it has `{name}`, and no hook sees what the agent says",
                         f"`{name}` 조건이 있는데, 훅은 에이전트가 한 말을 볼 수 없습니다",
                     )
-                if kind.needs_result and judges_a_call and role in ("when", "must", "never"):
+                if kind.needs_result and self.judges_a_call and role in ("when", "must", "never"):
                     return Words(
                         f"its `{role}` has `{name}`, which is known only once the call has run",
                         f"`{role}`의 `{name}` 조건은 호출이 끝나야 알 수 있습니다",

@@ -129,7 +129,7 @@ class Watch:
         if counts:
             self._owed.append(observation._replace(hit=opportunities[-1][0].hit))
             return None
-        return observation if self._monitor.must or self._monitor.never or self._monitor.after else None
+        return observation if self._monitor.judges_a_call else None
 
     def end_turn(self, index: int, *, was_stopped: bool) -> list[Observation]:
         """The verdicts that waited for `then`. `was_stopped` says that the agent did not end the turn."""

@@ -87,12 +87,14 @@ def objection(scope: ProjectRules, rule: Rule, audit: RuleAudit, *, with_bans: b
 
 def could_read(scope: ProjectRules, rule: Rule) -> list[str]:
     """The rule's corrections whose agent nothing keeps from the rule's real file."""
-    path = disk.real(os.path.expanduser(rule.file))
+    path = os.path.expanduser(rule.file)
     return [
         correction.name
         for correction in scope.measuring(rule)
         if mode_of(correction.case) is Mode.COPY
-        and not (correction.case.workspace and path.is_relative_to(scope.projects.of(correction).folder))
+        and not (
+            correction.case.workspace and disk.real(path).is_relative_to(scope.projects.of(correction).folder)
+        )
     ]
 
 

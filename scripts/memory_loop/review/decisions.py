@@ -51,6 +51,11 @@ class Draft(Protocol):
 AnyDraft = TypeVar("AnyDraft", bound=Draft)
 
 
+def require_ids_or_all(names: Sequence[str], *, every: bool) -> None:
+    if bool(names) == every:
+        raise Refused(tr("give either ids, or --all.", "id나 --all 중 하나를 지정하세요."))
+
+
 class DraftStore(ABC, Generic[AnyDraft]):
     """The review that corrections and monitors share. Each store says how it finds, locks and logs drafts."""
 
@@ -83,8 +88,7 @@ class DraftStore(ABC, Generic[AnyDraft]):
 
     def to_accept(self, names: Sequence[str], here: Path, *, every: bool) -> list[AnyDraft]:
         """The named drafts, or with `every` the pending ones of this project."""
-        if bool(names) == every:
-            raise Refused(tr("give either ids, or --all.", "id나 --all 중 하나를 지정하세요."))
+        require_ids_or_all(names, every=every)
         return self.named(names, here) if names else self.having(Status.PENDING, here)
 
     @contextmanager

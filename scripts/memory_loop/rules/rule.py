@@ -42,7 +42,7 @@ class Rule(NamedTuple):
     @property
     def in_context(self) -> str:
         """The rule on one line, after its headings, as it is shown to a person."""
-        return " › ".join([*self.under, one_line(self.text)])
+        return in_context(self.under, self.text)
 
     @property
     def words_first(self) -> str:
@@ -135,6 +135,11 @@ class Reading(NamedTuple):
 class Ref(NamedTuple):
     digest: str
     file: str
+
+
+def in_context(under: Sequence[str] | None, text: str) -> str:
+    """A rule on one line, after its headings."""
+    return " › ".join([*(under or ()), one_line(text)])
 
 
 def words_first(text: str, under: Sequence[str]) -> str:

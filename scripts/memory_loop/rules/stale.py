@@ -6,7 +6,7 @@ import os
 import posixpath
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -53,6 +53,7 @@ def stale_in(readings: Sequence[Reading], here: Path) -> list[Stale]:
 class _Inventory:
     def __init__(self, root: Path) -> None:
         self._root = disk.real(root)
+        self._scripts_of = cache(lambda runner: project_scripts.names_for(runner, self._root, self._paths))
 
     def lacks(self, mention: Mention, file: Path) -> bool:
         """Whether what this file names is gone."""
@@ -105,7 +106,7 @@ class _Inventory:
         return bool(then and mention.name.encode() in then)
 
     def _lacks_script(self, mention: Mention) -> bool:
-        names = project_scripts.names_for(mention.runner, self._root, self._paths)
+        names = self._scripts_of(mention.runner)
         return names is not None and mention.target not in names
 
     def _is_out_of_sight(self, paths: Iterable[str]) -> bool:

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
+from memory_loop.core.system import disk
 from memory_loop.isolation import workspace
 from memory_loop.isolation.workspace import relocation
 from memory_loop.trials.case import Mode
@@ -46,7 +47,7 @@ class Checkout(NamedTuple):
             folder.mkdir()
             return
         root = self.origin.resolve()
-        texts = {Path(os.path.realpath(path)): text for path, text in self.replacements.items()}
+        texts = {disk.real(path): text for path, text in self.replacements.items()}
         replaced = {path.relative_to(root): text for path, text in texts.items() if path.is_relative_to(root)}
         workspace.copy(self.origin, folder, with_env_files=self.with_env_files, replaced=replaced)
 

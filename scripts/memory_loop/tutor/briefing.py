@@ -8,7 +8,7 @@ from typing import Any
 from memory_loop.core.system.disk import file_exists
 from memory_loop.core.text import clip, one_line, printable
 from memory_loop.rules.identity.links import Fate
-from memory_loop.rules.rule import Reading
+from memory_loop.rules.rule import Reading, in_context
 from memory_loop.tutor import queue, schedule, sync
 from memory_loop.tutor.actions import Tutor
 from memory_loop.tutor.fold import Review
@@ -69,7 +69,7 @@ def brief(tutor: Tutor, readings: Sequence[Reading]) -> Briefing:
                 fields["ref"] = lesson.ref
         if match and item.id in unsettled:
             fields["settle_first"] = match.fate.value
-            fields["lesson_was"] = _short(sync.in_context(item.lesson_under, sync.link_of(item).old_text))
+            fields["lesson_was"] = _short(in_context(item.lesson_under, sync.link_of(item).old_text))
         return fields
 
     due = [

@@ -59,11 +59,6 @@ def link_of(item: Item) -> Link:
     return _link(item.source_ref, item.lesson_text, item.lesson_under)
 
 
-def in_context(under: Iterable[str] | None, text: str) -> str:
-    """A stored lesson, shown as `Rule.in_context` shows one of today's."""
-    return Rule("", text, 0, 0, under=tuple(under or ())).in_context
-
-
 def lessons_named(config: Config, names: Collection[str]) -> dict[str, Rule]:
     """The one lesson that each ref, quotation or phrase names. Other names are left out."""
     lessons = lessons_by_ref(config, names)

@@ -67,7 +67,8 @@ def stage(
     that is left out keeps its real text. Raises Refused if the model would get anything else.
     """
     wanted = plan(project, variant or {})
-    layout, loading = _build(wanted, real(scratch), copy)
+    layout = _build(wanted, real(scratch), copy)
+    loading, instructions = settings_that_load(wanted, layout, real(scratch))
     root = layout.mirror(_root(wanted.folder))
     if not sandboxed:
         _bring_settings(wanted.folder, layout)
@@ -89,7 +90,7 @@ def stage(
     if sandboxed:
         settings["sandbox"] = {"filesystem": {"denyRead": list(map(str, hidden))}}
     variables = {OFF_SWITCH: "1"} if loading.switched_off else {}
-    return StagedCopy(layout.folder, settings, variables, discover(layout.folder, loading).files)
+    return StagedCopy(layout.folder, settings, variables, instructions)
 
 
 def require_faithful(
@@ -99,10 +100,11 @@ def require_faithful(
     wanted = plan(project, variant or {})
     require_clean_removal(wanted, removed)
     with scratch_folder() as scratch:
-        _build(wanted, real(scratch), lambda _, target: target.mkdir())
+        layout = _build(wanted, real(scratch), lambda _, target: target.mkdir())
+        settings_that_load(wanted, layout, real(scratch))
 
 
-def _build(wanted: StagingPlan, scratch: Path, copy: Callable[[Path, Path], None]) -> tuple[Layout, Settings]:
+def _build(wanted: StagingPlan, scratch: Path, copy: Callable[[Path, Path], None]) -> Layout:
     root = _root(wanted.folder)
     layout = Layout(scratch, wanted.folder, wanted.wanted.files)
     layout.mirror(root).parent.mkdir(parents=True, exist_ok=True)
@@ -115,7 +117,7 @@ def _build(wanted: StagingPlan, scratch: Path, copy: Callable[[Path, Path], None
         if root in path.parents:
             layout.write(layout.mirror(path), text)
     layout.fill()
-    return layout, settings_that_load(wanted, layout, scratch)
+    return layout
 
 
 def _root(folder: Path) -> Path:
@@ -162,8 +164,13 @@ def _other_roads(wanted: StagingPlan, variant: Mapping[str, str], scratch: Path)
     )
 
 
-def settings_that_load(staging: StagingPlan, layout: Layout, scratch: Path) -> Settings:
-    """The settings under which the copy loads the wanted files and no others. Refuses if there are none."""
+def settings_that_load(
+    staging: StagingPlan, layout: Layout, scratch: Path
+) -> tuple[Settings, list[InstructionFile]]:
+    """The settings under which the copy loads the wanted files and no others, and those files in the copy.
+
+    Refuses if there are no such settings.
+    """
     user = glob_for(config_folder())
     above = (posixpath.join(glob_for(folder), name) for folder in scratch.parents for name in _FOLDER_FILES)
     settings = staging.settings._replace(
@@ -174,7 +181,8 @@ def settings_that_load(staging: StagingPlan, layout: Layout, scratch: Path) -> S
     expected = {real(layout.places[file.path]): file for file in staging.wanted.files}
     known = {*staging.wanted.obstacles, *(real(file.path) for file in staging.wanted.files)}
     while True:  # excluding a CLAUDE.md can bring out an AGENTS.md
-        staged = {real(file.path): file for file in discover(layout.folder, settings).files}
+        loaded = discover(layout.folder, settings).files
+        staged = {real(file.path): file for file in loaded}
         # The files of a repository inside this one are not listed, but load on demand here as they do there.
         strays = {
             glob_for(file.path)
@@ -191,7 +199,7 @@ def settings_that_load(staging: StagingPlan, layout: Layout, scratch: Path) -> S
             f"{staging.folder}의 사본에서는 {odd} 파일을 원본과 다르게 불러옵니다. "
             "claudeMdExcludes 설정과 이 파일을 가리키는 링크, 가져오기를 확인하세요",
         )
-    return settings
+    return settings, loaded
 
 
 def _first_difference(

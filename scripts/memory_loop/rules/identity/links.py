@@ -7,10 +7,9 @@ from collections.abc import Callable, Iterable, Sequence
 from enum import Enum
 from typing import NamedTuple
 
-from memory_loop.core.text import one_line
 from memory_loop.rules.identity.similarity import headline, pair_placed, words
 from memory_loop.rules.parse.vocabulary import INCIDENT, POINTER
-from memory_loop.rules.rule import Reading, Ref, Rule, fingerprint, parse_ref
+from memory_loop.rules.rule import Reading, Ref, Rule, fingerprint, in_context, parse_ref
 
 # What the bash plugin's users put before a lesson's words: "HABITS.md 🛑 Hard lines: Never...".
 _CITATION = re.compile(
@@ -34,7 +33,7 @@ class Link(NamedTuple):
     @property
     def in_context(self) -> str:
         """The rule as it read then, on one line."""
-        return " › ".join([*(self.under or ()), one_line(self.text)])
+        return in_context(self.under, self.text)
 
     @property
     def old_text(self) -> str:
@@ -60,12 +59,14 @@ class Match(NamedTuple):
 def follow(
     links: Iterable[Link], readings: Sequence[Reading], file_exists: Callable[[str], bool]
 ) -> dict[Link, Match]:
+    refs = {link: parse_ref(link.ref) for link in links}
+    if not refs:
+        return {}
     rules = [rule for reading in readings for rule in _with_parts(reading.rules)]
     # A link to a part of a rule is followed to that part, and only then to the whole.
     wholes = {part: entry for reading in readings for entry in reading.entries for part in entry.parts}
     files_read = {reading.file for reading in readings if not reading.error}
     index = _Index(readings)
-    refs = {link: parse_ref(link.ref) for link in links}
     by_citation = _citations(rules) if None in refs.values() else {}
 
     matches: dict[Link, Match] = {}

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import unicodedata
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
 from memory_loop.core.errors import Refused
 from memory_loop.core.language import tr
-from memory_loop.core.text import clip, one_line
+from memory_loop.core.text import clip, normalized, one_line
 from memory_loop.rules.parse import wording
 from memory_loop.rules.rule import Reading, Rule, parse_ref, place
 
@@ -64,7 +63,7 @@ def _named(entries: Sequence[Rule], name: str) -> list[Rule]:
 
 
 def _searchable(text: str) -> str:
-    return one_line(unicodedata.normalize("NFC", text).replace("›", " ").replace(" > ", " ")).casefold()
+    return one_line(normalized(text).replace("›", " ").replace(" > ", " ")).casefold()
 
 
 def _the_one(matches: Sequence[Rule], name: str) -> Rule:

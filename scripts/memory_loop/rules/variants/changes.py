@@ -285,7 +285,7 @@ def aligned(old: Sequence[Piece], new: Sequence[Piece]) -> Iterator[AlignedPair]
     Two pieces share a slot if they are the same, if only the frames above them were edited, or if they are
     one such frame before and after its rewording.
     """
-    shared = list(_anchors(old, new))
+    shared = _anchors(old, new)
     for find in (_left_in_place, _reworded_frames):
         pairs = [pair for gap in _gaps(shared, old, new) for pair in find(old, new, *gap)]
         shared = sorted([*shared, *pairs])
@@ -310,13 +310,13 @@ def _gaps(
         yield range(after[0] + 1, before[0]), range(after[1] + 1, before[1])
 
 
-def _anchors(old: Sequence[Piece], new: Sequence[Piece]) -> Iterator[_Pair]:
+def _anchors(old: Sequence[Piece], new: Sequence[Piece]) -> list[_Pair]:
     """The pieces that both versions have in the same order, and under frames that are anchors too."""
     anchors: dict[int, int] = {}
     for in_old, in_new in _in_common(keys_of(old), keys_of(new)):
         if tuple(anchors.get(frame) for frame in old[in_old].above) == new[in_new].above:
             anchors[in_old] = in_new
-    return iter(anchors.items())
+    return list(anchors.items())
 
 
 def _left_in_place(old: Sequence[Piece], new: Sequence[Piece], olds: range, news: range) -> list[_Pair]:

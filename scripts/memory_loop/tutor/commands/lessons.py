@@ -10,7 +10,7 @@ from memory_loop.core import console
 from memory_loop.core.config import LESSON_STYLES, load_config, resolve_path
 from memory_loop.core.errors import Refused
 from memory_loop.core.language import Words, tr
-from memory_loop.rules.rule import parse_ref
+from memory_loop.rules.rule import in_context, parse_ref
 from memory_loop.tutor.actions import Tutor
 from memory_loop.tutor.commands.group import group, open_tutor
 
@@ -183,11 +183,9 @@ def sync_check(paths: tuple[str, ...], sections: tuple[str, ...], style: str | N
         for row in report[kind.english]:
             lines.append(" ".join([f"{kind}:", *(row[key] for key in ("item_id", "ref") if key in row)]))
             if row.get("old_text"):
-                lines.append(
-                    tr("    was: ", "    이전: ") + sync.in_context(row["old_under"], row["old_text"])
-                )
+                lines.append(tr("    was: ", "    이전: ") + in_context(row["old_under"], row["old_text"]))
             if "text" in row:
-                lines.append(f"    {sync.in_context(row['under'], row['text'])}")
+                lines.append(f"    {in_context(row['under'], row['text'])}")
     lines.append(tr("covered: ", "항목이 있는 교훈: ") + str(report["covered"]))
     console.report(as_json, report, "\n".join(lines))
 
